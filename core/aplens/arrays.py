@@ -1,0 +1,54 @@
+"""Array types, and the few array operations that several stages need."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def offsets(counts: Ints | Flags) -> Ints:
+    """Where each group starts, and where the last one ends: [2, 3] gives [0, 2, 5]."""
+    start = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=start[1:])
+    return start
+
+
+def ranges(first: Ints, lengths: Ints) -> Ints:
+    """`arange(first[k], first[k] + lengths[k])` for every k, end to end."""
+    start = offsets(lengths)
+    joined: Ints = np.repeat(first - start[:-1], lengths) + np.arange(start[-1])
+    return joined
+
+
+def best_rows(group: Ints, value: Floats, groups: int) -> Ints:
+    """For each group, the first row that holds its highest value, or -1 if it has no row."""
+    highest = np.full(groups, -np.inf)
+    np.maximum.at(highest, group, value)
+    rows = np.flatnonzero(value == highest[group])
+    best = np.full(groups, len(group))
+    np.minimum.at(best, group[rows], rows)
+    best[best == len(group)] = -1
+    return best
+
+
+def pick(values: NDArray[Any], rows: Ints, missing: float) -> NDArray[Any]:
+    """`values[rows]`, with `missing` wherever a row is -1."""
+    picked = np.full(len(rows), missing, values.dtype)
+    picked[rows >= 0] = values[rows[rows >= 0]]
+    return picked
+
+
+def ratio(above: Any, below: Any) -> Floats:
+    """`above / below`, and NaN where that divides by zero."""
+    out = np.full(np.broadcast(above, below).shape, np.nan)
+    np.divide(above, below, out=out, where=np.asarray(below) != 0)
+    return out
+
+
+def mean_of_defined(values: Floats, axis: int) -> Floats:
+    """The mean that leaves NaN out, and is NaN itself where nothing is left."""
+    return ratio(np.nansum(values, axis), np.sum(~np.isnan(values), axis))

@@ -1,0 +1,112 @@
+"""Text files whose rows are a name or an index, and then numbers."""
+
+import re
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aplens import limits
+from aplens.arrays import Floats, Ints, offsets
+from aplens.errors import InputError
+from aplens.files import Node, read_text
+from aplens.progress import tracked
+
+_NEVER_ROWS = re.compile(r"(readme.*|licen[cs]e|classes|requirements|_darknet)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    files: list[Node]
+    skipped: list[str]  # files with text and no row
+    file: Ints
+    line: Ints
+    head: list[str]  # what stands before the numbers
+    start: Ints  # row k's numbers are numbers[start[k] : start[k + 1]]
+    numbers: Floats
+    flagged: list[int]  # rows that end in the word "difficult"
+
+    def place(self, row: int) -> str:
+        return f"{self.files[self.file[row]]}, line {self.line[row]}"
+
+    def last(self, count: int) -> Floats:
+        """The last `count` numbers of each row."""
+        return self.numbers[self.start[1:, None] - np.arange(count, 0, -1)]
+
+
+def read_lines(files: Sequence[Node], what: str) -> Lines:
+    kept: list[Node] = []
+    skipped, heads, flagged = [], [], []
+    numbers, lengths, line_numbers, per_file = array("d"), array("q"), array("q"), []
+    spellings: dict[str, str] = {}  # so that a million rows share a few strings
+    for file in tracked(files, f"Reading {what}"):
+        if may_hold_rows(file):
+            before, has_words = len(heads), False
+            for line_number, line in enumerate(read_text(file).splitlines(), 1):
+                if not (tokens := line.split()):
+                    continue
+                try:
+                    head, values = tokens[0], list(map(float, tokens[1:]))
+                except ValueError:
+                    values = []
+                if len(values) < 4 or head[0] == "#" or head[-1] in ",;":
+                    head, values, is_flagged = _untidy(line)
+                    if not values and (len(heads) == before or not head or head[0] == "#"):
+                        has_words |= bool(head)
+                        continue
+                    if len(values) < 4:
+                        raise InputError(
+                            f"{file}, line {line_number}: {line.strip()!r:.80} is not a class and a box. "
+                            "Fix or remove the line."
+                        )
+                    flagged += [len(heads)] * is_flagged
+                heads.append(spellings.setdefault(head, head))
+                numbers.fromlist(values)
+                lengths.append(len(values))
+                line_numbers.append(line_number)
+            limits.enforce(len(heads), limits.ROWS, "or more rows", what)
+            if len(heads) > before or not has_words:
+                kept.append(file)
+                per_file.append(len(heads) - before)
+                continue
+            skipped.append(file.name)
+    file_of_row = np.repeat(np.arange(len(kept), dtype=np.int32), per_file)
+    start = offsets(np.asarray(lengths))
+    return Lines(kept, skipped, file_of_row, np.asarray(line_numbers), heads, start, np.asarray(numbers), flagged)
+
+
+def may_hold_rows(file: Node) -> bool:
+    return not _NEVER_ROWS.fullmatch(file.stem)
+
+
+def numbers_in_first_row(text: str) -> int:
+    return next((len(values) for line in text.splitlines() if len(values := _untidy(line)[1]) >= 4), 0)
+
+
+def _untidy(line: str) -> tuple[str, list[float], bool]:
+    """A row with spaces in its name, other separators or decimal commas. A title gives no numbers."""
+    if line.lstrip().startswith("#"):
+        return "#", [], False
+    tokens = re.sub(r"[;\"]|,(?=\s|$)", " ", line).split()
+    if len(tokens) < 5 and ";" not in line:
+        tokens = " ".join(tokens).replace(",", " ").split()
+    is_flagged = len(tokens) > 1 and tokens[-1].lower() == "difficult"
+    del tokens[len(tokens) - is_flagged :]
+    values: list[float] = []
+    while len(tokens) > 1 and (value := _number(tokens[-1])) is not None:
+        values.append(value)
+        tokens.pop()
+    looks_like_a_row = len(values) > 1 or sum(_number(token) is not None for token in tokens) + len(values) > 2
+    if tokens and not values and (looks_like_a_row or _number(tokens[0]) is not None and len(tokens) == 1):
+        values = [np.nan]  # a damaged row, which must not pass for a title
+    elif not looks_like_a_row and tokens and _number(tokens[0]) is None:
+        values = []
+    return " ".join(tokens), values[::-1], is_flagged
+
+
+def _number(token: str) -> float | None:
+    try:
+        return float(token.replace(",", "."))
+    except ValueError:
+        return None

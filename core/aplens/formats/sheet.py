@@ -1,0 +1,123 @@
+"""A table as people save it: any separator, a title above the header, blank rows, decimal commas."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from aplens import limits
+from aplens.arrays import Flags, Floats
+from aplens.errors import InputError
+from aplens.formats.side import truth_value
+
+_LINES_TO_SEARCH = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    source: str
+    cells: pd.DataFrame  # text, indexed by line number; columns are named in lower case, letters and digits only
+
+    def place(self, row: int) -> str:
+        return f"{self.source}, line {self.cells.index[row]}"
+
+    def column(self, names: Iterable[str]) -> str | None:
+        return first_of(names, self.cells.columns)
+
+    def only(self, rows: Flags) -> "Sheet":
+        return self if rows.all() else Sheet(self.source, self.cells[rows])
+
+    def text(self, column: str) -> list[str]:
+        self._refuse(column, (self.cells[column] == "").to_numpy(), "is empty. Fill it in, or remove the row")
+        return list(self.cells[column].to_numpy(object))
+
+    def numbers(self, *columns: str, blank: str = "") -> Floats:
+        """(rows, columns). The columns are read together, since they share a decimal mark."""
+        cells = self.cells[list(columns)].replace("", blank)
+        commas = [name for name in columns if cells[name].str.contains(",", regex=False).any()]
+        if commas:
+            points = any(cells[name].str.contains(".", regex=False).any() for name in columns)
+            grouped = all(cells[name].str.fullmatch(r"[^,]*|-?[1-9]\d{0,2}(,\d{3})+").all() for name in commas)
+            sparse = np.mean([cells[name].str.contains(",", regex=False).mean() for name in columns]) < 0.9
+            if points or (grouped and sparse):
+                why = "could hold a decimal comma or a thousands separator. Save it without thousands separators"
+                self._refuse(commas[0], cells[commas[0]].str.contains(",", regex=False).to_numpy(), why)
+        values = np.empty(cells.shape)
+        for k, name in enumerate(columns):
+            text = cells[name].str.replace(",", ".", regex=False) if name in commas else cells[name]
+            try:
+                values[:, k] = text.to_numpy(object)
+            except ValueError:
+                bad = pd.to_numeric(text, errors="coerce").isna().to_numpy()
+                self._refuse(name, bad | (~bad.any()), "is not a number. Fix or remove the row")
+        return values
+
+    def flags(self, column: str, blank: bool | None = False) -> Flags:
+        cells = self.cells[column]
+        # Open Images writes -1 for "not known".
+        meaning = {word: blank if word in ("", "-1") else truth_value(word) for word in cells.unique()}
+        values = cells.map(meaning)
+        self._refuse(column, values.isna().to_numpy(), "is neither yes nor no. Write 1 or 0")
+        return values.to_numpy(bool)
+
+    def _refuse(self, column: str, bad: Flags, why: str) -> None:
+        if bad.any():
+            row = int(np.argmax(bad))
+            cell = self.cells[column].iloc[row]
+            raise InputError(f"{self.place(row)}: {column} {f'{cell!r:.40} ' if cell else ''}{why}.")
+
+
+def first_of(names: Iterable[str], present: Collection[str]) -> str | None:
+    return next((name for name in names if name in present), None)
+
+
+def find_header(text: str, is_header: Callable[[list[str]], bool]) -> tuple[int, str, list[str]] | None:
+    """The header's line (from 0), its separator, and its column names."""
+    for line_number, line in enumerate(islice(io.StringIO(text[:200_000], newline=None), _LINES_TO_SEARCH)):
+        for separator in ",;\t|":
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+            names = [_plain(cell) for cell in cells]
+            if is_header(names):
+                return line_number, separator, names
+    return None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def read_sheet(text: str, source: str, is_header: Callable[[list[str]], bool], expected: str) -> Sheet:
+    if not (header := find_header(text, is_header)):
+        raise InputError(f"{source}: no header row was found. It needs the columns {expected}.")
+    skipped, separator, names = header
+    limits.enforce(text.count("\n"), limits.ROWS, "rows", source)
+    if "\0" in text:
+        raise InputError(f"{source}: it holds binary data. Save it again as CSV.")
+    body = io.StringIO(text, newline=None)
+    for _ in range(skipped):
+        body.readline()
+    try:
+        # One spare column takes a trailing separator; anything in it is a row that is too long.
+        pieces = pd.read_csv(
+            body, sep=separator, header=None, names=list(range(len(names) + 1)), dtype=str, na_filter=False,
+            skip_blank_lines=False, skipinitialspace=True, chunksize=200_000,
+        )  # fmt: skip
+        cells = pd.concat(pieces).fillna("").apply(lambda column: column.str.strip())
+    except pd.errors.ParserError as error:
+        cause = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + skipped), str(error).rpartition("error: ")[2])
+        raise InputError(f"{source}: the table is broken ({cause.strip()}). Check its quotes and separators.") from None
+    cells.index += skipped + 1
+    filled = cells != ""
+    if filled[len(names)].any():
+        line = filled[len(names)].idxmax()
+        raise InputError(f"{source}, line {line}: it has more cells than the header. Put cells with {separator!r} in quotes.")
+    # Files joined end to end repeat their header.
+    is_data = filled.any(axis=1) & ~(cells == cells.iloc[0]).all(axis=1) & ~cells[0].str.startswith("# ")
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"{source}: two columns are named {repeated[0]!r}. Rename or remove one.")
+    return Sheet(source, cells[is_data].rename(columns=dict(enumerate(names)))[[name for name in names if name]])

@@ -1,0 +1,137 @@
+"""One file or folder as it was written, before it is joined with the other side."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aplens import limits
+from aplens.arrays import Flags, Floats, Ints
+from aplens.dataset import Key
+from aplens.errors import InputError
+from aplens.files import Node
+
+# Coordinates that all stay below this are in 0-1 units; a box may stick out of its image.
+RELATIVE_BELOW = 2.0
+_LARGEST_COORDINATE = 1e12
+
+
+class ImageRef(NamedTuple):
+    id: Key | None
+    name: str | None
+    width: float = math.nan
+    height: float = math.nan
+    alias: str | None = None  # another name to try
+
+    @property
+    def shown(self) -> str:
+        return self.name or str(self.id)
+
+
+class ClassRef(NamedTuple):
+    id: Key | None
+    name: str | None
+
+    @classmethod
+    def written(cls, key: Key) -> "ClassRef":
+        """From a cell that holds either a number or a name."""
+        return cls(key, None) if isinstance(key, int) else cls(None, key)
+
+
+class Request(NamedTuple):
+    """What a reader has to know."""
+
+    results: bool  # False for ground truth
+    masks: bool = False
+    layout: str | None = None
+    score_column: str | None = None
+    run_order: str | None = None
+    only_images: frozenset[str] | None = None  # stems; a reader may skip the files of other images
+    class_names: frozenset[str] = frozenset()  # the ground truth's, when reading results
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    format: str
+    path: Node
+    place: Callable[[int], str]  # where a row is, for an error message
+    images: list[ImageRef]
+    classes: list[ClassRef]
+    image: Ints
+    label: Ints
+    box: Floats  # x, y, w, h; NaN for a row that has only a shape
+    relative: bool = False
+    score: Floats | None = None
+    crowd: Flags | None = None
+    difficult: Flags | None = None
+    area: Floats | None = None  # NaN where it is not stated
+    id: Ints | None = None
+    shapes: list[Any] | None = None  # see `shapes.py`
+    listed_images: int = 0  # how many of `images` come from the file's own list; 0 if it has none
+    listed_classes: int = 0
+    reading: dict[str, str] = field(default_factory=dict)  # the options that pick this reading
+    decisions: tuple[str, ...] = ()
+    filled: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        limits.enforce(len(self.image), limits.ROWS, "rows", str(self.path))
+        limits.enforce(len(self.classes), limits.CLASSES, "classes", str(self.path))
+        sound = np.abs(self.box) < _LARGEST_COORDINATE
+        if self.shapes is not None:
+            shaped = np.array([shape is not None for shape in self.shapes], bool)
+            sound |= (shaped & np.isnan(self.box).all(axis=1))[:, None]
+        if not sound.all():
+            row = int(np.argmin(sound.all(axis=1)))
+            raise InputError(f"{self.place(row)}: the box is missing, NaN or infinite. Fix or remove the row.")
+        if self.score is not None and not np.isfinite(self.score).all():
+            row = int(np.argmin(np.isfinite(self.score)))
+            raise InputError(f"{self.place(row)}: the score is missing, NaN or infinite. Fix or remove the row.")
+
+
+def as_key(value: Hashable) -> Key:
+    """7, 7.0 and "7" are one id. "007" stays text."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    text = str(value).strip()
+    return int(text.partition(".")[0]) if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.0+)?", text) else text
+
+
+class Numbering(dict[Hashable, int]):
+    """Gives each new value the next number. `seen` lists the values in that order."""
+
+    def __init__(self, canonical: Callable[[Any], Key] = as_key) -> None:
+        self._canonical = canonical
+        self.seen: dict[Key, int] = {}
+
+    def __missing__(self, value: Hashable) -> int:
+        number = self[value] = self.seen.setdefault(self._canonical(value), len(self.seen))
+        return number
+
+    def of(self, values: Collection[Hashable]) -> Ints:
+        return np.fromiter(map(self.__getitem__, values), np.int32, len(values))
+
+
+def number(text: str | None, what: str, place: str) -> float:
+    """A number as people write it, with a point or a comma."""
+    try:
+        return float((text or "").replace(",", "."))
+    except ValueError:
+        found = "is missing" if not (text or "").strip() else f"is {text!r:.40}, which is not a number"
+        raise InputError(f"{place}: {what} {found}. Fix or remove it.") from None
+
+
+def is_relative(coordinates: Floats) -> bool:
+    return bool(coordinates.size and np.abs(coordinates).max() < RELATIVE_BELOW)
+
+
+_YES = {"1", "1.0", "true", "yes", "y", "t", "tp", "correct", "right", "hit", "✓"}
+_NO = {"0", "0.0", "false", "no", "n", "f", "fp", "incorrect", "wrong", "miss", "✗"}
+
+
+def truth_value(text: str) -> bool | None:
+    """None for a word that is neither yes nor no."""
+    word = text.strip().lower().replace(",", ".")
+    return True if word in _YES else False if word in _NO else None

@@ -1,0 +1,35 @@
+"""How long jobs tell a front end where they are."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Watcher = Callable[[str, float], None]
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Inside the block, long jobs call `watcher(what, fraction_done)`."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def report(what: str, fraction: float) -> None:
+    if watcher := _watcher.get():
+        watcher(what, fraction)
+
+
+def tracked(items: Sequence[Item], what: str) -> Iterator[Item]:
+    """The items, with a report at about every hundredth of the way."""
+    stride = max(1, len(items) // 100)
+    for index, item in enumerate(items):
+        if index % stride == 0:
+            report(what, index / len(items))
+        yield item

@@ -1,0 +1,43 @@
+"""Numbers and lists as they read in a sentence."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+DASH = "–"
+
+
+def percent(value: float, digits: int = 1) -> str:
+    """0.485 as "48.5", and an undefined number as a dash."""
+    return DASH if math.isnan(value) else f"{100 * value:.{digits}f}"
+
+
+def signed(value: float, digits: int = 1) -> str:
+    """A difference in points, such as "+1.2"."""
+    size = percent(abs(value), digits)
+    if math.isnan(value) or float(size) == 0:
+        return size
+    return ("+" if value > 0 else "−") + size
+
+
+def count(number: int | float, noun: str) -> str:
+    plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
+    return f"{int(number):,} {noun if number == 1 else plural}"
+
+
+def some(items: Iterable[object], most: int = 4) -> str:
+    """The first few items, with an ellipsis if there are more."""
+    shown = [str(item)[:80] for item in islice(items, most + 1)]
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+def threshold(value: float) -> str:
+    return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
+
+
+def thresholds(values: Sequence[float]) -> str:
+    """ "0.50" for one threshold, "0.50:0.95" for a run in steps of 0.05, and a list otherwise."""
+    steps = {round(values[k + 1] - values[k], 9) for k in range(len(values) - 1)}
+    if len(values) > 2 and steps == {0.05}:
+        return f"{threshold(values[0])}:{threshold(values[-1])}"
+    return ", ".join(map(threshold, values))
