@@ -1,5 +1,7 @@
 """Array types, and the few array operations that several stages need."""
 
+import struct
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +10,11 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
+
+
+def packed(kind: str, values: Iterable[float], count: int) -> NDArray[Any]:
+    """Python numbers as a read-only array, at half the cost of `np.fromiter`. `kind` is a struct code."""
+    return np.frombuffer(struct.Struct(f"{count}{kind}").pack(*values), kind)
 
 
 def offsets(counts: Ints | Flags) -> Ints:

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, TypeAlias
 
@@ -92,19 +93,26 @@ def upwards(node: Node, levels: int) -> list[Node]:
     return chain
 
 
-def open_binary(file: Node) -> BinaryIO:
-    return file.open("rb") if isinstance(file, Path) else io.BytesIO(file.content or b"")
+def size_of(file: Node) -> int:
+    return file.stat().st_size if isinstance(file, Path) else len(file.content or b"")
+
+
+@contextmanager
+def open_binary(file: Node) -> Iterator[BinaryIO]:
+    try:
+        if isinstance(file, Path) and not file.is_file():
+            raise InputError(f"{file}: this is not a plain file. Check the path.")
+        limits.enforce(size_of(file), limits.FILE_BYTES, "bytes", str(file))
+        with file.open("rb") if isinstance(file, Path) else io.BytesIO(file.content or b"") as stream:
+            yield stream
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read ({error.strerror}).") from None
 
 
 def read_text(file: Node, first_bytes: int = -1) -> str:
-    try:
-        size = file.stat().st_size if isinstance(file, Path) else len(file.content or b"")
-        limits.enforce(size, limits.FILE_BYTES, "bytes", str(file))
-        with open_binary(file) as stream:
-            raw = stream.read(size if first_bytes < 0 else first_bytes)
-    except OSError as error:
-        raise InputError(f"{file}: cannot be read ({error.strerror}).") from None
-    return UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    with open_binary(file) as stream:
+        raw = stream.read(first_bytes)
+    return UnicodeDammit(raw or b" ", user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def without_picture_suffix(name: str) -> str:

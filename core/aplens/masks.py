@@ -53,8 +53,8 @@ class Masks:
 
     def rles(self, rows: Ints) -> list[Any]:
         """These rows as pycocotools takes them."""
-        pairs = zip(self.size[rows].tolist(), self.counts[rows], strict=True)
-        return [{"size": size, "counts": counts} for size, counts in pairs]
+        columns = zip(*self.size[rows].T.tolist(), self.counts[rows], strict=True)
+        return [{"size": (height, width), "counts": counts} for height, width, counts in columns]
 
     def runs(self, row: int) -> Ints:
         """One mask's run lengths, down each column and then across, starting with background."""

@@ -12,7 +12,7 @@ from aplens.engine import select
 from aplens.engine.curve import Corners, order_within_ties, trace_corners
 from aplens.engine.integrate import integrate_each
 from aplens.engine.match import Candidates, Claims, match
-from aplens.engine.overlap import overlaps
+from aplens.engine.overlap import counts_pixels, overlaps
 from aplens.engine.select import Ranking, Selection
 from aplens.protocol import Protocol
 
@@ -91,7 +91,7 @@ class Contest:
                 ranking._replace(order=ranking.order[ranked], start=ranking.start[bounds] - ranked.start),
                 lineup.position[rows] - ranked.start,
                 start,
-                lineup.candidates._replace(start=lineup.candidates.start[rows.start : rows.stop + 1]),
+                lineup.candidates.between(rows),
                 lineup.tie[rows],
             ),
             replace(
@@ -121,7 +121,7 @@ def contest_of(data: Dataset, rules: Protocol, every_overlap: bool = False) -> C
 
 @shared(keep=4)
 def _contest(data: Dataset, rules: Protocol, floor: float) -> Contest:
-    inclusive = rules.pixels == "inclusive" and not data.has_masks
+    inclusive = counts_pixels(data, rules)
     lineup = _line_up(data, Selection.of(rules), inclusive, floor, orders_ties_by_verdict(rules))
     ranking, position = lineup.ranking, lineup.position
     if rules.size == "all":
@@ -131,8 +131,8 @@ def _contest(data: Dataset, rules: Protocol, floor: float) -> Contest:
         in_range = select.detections_in_range(data, rules).take(ranking.order)
         is_miss = in_range.copy()
         is_miss[position] = False
-        misses = np.flatnonzero(is_miss)
-        misses_before, misses_start = np.searchsorted(misses, position), np.searchsorted(misses, ranking.start)
+        misses = offsets(is_miss)
+        misses_before, misses_start = misses[position], misses[ranking.start]
     role = select.roles(data, rules)
     objects = np.bincount(data.objects.label[role <= select.VOID], minlength=len(data.classes))
     tally = Tally(rules, lineup.start, lineup.tie, misses_before, misses_start, objects, data.classes.declared)
@@ -160,8 +160,7 @@ def _line_up(data: Dataset, selection: Selection, inclusive: bool, floor: float,
     contender = ranking.order[position]
     pair_start = select.group_starts(pairs.detection, len(data.detections))
     lengths = pair_start[contender + 1] - pair_start[contender]
-    rows = ranges(pair_start[contender], lengths)
-    candidates = Candidates(offsets(lengths), pairs.object[rows], pairs.iou[rows], pairs.cover[rows])
+    candidates = Candidates.of(pairs.take(ranges(pair_start[contender], lengths)), lengths)
     return Lineup(ranking, position, np.searchsorted(position, ranking.start), candidates, tie)
 
 

@@ -30,6 +30,7 @@ def envelope_of(precision: Floats) -> Floats:
 class Curve:
     """One class at one IoU threshold, with a point for each counted detection, best score first."""
 
+    detection: Ints  # its row in the results
     scores: Floats
     tp: Ints  # true positives so far
     objects: int

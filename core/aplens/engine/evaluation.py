@@ -85,8 +85,9 @@ class Evaluation:
     @cached_property
     def summary(self) -> dict[str, float]:
         """COCO's twelve figures, under this protocol's rules. The third AR is named after its cap."""
-        figures = {"AP": self.map, "AP50": self._map_at(0.5), "AP75": self._map_at(0.75)}
-        sized = {suffix: self.of_size(size) for size, suffix in _SIZE_SUFFIXES.items()}
+        figures = {"AP": self.map, "AP50": self.map_at(0.5), "AP75": self.map_at(0.75)}
+        by_size = in_parallel(self.of_size, list(_SIZE_SUFFIXES), len(self.data.detections))
+        sized = dict(zip(_SIZE_SUFFIXES.values(), by_size, strict=True))
         figures |= {f"AP{suffix}": result.map for suffix, result in sized.items()}
         figures |= {f"AR{most}": recall for most, recall in self._capped_recalls((1, 10)).items()}
         figures[f"AR{self.protocol.cap.most if self.protocol.cap else ''}"] = _mean(self.table.recall)
@@ -95,7 +96,7 @@ class Evaluation:
     def of_size(self, size: str) -> "Evaluation":
         return evaluate(self.data, replace(self.protocol, size=size))
 
-    def _map_at(self, iou: float) -> float:
+    def map_at(self, iou: float) -> float:
         if iou in self.protocol.thresholds:
             return float(self.map_by_threshold[self.protocol.thresholds.index(iou)])
         return evaluate(self.data, self.protocol, iou).map
@@ -185,3 +186,11 @@ def class_ap_by_iou(data: Dataset, rules: Protocol, label: int, thresholds: tupl
 @shared(keep=3)
 def verdicts_of(data: Dataset, rules: Protocol, iou: float) -> Verdicts:
     return Verdicts.of(_detailed(data, rules), iou)
+
+
+@shared(keep=2)
+def class_curves(data: Dataset, rules: Protocol, iou: float) -> list[Curve]:
+    """Every class's curve, from one matching."""
+    contest = _detailed(data, rules)
+    ranked, start = Ranked.of(contest, iou), contest.lineup.ranking.start
+    return [ranked.curve(data, objects, slice(*start[k : k + 2])) for k, objects in enumerate(contest.tally.objects.tolist())]

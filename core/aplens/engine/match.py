@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aplens.arrays import Flags, Floats, Ints
+from aplens.arrays import Flags, Floats, Ints, offsets
 from aplens.compiled import compiled
 from aplens.engine import reasons
+from aplens.engine.overlap import Overlaps
 from aplens.engine.select import DROP, FALLBACK, OTHER_SIZE, REGION, RIVAL, VOID
 from aplens.protocol import Protocol
 
@@ -14,10 +15,21 @@ from aplens.protocol import Protocol
 class Candidates(NamedTuple):
     """The objects that each of some ranked detections overlaps."""
 
+    peak: Floats  # each detection's highest overlap
     start: Ints  # detection k's pairs are the rows start[k] to start[k + 1] of the columns below
     object: Ints
     iou: Floats
     cover: Floats
+
+    @classmethod
+    def of(cls, pairs: Overlaps, lengths: Ints) -> "Candidates":
+        """From pairs in ranked order, and how many of them each detection has."""
+        peak = np.zeros(len(lengths))
+        np.maximum.at(peak, np.repeat(np.arange(len(lengths)), lengths), np.maximum(pairs.iou, pairs.cover))
+        return cls(peak, offsets(lengths), pairs.object, pairs.iou, pairs.cover)
+
+    def between(self, rows: slice) -> "Candidates":
+        return self._replace(peak=self.peak[rows], start=self.start[rows.start : rows.stop + 1])
 
 
 class Claims(NamedTuple):
@@ -45,12 +57,18 @@ def match(candidates: Candidates, role: Ints, in_range: Flags, rules: Protocol, 
 
 @compiled
 def _claim(
-    start: Ints, objects: Ints, iou: Floats, cover: Floats, role: Ints, in_range: Flags,
+    peak: Floats, start: Ints, objects: Ints, iou: Floats, cover: Floats, role: Ints, in_range: Flags,
     least_iou: float, least_cover: float, skip_taken: bool, last_wins: bool, ordinary_wins: bool,
 ) -> tuple[Ints, Ints]:  # fmt: skip
     reason, decided_by = np.empty(len(in_range), np.int8), np.empty(len(in_range), np.int32)
+    hopeful, hopefuls = np.empty(len(in_range), np.int32), 0
+    for k in range(len(in_range)):  # without a branch, since the processor could not predict one
+        reason[k], decided_by[k] = reasons.TOO_FAR if in_range[k] else reasons.OTHER_SIZE, -1
+        hopeful[hopefuls] = k
+        hopefuls += peak[k] >= min(least_iou, least_cover)
+
     taken = np.zeros(len(role), np.bool_)
-    for k in range(len(in_range)):
+    for k in hopeful[:hopefuls]:
         best, best_iou = -1, 0.0  # among ordinary objects and rivals
         blocked = -1  # an ordinary object that passes, but is taken
         for pair in range(start[k], start[k + 1]):

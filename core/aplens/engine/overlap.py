@@ -11,6 +11,11 @@ from aplens.compiled import compiled
 from aplens.dataset import Dataset, Objects, Rows, shared
 from aplens.engine.select import group_starts
 from aplens.masks import Masks
+from aplens.protocol import Protocol
+
+# A detection that overlaps no object more than this lies on background.
+BACKGROUND_IOU = 0.1
+_DENSE = 32
 
 
 class Overlaps(NamedTuple):
@@ -21,7 +26,7 @@ class Overlaps(NamedTuple):
     iou: Floats
     cover: Floats  # the share of the detection inside the object; kept for flagged objects only
 
-    def take(self, rows: Ints | Flags) -> "Overlaps":
+    def take(self, rows: Ints | Flags | slice) -> "Overlaps":
         return Overlaps(self.detection[rows], self.object[rows], self.iou[rows], self.cover[rows])
 
 
@@ -29,45 +34,58 @@ class Overlaps(NamedTuple):
 def overlaps(data: Dataset, inclusive: bool, floor: float, any_class: bool) -> Overlaps:
     """The pairs whose IoU, or cover, is at least `floor`."""
     found, objects = data.detections, data.objects
-    finder = PairFinder(objects, len(data.images), any_class)
     if found.masks is None or objects.masks is None:
-        return finder.pairs(found, found.box, objects.box, floor, inclusive)
-    near = finder.pairs(found, found.masks.box, objects.masks.box, 0.0)
-    return _mask_overlaps(near, found.masks, objects.masks, finder.flagged, floor)
+        finder = PairFinder(objects, objects.box, len(data.images), any_class)
+        return finder.pairs(found, found.box, floor, inclusive)
+    near = PairFinder(objects, objects.masks.box, len(data.images), any_class).pairs(found, found.masks.box, 0.0)
+    return _mask_overlaps(near, found.masks, objects.masks, objects.crowd | objects.difficult, floor)
 
 
 class PairFinder:
-    """Objects indexed by image and class, to be tried against any boxes."""
+    """Objects indexed by image, class and left edge, to be tried against any detections."""
 
-    def __init__(self, objects: Objects, images: int, any_class: bool) -> None:
-        self.any_class = any_class
+    def __init__(self, objects: Objects, box: Floats, images: int, any_class: bool) -> None:
         label = np.zeros(len(objects), np.int32) if any_class else objects.label
-        self.order = np.argsort(objects.image.astype(np.int64) << 32 | label, kind="stable").astype(np.int32)
-        self.label = label[self.order]
-        self.start = group_starts(objects.image, images)
-        self.flagged = objects.crowd | objects.difficult
+        group = objects.image.astype(np.int64) << 32 | label
+        order = np.argsort(group, kind="stable")
+        first = np.flatnonzero(np.diff(group[order], prepend=-1))
+        members = np.diff(first, append=len(order))
+        # In a dense group, a detection is tried only against the objects in its own vertical strip.
+        dense = np.repeat(members > _DENSE, members)
+        self._reorders = bool(dense.any())
+        left, reach = np.full(len(order), -np.inf), np.full(len(order), np.inf)
+        if self._reorders:
+            rows = order[dense]
+            rows = rows[np.argsort(box[rows, 0])]
+            order[dense] = rows[np.argsort(group[rows], kind="stable")]
+            left[dense] = box[order[dense], 0]
+            reach[dense] = left[dense] + np.repeat(np.maximum.reduceat(box[order, 2], first), members)[dense]
+        flagged = (objects.crowd | objects.difficult)[order]
+        start = group_starts(objects.image, images)
+        self._index = (start, order, label[order], box.take(order, axis=0), left, reach, flagged, any_class)
 
-    def pairs(self, found: Rows, box: Floats, object_box: Floats, floor: float, inclusive: bool = False) -> Overlaps:
+    def pairs(self, found: Rows, box: Floats, floor: float, inclusive: bool = False) -> Overlaps:
         box = box.view()
         box.flags.writeable = False  # one array type, so that the loop is compiled once
-        index = (self.start, self.order, self.label, object_box[self.order], self.flagged[self.order])
-        room = len(box) + 1024
+        room = (16 if self._reorders else 2) * len(box) + 1024  # memory that is not written to costs nothing
         while True:
-            pairs = Overlaps(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room), np.empty(room))
-            count = _box_overlaps(
-                found.image, found.label, box, *index, self.any_class, float(inclusive), float(floor), *pairs
-            )
+            out = Overlaps(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room), np.empty(room))
+            count = _box_overlaps(found.image, found.label, box, *self._index, float(inclusive), float(floor), *out)
             if count <= room:
-                return Overlaps(pairs.detection[:count], pairs.object[:count], pairs.iou[:count], pairs.cover[:count])
+                break
             limits.enforce(count, limits.OVERLAPS, "or more overlapping pairs", "These detections and objects")
             room = count
+        pairs = out.take(slice(count))
+        if self._reorders:
+            return pairs.take(np.argsort(pairs.detection.astype(np.int64) << 32 | pairs.object, kind="stable"))
+        return pairs
 
 
 @compiled
 def _box_overlaps(
     image: Ints, label: Ints, box: Floats,
-    start: Ints, object_row: Ints, object_label: Ints, object_box: Floats, flagged: Flags,
-    any_class: bool, extra: float, floor: float,
+    start: Ints, object_row: Ints, object_label: Ints, object_box: Floats,
+    left: Floats, reach: Floats, flagged: Flags, any_class: bool, extra: float, floor: float,
     out_detection: Ints, out_object: Ints, out_iou: Floats, out_cover: Floats,
 ) -> int:  # fmt: skip
     """Fill the `out` columns as far as they reach, and return how many pairs there are."""
@@ -75,14 +93,16 @@ def _box_overlaps(
     for row in range(len(box)):
         wanted = 0 if any_class else label[row]
         first, end = start[image[row]], start[image[row] + 1]
-        span = end - first
-        while span > 0:  # bisect to the image's first object of this class
-            half = span // 2
-            below = object_label[first + half] < wanted
-            first, span = (first + half + 1, span - half - 1) if below else (first, half)
         x, y, w, h = box[row, 0], box[row, 1], box[row, 2], box[row, 3]
+        span = end - first
+        while span > 0:  # bisect to the image's first object of this class that can reach the detection
+            half = span // 2
+            k = first + half
+            before = (object_label[k] < wanted) | ((object_label[k] == wanted) & (reach[k] + 2 < x))
+            first += before * (span - half)
+            span = half
         for k in range(first, end):
-            if object_label[k] != wanted:
+            if object_label[k] != wanted or left[k] > x + w + 2:
                 break
             ox, oy, ow, oh = object_box[k, 0], object_box[k, 1], object_box[k, 2], object_box[k, 3]
             width = min(x + w, ox + ow) - max(x, ox) + extra
@@ -117,3 +137,12 @@ def _mask_overlaps(near: Overlaps, found: Masks, objects: Masks, flagged: Flags,
         if flagged[present[k]]:
             near.cover[rows] = measure(group, [truth], [1])[:, 0]
     return near.take((np.maximum(near.iou, near.cover) >= floor) & (near.iou > 0))
+
+
+def across_classes(data: Dataset, rules: Protocol, threshold: float) -> Overlaps:
+    """Pairs of any two classes that are more than background, or that pass the threshold."""
+    return overlaps(data, counts_pixels(data, rules), 0.999 * min(BACKGROUND_IOU, threshold), True)
+
+
+def counts_pixels(data: Dataset, rules: Protocol) -> bool:
+    return rules.pixels == "inclusive" and not data.has_masks

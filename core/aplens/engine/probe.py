@@ -1,5 +1,8 @@
 """Quick evidence on how well two sides fit, with classes ignored. It settles readings and finds mistakes."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 
 from aplens.arrays import Floats, Ints, best_rows, pick
@@ -28,12 +31,20 @@ class Probe:
         kept = np.flatnonzero(chosen[objects.image] & ~objects.crowd)
         self.objects = objects.take(np.sort(np.random.default_rng(0).permutation(kept)[: 2 * most_objects]))
         self._images = images
-        self._finder = PairFinder(self.objects, images, any_class=True)
+        self._finder = PairFinder(self.objects, self.objects.box, images, any_class=True)
 
     def pairs(self, box: Floats | None = None, object_box: Floats | None = None, floor: float = 0.5) -> Overlaps:
         box = self.detections.box if box is None else box
-        object_box = self.objects.box if object_box is None else object_box
-        return self._finder.pairs(self.detections, box, object_box, floor)
+        finder = self._finder if object_box is None else PairFinder(self.objects, object_box, self._images, True)
+        return finder.pairs(self.detections, box, floor)
+
+    def elsewhere(self, shift: int = 1) -> "Probe":
+        """The same detections, each on another image of the sample: how well they fit by chance."""
+        other = np.arange(self._images)
+        other[self.image] = np.roll(self.image, shift)
+        moved = copy(self)
+        moved.detections = replace(self.detections, image=other[self.detections.image])
+        return moved
 
     def fit(self, box: Floats | None = None, object_box: Floats | None = None) -> float:
         """Each object adds 0 at a best IoU of 0.5 or less, rising to 1 for an exact box."""

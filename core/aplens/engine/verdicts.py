@@ -36,11 +36,12 @@ class Ranked:
         reason[position], pair[position] = claims.reason[order], claims.pair[order]
         return cls(detection, reason, pair)
 
-    def curve(self, data: Dataset, objects: int) -> Curve:
-        """For a contest of one class."""
-        counted = self.reason < reasons.FIRST_IGNORED
-        tp = np.cumsum(self.reason[counted] == reasons.HIT)
-        return Curve(data.detections.score.take(self.detection[counted]), tp, objects)
+    def curve(self, data: Dataset, objects: int, rows: slice = slice(None)) -> Curve:
+        """The curve of the class that has these rows."""
+        counted = self.reason[rows] < reasons.FIRST_IGNORED
+        detection = self.detection[rows][counted]
+        tp = np.cumsum(self.reason[rows][counted] == reasons.HIT)
+        return Curve(detection, data.detections.score.take(detection), tp, objects)
 
 
 @dataclass(frozen=True, eq=False)

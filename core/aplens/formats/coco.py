@@ -4,25 +4,25 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from aplens import limits, progress
+from aplens.arrays import packed
 from aplens.dataset import NO_ID
 from aplens.errors import InputError
-from aplens.files import Node, read_text
+from aplens.files import Node, open_binary, read_text, size_of
 from aplens.formats.shapes import Polygons, Rle, Shape
 from aplens.formats.side import ClassRef, ImageRef, Numbering, Request, Side, as_key
 
 Decoded = TypeVar("Decoded")
 Id = int | float | str
-Length = Annotated[int, msgspec.Meta(ge=0, le=limits.MASK_PIXELS)]
 
 DATASET, LIST = "COCO dataset", "COCO results"
 _PIECE = 2**17
-_BETWEEN_ROWS = re.compile(r"\}\s*,\s*\{")
+_BETWEEN_ROWS = re.compile(rb"\}\s*,\s*\{")
 
 
 class _Row(msgspec.Struct, gc=False):
@@ -59,22 +59,17 @@ class _Dataset(msgspec.Struct):
     categories: list[_Category] = []
 
 
-class _Rle(msgspec.Struct, gc=False):
-    counts: str | list[int]
-    size: tuple[Length, Length]
-
-
-_segmentation = msgspec.json.Decoder(_Rle | list[list[float] | float] | None, strict=False)
+_segmentation = msgspec.json.Decoder(Rle | list[list[float] | float] | None, strict=False)
 
 
 def read_coco(path: Node, request: Request) -> Side:
-    text = read_text(path)
-    if not re.match(r"\s*\[", text):
-        return _dataset(path, _decode(text, _Dataset, path), request)
     try:
-        columns = _Columns(path, "row", request).filled(_pieces(text, path.name))
-    except (msgspec.DecodeError, RecursionError):
-        # Only the whole text can tell a cut in the wrong place from a fault, and say where a fault is.
+        columns = _Columns(path, "row", request).filled(_pieces(path))
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        # Only the whole text can tell a dataset or a cut in the wrong place from a fault, and place a fault.
+        text = read_text(path)
+        if not re.match(r"\s*\[", text):
+            return _dataset(path, _decode(text, _Dataset, path), request)
         columns = _Columns(path, "row", request).filled([_decode(text, list[_Row], path)])
     if not request.results:
         raise InputError(
@@ -85,18 +80,23 @@ def read_coco(path: Node, request: Request) -> Side:
     return columns.side(LIST, images, classes)
 
 
-def _pieces(text: str, name: str) -> Iterator[list[_Row]]:
+def _pieces(path: Node) -> Iterator[list[_Row]]:
     """A long list, a few rows at a time: twice as fast as all at once, in a fraction of the memory.
 
     A cut that falls inside a row or a string leaves a piece that is not JSON, so it cannot go unnoticed.
     """
     decoder = msgspec.json.Decoder(list[_Row], strict=False)
-    begin = text.index("[") + 1
-    while cut := _BETWEEN_ROWS.search(text, begin + _PIECE):
-        yield decoder.decode(f"[{text[begin : cut.start() + 1]}]")
-        begin = cut.end() - 1
-        progress.report(f"Reading {name}", begin / len(text))
-    yield decoder.decode("[" + text[begin:])
+    with open_binary(path) as stream:
+        size, pending = size_of(path), bytearray(stream.read(_PIECE))
+        while block := stream.read(_PIECE):
+            if cut := _BETWEEN_ROWS.search(block):
+                pending += block[: cut.start() + 1] + b"]"
+                yield decoder.decode(pending)
+                pending = bytearray(b"[" + block[cut.end() - 1 :])
+                progress.report(f"Reading {path.name}", stream.tell() / size)
+            else:
+                pending += block
+    yield decoder.decode(pending)
 
 
 def _decode(text: str, kind: type[Decoded], path: Node) -> Decoded:
@@ -130,7 +130,7 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
     columns, rows = _Columns(path, "annotation", request), file.annotations
     listed = {columns.images[image.id]: image for image in file.images}
     names = {columns.classes[category.id]: category.name for category in file.categories}
-    columns.filled([rows])
+    columns.filled(rows[begin : begin + 2000] for begin in range(0, len(rows) + 1, 2000))
     images = [_image(listed[code]) if code in listed else ImageRef(key, None) for key, code in columns.images.seen.items()]
     classes = [
         ClassRef(key, None if names.get(code) is None else str(names[code])) for key, code in columns.classes.seen.items()
@@ -152,7 +152,7 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
         area=np.array(area, np.float64),
         crowd=np.array(crowd, bool),
         difficult=np.array([r.difficult for r in rows], bool),
-        id=np.fromiter(map(_annotation_id, ids), np.int64, len(ids)),
+        id=packed("q", [key if type(key) is int and 0 <= key < 2**62 else _odd_id(key) for key in ids], len(ids)),
         filled=tuple(
             f"{name} is missing from {values.count(None):,} of {len(rows):,} annotations, and is {what}"
             for name, values, what in assumed
@@ -167,11 +167,11 @@ def _image(image: _Image) -> ImageRef:
     return ImageRef(as_key(image.id), name, image.width or math.nan, image.height or math.nan)
 
 
-def _annotation_id(written: Id | None) -> int:
+def _odd_id(written: Id | None) -> int:
     """All that matters of an id is whether it is 0 and whether it repeats."""
     if written is None:
         return NO_ID
-    return written if isinstance(written, int) and abs(written) < 2**62 else hash(str(written)) | 1 << 62
+    return hash(str(written)) | 1 << 62
 
 
 class _Columns:
@@ -193,9 +193,10 @@ class _Columns:
             boxes = [row.bbox or () for row in rows]
             if self.masks or set(map(len, boxes)) != {4}:
                 boxes = [self._box_and_shape(row, self.count + k) for k, row in enumerate(rows)]
-            box = np.fromiter(chain.from_iterable(boxes), np.float64, 4 * len(rows)).reshape(-1, 4)
+            box = packed("d", chain.from_iterable(boxes), 4 * len(rows)).reshape(-1, 4)
+            scores = [math.nan if row.score is None else row.score for row in rows]
             label = self.classes.of([row.category_id for row in rows])
-            self.parts.append((image, label, box, np.array([row.score for row in rows], np.float64)))
+            self.parts.append((image, label, box, packed("d", scores, len(rows))))
             self.count += len(rows)
             limits.enforce(self.count, limits.ROWS, "or more rows", str(self.path))
         return self
@@ -212,8 +213,8 @@ class _Columns:
             shape = _segmentation.decode(written) if len(written) else None
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{self._place(index)}: segmentation is neither polygons nor RLE. {error}.") from None
-        if isinstance(shape, _Rle):
-            return Rle(shape.counts, shape.size)
+        if isinstance(shape, Rle):
+            return shape
         if shape and all(isinstance(part, float) for part in shape):
             shape = [shape]
         if shape and not all(isinstance(part, list) for part in shape):

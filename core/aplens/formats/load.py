@@ -1,6 +1,8 @@
 """`load`: any two files or folders into one `Dataset`."""
 
-from collections.abc import Collection
+import gc
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 
@@ -25,6 +27,19 @@ CHOICES = {
 }
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Readers make millions of small objects and no cycles, so collecting would only cost time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def load(
     gt: Location,
     results: Location | None = None,

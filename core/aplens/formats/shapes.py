@@ -1,11 +1,12 @@
 """Masks as files write them, and their way into `Masks`."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+import msgspec
 import numpy as np
 
-from aplens import masks
+from aplens import limits, masks
 from aplens.arrays import Floats, Ints
 from aplens.errors import InputError
 from aplens.formats.side import Side
@@ -13,9 +14,12 @@ from aplens.masks import MaskError, Masks, Size
 from aplens.progress import tracked
 
 
-class Rle(NamedTuple):
+Length = Annotated[int, msgspec.Meta(ge=0, le=limits.MASK_PIXELS)]
+
+
+class Rle(msgspec.Struct, gc=False):
     counts: str | list[int]
-    size: Size
+    size: tuple[Length, Length]
 
 
 class Spans(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aplens import limits
-from aplens.arrays import Flags, Floats, Ints
+from aplens.arrays import Flags, Floats, Ints, packed
 from aplens.dataset import Key
 from aplens.errors import InputError
 from aplens.files import Node
@@ -93,6 +93,8 @@ class Side:
 
 def as_key(value: Hashable) -> Key:
     """7, 7.0 and "7" are one id. "007" stays text."""
+    if type(value) is int:
+        return value
     if isinstance(value, float) and value.is_integer():
         return int(value)
     text = str(value).strip()
@@ -111,7 +113,7 @@ class Numbering(dict[Hashable, int]):
         return number
 
     def of(self, values: Collection[Hashable]) -> Ints:
-        return np.fromiter(map(self.__getitem__, values), np.int32, len(values))
+        return packed("i", map(self.__getitem__, values), len(values))
 
 
 def number(text: str | None, what: str, place: str) -> float:

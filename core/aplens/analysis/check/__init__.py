@@ -1,0 +1,54 @@
+"""`check`: the mistakes in a pair of files that most often make mAP wrong."""
+
+from collections.abc import Iterator, Sequence
+
+from aplens.analysis.check import coverage, rows
+from aplens.analysis.check.class_mapping import class_mistakes
+from aplens.analysis.check.finding import SEVERITIES, Finding, with_repair
+from aplens.analysis.check.geometry import geometry_mistakes
+from aplens.dataset import Dataset, shared
+
+__all__ = ["Finding", "check", "repaired", "repairs_up_to"]
+
+
+def check(data: Dataset) -> list[Finding]:
+    """Errors first. Those with a repair are listed in the order in which to apply them."""
+    return list(_findings(data))
+
+
+@shared(keep=1)
+def _findings(data: Dataset) -> list[Finding]:
+    if data.origin.ranking:
+        return []
+    findings, mended = [], data
+    # Classes can only be judged once the boxes lie on their objects.
+    for search in (geometry_mistakes, class_mistakes):
+        for mistake, repair in list(search(mended)):
+            finding, mended = with_repair(mistake, mended, repair, "Read that way")
+            findings.append(finding)
+    if not findings:
+        findings += coverage.unrelated_files(data)
+    # What is left is judged after the repairs, so that one mistake is not blamed twice.
+    looks = [coverage.unknown_rows, coverage.partial_results, rows.faulty_rows, rows.area_field]
+    if data.origin.scored:
+        looks += [rows.score_cut, rows.score_ties, rows.detection_cap, rows.annotation_ids]
+    for look in (*looks, coverage.empty_classes, rows.filled_fields):
+        findings += look(mended)
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def repairs_up_to(findings: Sequence[Finding], last: Finding) -> list[Finding]:
+    """A finding's repair, after those of the errors before it: it was judged with them in place."""
+    before = findings[: findings.index(last)]
+    return [*(finding for finding in before if finding.repair and finding.severity == "error"), last]
+
+
+def repaired(data: Dataset) -> Iterator[tuple[Dataset, list[str]]]:
+    """The data after each repair on offer, with the codes of what was repaired."""
+    findings = check(data)
+    for last in findings:
+        if last.repair:
+            mended, chain = data, repairs_up_to(findings, last)
+            for finding in chain:
+                mended = finding.repair(mended) if finding.repair else mended
+            yield mended, [finding.code for finding in chain]

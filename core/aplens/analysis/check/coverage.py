@@ -1,0 +1,117 @@
+"""Whether the results are about the same images and classes as the ground truth."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from aplens import words
+from aplens.analysis.check.finding import Finding, cost, map50, with_repair
+from aplens.arrays import Flags, Ints, mean_of_defined
+from aplens.dataset import Dataset, Key
+from aplens.engine.evaluation import evaluate
+from aplens.engine.probe import Probe
+
+# Below this many objects or detections, a weak detector looks like chance.
+_ENOUGH_TO_BE_SURE = 50
+_WORKING_DETECTOR = 0.15
+
+
+def _present(rows: Ints, count: int) -> Flags:
+    return np.bincount(rows, minlength=count) > 0
+
+
+def unknown_rows(data: Dataset) -> Iterator[Finding]:
+    found, objects = data.detections, data.objects
+    sides: list[tuple[str, str, Flags, Sequence[Key], Ints, Ints]] = [
+        ("unknown_images", "image", data.images.known, data.images.ids, found.image, objects.image),
+        ("unknown_classes", "class", data.classes.declared, data.classes.ids, found.label, objects.label),
+    ]
+    for code, noun, known, ids, of_detection, of_object in sides:
+        detections, strays = int((~known[of_detection]).sum()), int((~known[of_object]).sum())
+        if not detections + strays:
+            continue
+        rows = [f"{detections:,} of {len(found):,} detections"] * bool(detections)
+        rows += [f"{strays:,} of {len(objects):,} objects"] * bool(strays)
+        strangers = np.flatnonzero(~known & (_present(of_detection, len(ids)) | _present(of_object, len(ids))))
+        message = (
+            f"{' and '.join(rows)} belong to {words.count(len(strangers), noun)} that the ground truth does not "
+            f"list ({words.some(ids[k] for k in strangers)}), and add nothing to mAP. "
+            f"It lists {words.some(ids[k] for k in np.flatnonzero(known))}."
+        )
+        severity = "error" if 2 * detections > len(found) or 2 * strays > len(objects) else "warning"
+        yield Finding(code, severity, f"Unknown {noun} ids", message)
+
+
+def unrelated_files(data: Dataset) -> Iterator[Finding]:
+    """For data in which no repair was found."""
+    found = data.detections.take(data.images.known[data.detections.image])
+    if not len(found) or not len(data.objects) or not map50(data) < _WORKING_DETECTOR:
+        return
+    probe = Probe(data.objects, found, len(data.images), 3000)
+    own = probe.best_iou(probe.pairs(floor=0.0)) ** 2
+    others = [probe.elsewhere(shift) for shift in range(1, min(len(probe.image), 6))]
+    chance = np.mean([other.best_iou(other.pairs(floor=0.0)) ** 2 for other in others] or [0 * own], axis=0)
+    gain = np.bincount(probe.objects.image, own - chance, 1)
+    stands_out = gain.sum() > 3 * np.sqrt((gain**2).sum()) and own.sum() > 1.2 * chance.sum()
+    if stands_out or own.sum() > 2 * chance.sum() + 0.02 * len(own) + 1:
+        return
+    if len(probe.image):
+        seen = (
+            f"Detections lie on {(own >= 0.25).sum():,} of {words.count(len(own), 'object')} tried, which is no "
+            "better than they do on other images, and no other layout or scale helps."
+        )
+    else:
+        objects, detections = (words.some(data.images.names[k] for k in np.unique(r.image)) for r in (data.objects, found))
+        seen = f"No image has both objects ({objects}) and detections ({detections})."
+    is_sure = min(len(data.objects), len(found)) >= _ENOUGH_TO_BE_SURE
+    advice = "They probably belong to another split." if is_sure else "They may belong to another split, or be very weak."
+    message = f"{seen} mAP50 is {words.percent(map50(data))}. {advice}"
+    yield Finding("unrelated_files", "error" if is_sure else "warning", "Results do not fit these images", message)
+
+
+def partial_results(data: Dataset) -> Iterator[Finding]:
+    found, objects, images = data.detections, data.objects, len(data.images)
+    if not len(found):
+        yield Finding("partial_results", "warning", "No detections", "The results are empty, so every class scores 0.")
+        return
+    wanted, covered = _present(objects.image, images), _present(found.image, images) & data.images.known
+    have, share = int((wanted & covered).sum()), (wanted & covered).sum() / max(wanted.sum(), 1)
+    # A detector that writes few rows leaves some images empty by itself.
+    expected_gap = np.exp(-len(found) / max(covered.sum(), 1) / 3)
+    if have and wanted.sum() - have >= 3 and 1 - share > min(0.5, max(0.1, expected_gap)):
+        examples = words.some(data.images.names[k] for k in np.flatnonzero(wanted & ~covered))
+        message = f"There are results for {have:,} of {wanted.sum():,} images with objects, and none for {examples}."
+        finding = Finding("partial_results", "warning", "Results for only some images", message)
+        yield with_repair(finding, data, _on_covered_images, "On the images that have results")[0]
+        return
+
+    result = evaluate(data, "coco", 0.5)
+    counts, silent = result.table.objects, ~_present(found.label, len(data.classes))
+    if counts[silent].sum() >= max(10, 0.2 * counts.sum()) and not silent[counts > 0].all():
+        names = words.some(data.classes.labels[k] for k in np.flatnonzero(silent & (counts > 0)))
+        message = f"There are results for {(~silent & (counts > 0)).sum()} of {(counts > 0).sum()} classes, and none for {names}."
+        message += cost(result.map, float(mean_of_defined(result.ap[~silent], 0)), "On the classes that have results")
+        yield Finding("partial_results", "warning", "Results for only some classes", message)
+
+
+def _on_covered_images(data: Dataset) -> Dataset:
+    covered = _present(data.detections.image, len(data.images))
+    images = replace(data.images, known=data.images.known & covered)
+    return replace(data, images=images, objects=data.objects.take(covered[data.objects.image]))
+
+
+def empty_classes(data: Dataset) -> Iterator[Finding]:
+    table, labels = evaluate(data, "coco", 0.5).table, data.classes.labels
+    groups = {
+        "no objects, which most protocols leave out of the mean": (table.objects == 0) & data.classes.declared,
+        "objects but no detections, scoring 0 in the mean": (table.objects > 0) & (table.detections == 0),
+    }
+    parts = [
+        f"{words.count(among.sum(), 'class')} with {what}: {words.some(labels[k] for k in np.flatnonzero(among))}."
+        for what, among in groups.items()
+        if among.any()
+    ]
+    if parts:
+        in_mean = f"The mean is over {words.count((table.objects > 0).sum(), 'class')}."
+        yield Finding("empty_classes", "note", "Empty classes", " ".join([in_mean, *parts]))

@@ -1,0 +1,127 @@
+"""Two runs on one ground truth: is the difference more than the luck of the images?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from aplens import words
+from aplens.analysis.resample import Resampler
+from aplens.arrays import Floats
+from aplens.compiled import in_parallel
+from aplens.dataset import Dataset, Key
+from aplens.engine.evaluation import Evaluation, evaluate
+from aplens.errors import InputError
+from aplens.presets import PROTOCOLS
+from aplens.progress import tracked
+from aplens.protocol import IoU, Protocol
+
+_BATCH = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    a: Evaluation
+    b: Evaluation
+    deltas: Floats  # b's mAP less a's, on each resample that has objects
+
+    @property
+    def delta(self) -> float:
+        """b's mAP less a's."""
+        return self.b.map - self.a.map
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The middle 95% of the resampled differences."""
+        low, high = np.percentile(self.deltas, [2.5, 97.5]) if len(self.deltas) else (np.nan, np.nan)
+        return float(low), float(high)
+
+    @property
+    def significant(self) -> bool:
+        low, high = self.interval
+        return (low > 0 or high < 0) and self._enough_images
+
+    @property
+    def _enough_images(self) -> bool:
+        """With fewer, even one run winning on every image happens by chance more than 1 time in 20."""
+        return len(np.unique(self.a.data.objects.image)) > 5
+
+    @property
+    def per_class(self) -> pd.DataFrame:
+        table = pd.DataFrame({"a": self.a.per_class["ap"], "b": self.b.per_class["ap"]})
+        return table.assign(delta=table["b"] - table["a"]).dropna(subset=["a", "b"], how="all")
+
+    def verdict(self, name_a: str = "a", name_b: str = "b") -> str:
+        if undefined := self.a.undefined or self.b.undefined:
+            return undefined
+        ahead, sign = (name_b, 1) if self.delta > 0 else (name_a, -1)
+        lead = f"{ahead} is ahead by {words.percent(abs(self.delta))} points" if self.delta else "The two runs tie"
+        if not len(self.deltas):
+            return lead + "."
+        if not self._enough_images:
+            return f"{lead}, on too few images to tell that from noise."
+        low, high = sorted(sign * end for end in self.interval)
+        meaning = "which is more than noise" if self.significant else "and the difference could be noise"
+        return f"{lead}, {meaning} (95% interval {words.signed(low)} to {words.signed(high)})."
+
+    def __repr__(self) -> str:
+        return f"<Comparison {self.verdict()}>"
+
+
+def compare(
+    data_a: Dataset,
+    data_b: Dataset,
+    protocol: str | Protocol = "coco",
+    iou: IoU | None = None,
+    samples: int = 1000,
+    seed: int = 0,
+) -> Comparison:
+    """Evaluate both, and on each of `samples` seeded draws of the images, the same draw for both."""
+    _require_same_truth(data_a, data_b)
+    a, b = evaluate(data_a, protocol, iou), evaluate(data_b, protocol, iou)
+    if a.undefined or b.undefined or samples < 1:
+        return Comparison(a, b, np.zeros(0))
+
+    # Where the ground truth lists no images, each run can bring background images of its own.
+    position: dict[Key, int] = {}
+    slots = [
+        np.array([position.setdefault(k, len(position)) if known else 0 for k, known in zip(im.ids, im.known, strict=True)])
+        for im in (data_a.images, data_b.images)
+    ]
+    first, second = Resampler(data_a, a.protocol), Resampler(data_b, b.protocol)
+
+    def difference(sample: int) -> float:
+        drawn = np.random.default_rng([seed, sample]).integers(len(position), size=len(position))
+        copies = np.bincount(drawn, minlength=len(position))
+        return second.map(copies[slots[1]]) - first.map(copies[slots[0]])
+
+    deltas: list[float] = []
+    for begin in tracked(range(0, samples, _BATCH), "Resampling images"):
+        deltas += in_parallel(difference, range(begin, min(begin + _BATCH, samples)), len(data_a.detections))
+    return Comparison(a, b, np.array([delta for delta in deltas if not np.isnan(delta)]))
+
+
+def lead_by_preset(data_a: Dataset, data_b: Dataset) -> pd.Series:
+    """b's mAP less a's under every preset, each at its own thresholds."""
+    return pd.Series({name: evaluate(data_b, name).map - evaluate(data_a, name).map for name in PROTOCOLS})
+
+
+def who_wins(lead: pd.Series, name_a: str, name_b: str) -> str:
+    """Whether the winner of `lead_by_preset` depends on the protocol."""
+    for_a, for_b = list(lead.index[lead < -1e-12]), list(lead.index[lead > 1e-12])
+    if for_a and for_b:
+        return f"The winner depends on the protocol: {name_a} under {words.some(for_a)}; {name_b} under {words.some(for_b)}."
+    if not for_a and not for_b:
+        return "No preset tells the two runs apart."
+    return f"No preset puts {name_b if for_a else name_a} ahead."
+
+
+def _require_same_truth(a: Dataset, b: Dataset) -> None:
+    def homes(data: Dataset) -> list[Key]:
+        return [data.images.ids[image] for image in data.objects.image.tolist()]
+
+    in_same_units = not (a.images.relative.any() or b.images.relative.any())
+    if homes(a) != homes(b) or (in_same_units and not np.allclose(a.objects.box, b.objects.box)):
+        raise InputError("The two runs have different ground truths. Load both against the same one.")
+    if a.has_masks != b.has_masks:
+        raise InputError("One run is loaded as masks and the other as boxes. Load both the same way.")

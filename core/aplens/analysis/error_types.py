@@ -1,0 +1,109 @@
+"""Lost AP split into six kinds of error, as TIDE defines them (Bolya et al., ECCV 2020)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from aplens.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick
+from aplens.dataset import Dataset, shared
+from aplens.engine import reasons, select
+from aplens.engine.contest import Tally
+from aplens.engine.evaluation import evaluate, verdicts_of
+from aplens.engine.overlap import BACKGROUND_IOU, across_classes
+from aplens.engine.verdicts import Verdicts
+from aplens.presets import PROTOCOLS
+
+KINDS = {
+    "wrong class": "well placed on an object of another class",
+    "poor localisation": "the right class, but too little overlap",
+    "both": "the wrong class and too little overlap",
+    "duplicate": "on an object that a better detection had found",
+    "background": "on no object at all",
+    "missed": "an object that no detection came near",
+}
+WRONG_CLASS, LOCALISATION, BOTH, DUPLICATE, BACKGROUND, MISSED = range(6)
+NO_ERROR = -1
+
+RULES = PROTOCOLS["tide"]
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorTypes:
+    kind: Ints  # for each detection: a position in `KINDS`, or NO_ERROR
+    partner: Ints  # for each detection: the object that its error is about, or -1
+    missed: Flags  # for each object
+    ap: Floats  # for each class, as it is
+    fixed: Floats  # (kinds, classes) with one kind of error put right
+    counts: Ints  # (kinds, classes)
+    labels: list[str]
+
+    @property
+    def overall(self) -> pd.Series:
+        """The mAP that each kind costs. A negative cost comes only from sampling, and is 0, as in TIDE."""
+        gain = mean_of_defined(self.fixed, axis=1) - mean_of_defined(self.ap, axis=0)
+        return pd.Series(np.maximum(gain, 0), index=list(KINDS))
+
+    @property
+    def per_class(self) -> pd.DataFrame:
+        """The AP that each kind costs each class. NaN where the fix leaves the class with nothing to score."""
+        return pd.DataFrame(np.maximum(self.fixed - self.ap, 0).T, pd.Index(self.labels, name="class"), list(KINDS))
+
+
+def error_types(data: Dataset, iou: float = 0.5) -> ErrorTypes:
+    """Under the `tide` preset. Each kind is fixed alone, so the six need not add up to the lost AP."""
+    return _error_types(data, RULES.at(iou).thresholds[0])
+
+
+@shared(keep=2)
+def _error_types(data: Dataset, iou: float) -> ErrorTypes:
+    verdicts, found, classes = verdicts_of(data, RULES, iou), data.detections, len(data.classes)
+    kind, partner = _classify(data, verdicts, iou)
+
+    # Of the errors that could become a true positive on one free object, only the best-scoring one does.
+    order = select.by_score(data, True)
+    free = (verdicts.role == select.NORMAL) & (verdicts.taken_by < 0)
+    hopeful = order[np.isin(kind, (WRONG_CLASS, LOCALISATION))[order]]
+    hopeful = hopeful[free[partner[hopeful]]]
+    rescuer = pick(hopeful, best_rows(partner[hopeful], found.score[hopeful], len(free)), -1)
+    missed = free & (rescuer < 0)
+    rescuers = rescuer[rescuer >= 0]
+    missed_counts = np.bincount(data.objects.label[missed], minlength=classes)
+
+    fixed = np.empty((len(KINDS), classes))
+    for fix in range(len(KINDS)):
+        reason = np.where(kind == fix, np.int8(reasons.ON_FLAGGED), verdicts.reason)
+        label, turned = found.label.copy(), rescuers[kind[rescuers] == fix]
+        reason[turned], label[turned] = reasons.HIT, data.objects.label[partner[turned]]
+        label.flags.writeable = False  # like every label column, so that the loop is compiled once
+        moves = fix == WRONG_CLASS
+        ranked, start = select.by_label(order, label, classes) if moves else (verdicts.ranked, verdicts.start)
+        objects = verdicts.objects - missed_counts * (fix == MISSED)
+        none = np.zeros(max(len(ranked), len(start)), np.int64)
+        fixed[fix] = Tally(RULES, start, none, none, none, objects, data.classes.declared).score(reason[ranked]).ap
+
+    counts = [np.bincount(found.label[kind == k], minlength=classes) for k in range(MISSED)]
+    ap = evaluate(data, RULES, iou).ap
+    return ErrorTypes(kind, partner, missed, ap, fixed, np.array([*counts, missed_counts]), data.classes.labels)
+
+
+def _classify(data: Dataset, verdicts: Verdicts, iou: float) -> tuple[Ints, Ints]:
+    pairs = across_classes(data, RULES, iou)
+    pairs = pairs.take(verdicts.role[pairs.object] == select.NORMAL)
+    same = data.detections.label[pairs.detection] == data.objects.label[pairs.object]
+
+    def nearest(rows: Flags) -> tuple[Floats, Ints]:
+        among = pairs.take(rows)
+        best = best_rows(among.detection, among.iou, len(data.detections))
+        return pick(among.iou, best, 0.0), pick(among.object, best, -1)
+
+    (own_iou, own), (other_iou, other) = nearest(same), nearest(~same)
+    tests = {
+        NO_ERROR: (verdicts.reason == reasons.HIT) | (verdicts.reason >= reasons.FIRST_LEFT_OUT),
+        LOCALISATION: (own_iou >= BACKGROUND_IOU) & (own_iou <= iou),
+        WRONG_CLASS: other_iou >= iou,
+        DUPLICATE: own_iou >= iou,
+        BACKGROUND: np.maximum(own_iou, other_iou) <= BACKGROUND_IOU,
+    }
+    kind = np.select(list(tests.values()), list(tests), BOTH).astype(np.int8)
+    return kind, np.where((kind == WRONG_CLASS) | (kind == BOTH), other, own)

@@ -1,0 +1,193 @@
+"""The gap between two protocols, one rule at a time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aplens import rules, words
+from aplens.arrays import Ints
+from aplens.dataset import Dataset
+from aplens.engine import reasons
+from aplens.engine.evaluation import Evaluation, evaluate, verdicts_of
+from aplens.engine.verdicts import Verdicts
+from aplens.presets import resolve
+from aplens.protocol import IoU, Protocol
+
+# Below this, a difference is the order of a floating-point sum.
+NOTHING = 1e-12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """One rule changed, with the evaluations on either side of the change."""
+
+    rule: str
+    before: Evaluation
+    after: Evaluation
+    alone: float  # the effect of changing only this rule of the starting protocol
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.after.protocol
+
+    @property
+    def map(self) -> float:
+        return self.after.map
+
+    @property
+    def delta(self) -> float:
+        return self.after.map - self.before.map
+
+    @property
+    def matters(self) -> bool:
+        return not abs(self.delta) <= NOTHING
+
+    @property
+    def title(self) -> str:
+        return rules.RULES[self.rule].title
+
+    @property
+    def values(self) -> tuple[str, str]:
+        """The rule's value before and after, in words."""
+        before, after = self._values
+        return rules.describe(self.rule, before), rules.describe(self.rule, after)
+
+    @property
+    def cause(self) -> str:
+        return rules.cause(self.rule, *self._values)
+
+    @property
+    def _values(self) -> tuple[Any, Any]:
+        return getattr(self.before.protocol, self.rule), getattr(self.after.protocol, self.rule)
+
+    def __repr__(self) -> str:
+        return f"<Step {self.rule}: {' -> '.join(self.values)}, {self.delta:+.4f}>"
+
+    @cached_property
+    def classes(self) -> pd.DataFrame:
+        """The classes whose AP moved, most first. NaN on one side: the class entered or left the mean."""
+        before, after = self.before.ap, self.after.ap
+        table = pd.DataFrame({"before": before, "after": after, "delta": after - before}, self.after.per_class.index)
+        moved = table[(np.abs(after - before) > NOTHING) | (np.isnan(before) != np.isnan(after))]
+        return moved.sort_values("delta", key=lambda delta: -delta.abs(), kind="stable")
+
+    @property
+    def entered(self) -> list[str]:
+        return list(self.classes.index[self.classes["before"].isna()])
+
+    @property
+    def left(self) -> list[str]:
+        return list(self.classes.index[self.classes["after"].isna()])
+
+    @cached_property
+    def thresholds(self) -> tuple[float, float]:
+        """An IoU threshold for each side at which the change shows best."""
+        before, after = self.before.protocol.thresholds, self.after.protocol.thresholds
+        if before != after:
+            return before[len(before) // 2], after[len(after) // 2]
+        moved = np.nan_to_num(np.abs(self.after.map_by_threshold - self.before.map_by_threshold))
+        return (before[int(np.argmax(moved))],) * 2
+
+    @property
+    def verdicts(self) -> tuple[Verdicts, Verdicts]:
+        data, (before, after) = self.before.data, self.thresholds
+        return verdicts_of(data, self.before.protocol, before), verdicts_of(data, self.after.protocol, after)
+
+    @cached_property
+    def flipped(self) -> Ints:
+        """The detections whose verdict changes, at `thresholds`, best score first."""
+        if rules.RULES[self.rule].stage not in ("select", "overlap", "match") or np.isnan(self.delta):
+            return np.zeros(0, np.int64)
+        before, after = self.verdicts
+        rows = np.flatnonzero(before.verdict != after.verdict)
+        return rows[np.argsort(-self.before.data.detections.score[rows], kind="stable")]
+
+    def flips(self, most: int | None = None) -> pd.DataFrame:
+        """The flipped detections, with the verdict and the reason on either side."""
+        data, rows = self.before.data, self.flipped[:most]
+        columns: dict[str, Any] = {
+            "class": [data.classes.labels[label] for label in data.detections.label[rows]],
+            "image": [data.images.names[image] for image in data.detections.image[rows]],
+            "score": data.detections.score[rows],
+        }
+        for name, side in zip(("before", "after"), self.verdicts if len(rows) else (), strict=False):
+            columns[name] = [f"{reasons.VERDICTS[side.verdict[row]]}: {side.why(data, row)}" for row in rows]
+        return pd.DataFrame(columns, index=pd.Index(rows, name="detection"))
+
+    @property
+    def evidence(self) -> str:
+        """What moved, in a sentence."""
+        parts = []
+        if len(self.flipped):
+            parts.append(f"{words.count(len(self.flipped), 'verdict')} flipped")
+        for names, verb in ((self.entered, "entered"), (self.left, "left")):
+            if names:
+                parts.append(f"{words.count(len(names), 'class')} {verb} the mean ({words.some(names)})")
+        moved = self.classes["delta"].dropna()
+        if len(moved):
+            parts.append("moved most: " + words.some((f"{n} {words.signed(d)}" for n, d in moved.items()), 3))
+        text = "; ".join(parts) or "nothing moved"
+        return text[0].upper() + text[1:] + "."
+
+
+@dataclass(frozen=True)
+class Bridge:
+    start: float
+    end: float
+    steps: list[Step]  # one for each rule that differs, in pipeline order
+    undefined: str | None = None
+
+    @property
+    def gap(self) -> float:
+        return self.end - self.start
+
+    @property
+    def idle(self) -> list[Step]:
+        """The rules that differ and change nothing here, in either order."""
+        return [step for step in self.steps if not step.matters and abs(step.alone) <= NOTHING]
+
+    @property
+    def active(self) -> list[Step]:
+        return [step for step in self.steps if step not in self.idle]
+
+    @property
+    def headline(self) -> str:
+        if self.undefined:
+            return self.undefined
+        ranked = sorted((step for step in self.steps if step.matters), key=lambda step: -abs(step.delta))
+        if not ranked:
+            return "The two give the same number on this data."
+        digits = next((d for d in (1, 2, 3) if abs(ranked[0].delta) >= 10 ** -(d + 2)), 4)
+
+        def points(value: float) -> str:
+            return words.percent(abs(value), digits)
+
+        first, gap = ranked[0], points(self.gap)
+        if points(first.delta) == gap and first.delta * self.gap > 0 or len(ranked) == 1:
+            return f"All {gap} points come from {first.cause}."
+        second = ranked[1]
+        if first.delta * self.gap > 0 and abs(first.delta) < abs(self.gap):
+            lead = f"{points(first.delta)} of the {gap} points come from {first.cause}"
+        else:
+            lead = f"The gap is {gap} points: {points(first.delta)} come from {first.cause}"
+        if float(points(second.delta)) == 0:
+            return lead + "."
+        if first.delta * second.delta < 0:
+            return f"{lead}, and {points(second.delta)} go the other way, from {second.cause}."
+        return f"{lead}, and {points(second.delta)} from {second.cause}."
+
+
+def explain(data: Dataset, start: str | Protocol, end: str | Protocol, iou: IoU | None = None) -> Bridge:
+    """Walk from one protocol to the other. Without `iou`, each keeps its own thresholds."""
+    origin, target = resolve(start, iou), resolve(end, iou)
+    first = current = evaluate(data, origin)
+    steps = []
+    for rule in origin.differences(target):
+        change = {rule: getattr(target, rule)}
+        following = evaluate(data, replace(current.protocol, **change))
+        steps.append(Step(rule, current, following, evaluate(data, replace(origin, **change)).map - first.map))
+        current = following
+    return Bridge(first.map, current.map, steps, first.undefined or current.undefined)

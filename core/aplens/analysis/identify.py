@@ -1,0 +1,140 @@
+"""Which evaluator printed this number?"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from aplens import rules, words
+from aplens.analysis.check import repaired
+from aplens.analysis.sweep import sweep
+from aplens.dataset import Dataset, shared
+from aplens.engine.evaluation import evaluate
+from aplens.errors import InputError
+from aplens.presets import PROTOCOLS
+from aplens.progress import tracked
+from aplens.protocol import COCO_THRESHOLDS, Cap, Protocol
+
+_USUAL_CUTS = (0.05, 0.1, 0.25, 0.3, 0.5)
+_USUAL_CAPS = (None, Cap(100, "image"), Cap(300, "image"), Cap(1000, "class"))
+_NEIGHBOURHOOD = 0.03
+_NOTABLE_CHANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Candidate:
+    preset: str
+    change: str  # "" for the preset as it is
+    iou: tuple[float, ...]
+    map: float
+    protocol: Protocol | None  # None for the Kaggle sweep, which is not an AP
+
+    @property
+    def name(self) -> str:
+        return f"{self.preset} {self.change}".strip()
+
+
+@dataclass(frozen=True)
+class Group:
+    """Candidates that give one number for one reason."""
+
+    presets: list[str]
+    change: str
+    iou: tuple[float, ...]
+    map: float
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.presets)} at IoU {words.thresholds(self.iou)} {self.change}".strip()
+
+
+class Matches(list[Candidate]):
+    """The candidates that give the typed number, best first. Empty if none does."""
+
+    def __init__(self, matches: Iterable[Candidate], nearest: list[Group], chance: float, digits: int) -> None:
+        super().__init__(matches)
+        self.nearest = nearest
+        self.chance = chance  # how often a nearby number, typed to as many digits, would match as well
+        self.digits = digits  # decimals, in points, that show how close a match is
+
+    @property
+    def groups(self) -> list[Group]:
+        return _grouped(self)
+
+    @property
+    def verdict(self) -> str:
+        if not self:
+            return "Nothing gives that number on these files." + (" The nearest are:" if self.nearest else "")
+        if self.chance < _NOTABLE_CHANCE:
+            return "That number comes from:"
+        return (
+            f"This could be chance, since {self.chance:.0%} of nearby numbers match something too. "
+            "More digits would settle it. It fits:"
+        )
+
+
+def identify(data: Dataset, number: str | float) -> Matches:
+    """The protocols that give `number` ("48.5", "0.485", "48.5%", "0,485") to the digits typed."""
+    value, decimals = _parse(number)
+    tolerance = 0.5 * 10.0**-decimals + 1e-12
+    everything = _candidates(data)
+    ranked = sorted(everything, key=lambda c: (bool(c.change), round(abs(c.map - value), 12)))
+    matches = [candidate for candidate in ranked if abs(candidate.map - value) <= tolerance]
+
+    rivals = everything if matches and matches[0].change else [c for c in everything if not c.change]
+    window = max(_NEIGHBOURHOOD, 2 * tolerance)
+    taken = {round(c.map, decimals) for c in rivals if abs(c.map - value) <= window}
+    chance = min(1.0, len(taken) * tolerance / window)
+    nearest = _grouped(sorted(ranked, key=lambda c: round(abs(c.map - value), 12)))[:3]
+    return Matches(matches, nearest, chance, max(2, decimals - 1))
+
+
+def _parse(number: str | float) -> tuple[float, int]:
+    """The number from 0 to 1, and the decimal place of its last digit on that scale."""
+    found = re.fullmatch(r"\s*([0-9]{0,3})(?:[.,]([0-9]{0,20}))?\s*(%?)\s*", str(number))
+    if not found or not (found[1] or found[2]) or (value := float(f"0{found[1]}.{found[2] or 0}")) > 100:
+        raise InputError(f"{number!r:.40} is not an mAP. Type it as the tool printed it, such as 48.5 or 0.485.")
+    decimals = len(found[2] or "")
+    return (value / 100, decimals + 2) if found[3] or value > 1 else (value, decimals or 2)
+
+
+def _grouped(candidates: Iterable[Candidate]) -> list[Group]:
+    groups: dict[tuple[object, ...], Group] = {}
+    for c in candidates:
+        groups.setdefault((c.change, c.iou, round(c.map, 9)), Group([], c.change, c.iou, c.map)).presets.append(c.preset)
+    return list(groups.values())
+
+
+@shared(keep=1)
+def _candidates(data: Dataset) -> list[Candidate]:
+    plain = list(_presets(data, "", {}))
+    found = list(plain)
+    for name, one_to_one in (("kaggle-sweep", True), ("kaggle-notebook", False)):
+        found.append(Candidate(name, "", COCO_THRESHOLDS, sweep(data, one_to_one).score, None))
+    unchanged = {(c.preset, c.iou): c.map for c in plain}
+    for changed, change, fields in tracked(list(_changes(data)), "Trying protocols"):
+        found += (c for c in _presets(changed, change, fields) if c.map != unchanged[c.preset, c.iou])
+    return [candidate for candidate in found if not np.isnan(candidate.map)]
+
+
+def _changes(data: Dataset) -> Iterator[tuple[Dataset, str, dict[str, Any]]]:
+    """The common departures from a preset, as far as they can matter on this data."""
+    for cut in _USUAL_CUTS:
+        if (data.detections.score <= cut).any():
+            yield data, f"with scores above {cut:g}", {"score_floor": cut}
+    if np.bincount(data.detections.image, minlength=1).max() > 100:
+        for cap in _USUAL_CAPS:
+            yield data, f"with a cap of {rules.describe('cap', cap)}" if cap else "with no cap", {"cap": cap}
+    if data.objects.difficult.any():
+        yield data, "with difficult objects counted", {"difficult": "normal"}
+    for mended, codes in repaired(data):
+        yield mended, f"after repairing {' and '.join(codes)}", {}
+
+
+def _presets(data: Dataset, change: str, fields: dict[str, Any]) -> Iterator[Candidate]:
+    for name, preset in PROTOCOLS.items():
+        result = evaluate(data, replace(preset, **fields), COCO_THRESHOLDS)
+        for iou in (0.5, 0.75):
+            yield Candidate(name, change, (iou,), result.map_at(iou), result.protocol.at(iou))
+        yield Candidate(name, change, COCO_THRESHOLDS, result.map, result.protocol)

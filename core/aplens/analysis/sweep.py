@@ -1,0 +1,113 @@
+"""Kaggle's TP / (TP + FP + FN) over IoU thresholds. It is often called mAP, but has no ranking or curve."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aplens import masks as rle
+from aplens.arrays import Floats, Ints, mean_of_defined, ratio
+from aplens.dataset import Classes, Dataset, Detections, Images, Objects, shared
+from aplens.engine import reasons, select
+from aplens.engine.contest import contest_of
+from aplens.protocol import COCO_THRESHOLDS, Protocol
+
+RULES = Protocol(crowd="drop", difficult="normal", thresholds=COCO_THRESHOLDS, iou_test=">", matcher="free")
+
+WHY_THEY_DIFFER = (
+    "The sweep ignores classes and ranking, weighs every image equally, and charges in full for every extra "
+    "detection, however low its score. AP ranks the detections of each class, so a weak extra one costs almost "
+    "nothing. The notebook version does no matching, so two detections of one object both count as right."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    names: list[str]  # of the images that have an object or a detection
+    image: Ints  # their positions in the dataset
+    tp: Ints  # (thresholds, images)
+    fp: Ints
+    fn: Ints
+
+    @property
+    def _scores(self) -> Floats:
+        return np.nan_to_num(ratio(self.tp, self.tp + self.fp + self.fn))
+
+    @property
+    def score(self) -> float:
+        """The mean over thresholds and then over images; NaN if every image is empty on both sides."""
+        return float(mean_of_defined(self._scores.mean(axis=0), axis=0))
+
+    @property
+    def per_threshold(self) -> pd.DataFrame:
+        counts = {"tp": self.tp.sum(axis=1), "fp": self.fp.sum(axis=1), "fn": self.fn.sum(axis=1)}
+        index = pd.Index(COCO_THRESHOLDS, name="iou")
+        return pd.DataFrame(counts | {"score": mean_of_defined(self._scores, axis=1)}, index=index)
+
+    @property
+    def per_image(self) -> pd.DataFrame:
+        """The worst first, with the counts at IoU 0.5."""
+        columns = {"score": self._scores.mean(axis=0), "tp": self.tp[0], "fp": self.fp[0], "fn": self.fn[0]}
+        table = pd.DataFrame({"image": self.names} | columns, index=self.image)
+        return table.sort_values("score", kind="stable")
+
+    def __repr__(self) -> str:
+        return f"<Sweep score {self.score:.4f}>"
+
+
+@shared(keep=1)
+def without_classes(data: Dataset) -> Dataset:
+    counted = data.objects.take(data.classes.declared[data.objects.label])
+    return replace(
+        data,
+        classes=Classes([1], ["object"], np.ones(1, bool)),
+        objects=replace(counted, label=np.zeros(len(counted), np.int32)),
+        detections=replace(data.detections, label=np.zeros(len(data.detections), np.int32)),
+        origin=replace(data.origin, scored=True),
+    )
+
+
+def sweep(data: Dataset, one_to_one: bool = True) -> Sweep:
+    """`one_to_one=False` is the widely copied notebook version, which does no matching."""
+    return _sweep(without_classes(data), one_to_one)
+
+
+@shared(keep=2)
+def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
+    contest = contest_of(data, RULES)
+    lineup, counted = contest.lineup, contest.role == select.NORMAL
+    home = data.detections.image[lineup.ranking.order[lineup.position]]
+    owner = np.repeat(np.arange(len(home)), np.diff(lineup.candidates.start))
+
+    def per_image(image: Ints) -> Ints:
+        return np.bincount(image, minlength=len(data.images))
+
+    objects, detections = per_image(data.objects.image[counted]), per_image(data.detections.image[lineup.ranking.order])
+    counts = []
+    for threshold in RULES.thresholds:
+        if one_to_one:
+            tp = used = found = per_image(home[contest.match(threshold).reason == reasons.HIT])
+        else:
+            passes = (lineup.candidates.iou > threshold) & counted[lineup.candidates.object]
+            partners = np.bincount(owner[passes], minlength=len(home))
+            tp, used = per_image(home[partners == 1]), per_image(home[partners > 0])
+            found = per_image(data.objects.image[np.unique(lineup.candidates.object[passes])])
+        counts.append((tp, detections - used, objects - found))
+    image = np.flatnonzero(objects + detections)
+    return Sweep([data.images.names[k] for k in image], image, *np.array(counts).swapaxes(0, 1)[:, :, image])
+
+
+def sweep_masks(pred_masks: Any, true_masks: Any, one_to_one: bool = True) -> Sweep:
+    """The sweep for one image's (N, H, W) binary arrays. Predictions are matched in the order given."""
+    found, truth = rle.encode_arrays(pred_masks, "pred_masks"), rle.encode_arrays(true_masks, "true_masks")
+    size = np.concatenate([truth.size, found.size])
+    rle.require_one_size(np.zeros(len(size), int), size, lambda _: "The image")
+    first, second = np.zeros(len(truth.area), int), np.zeros(len(found.area), int)
+    data = Dataset(
+        Images.plain([1], np.full((1, 2), np.nan)),
+        Classes([1], ["object"], np.ones(1, bool)),
+        Objects.plain(first, first, truth.box, truth),
+        Detections.plain(second, second, found.box, np.zeros(len(second)), found),
+    )
+    return _sweep(data, one_to_one)

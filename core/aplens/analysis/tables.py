@@ -1,0 +1,61 @@
+"""Tables over several evaluations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from aplens.analysis.operating import OperatingPoints
+from aplens.dataset import Dataset, shared
+from aplens.engine.evaluation import class_curves, evaluate, obstacle
+from aplens.presets import PRESETS
+from aplens.protocol import Protocol
+
+
+def class_table(data: Dataset, protocols: Mapping[str, Protocol], main: Protocol, iou: float) -> pd.DataFrame:
+    """Each class's AP under the protocols, with its counts and its best F1 under `main` at `iou`."""
+    table = evaluate(data, main, iou).per_class[["objects", "detections"]]
+    aps = pd.DataFrame({name: evaluate(data, rules).ap for name, rules in protocols.items()}, index=table.index)
+    table = pd.concat([table, aps], axis=1).assign(spread=aps.max(axis=1) - aps.min(axis=1))
+    table[["best F1", "at score"]] = _best_f1(data, main, iou)
+    return table
+
+
+@shared(keep=8)
+def _best_f1(data: Dataset, rules: Protocol, iou: float) -> np.ndarray:
+    best = np.full((len(data.classes), 2), np.nan)
+    for label, curve in enumerate([] if obstacle(data, rules) else class_curves(data, rules, iou)):
+        if point := OperatingPoints(curve).best_f1():
+            best[label] = point.f1, point.score
+    return best
+
+
+def map_by_score_cut(data: Dataset, protocols: Mapping[str, Protocol], cuts: Sequence[float]) -> pd.DataFrame:
+    """mAP had the results been cut at each score. A protocol's own floor holds where it is higher."""
+
+    def cut_at(rules: Protocol, cut: float) -> float:
+        floor = cut if rules.score_floor is None else max(cut, rules.score_floor)
+        return evaluate(data, replace(rules, score_floor=floor) if cut else rules).map
+
+    rows = [{name: cut_at(rules, cut) for name, rules in protocols.items()} for cut in cuts]
+    return pd.DataFrame(rows, index=pd.Index(cuts, name="score cut"))
+
+
+def map_by_iou(data: Dataset, protocols: Mapping[str, Protocol], thresholds: Sequence[float]) -> pd.DataFrame:
+    columns = {name: evaluate(data, rules, thresholds).map_by_threshold for name, rules in protocols.items()}
+    return pd.DataFrame(columns, index=pd.Index(sorted(thresholds), name="IoU threshold"))
+
+
+def tie_range(data: Dataset, rules: Protocol) -> tuple[float, float]:
+    """mAP with equal scores in the worst order, and in the best."""
+    worst, best = (evaluate(data, replace(rules, equal_scores=order)).map for order in ("fp-first", "tp-first"))
+    return worst, best
+
+
+def unstable_range(data: Dataset, name: str, rules: Protocol) -> tuple[float, float] | None:
+    """Where a tool that sorts unstably can land, if that is more than its last printed digit."""
+    if name not in PRESETS or not PRESETS[name].sorts_unstably:
+        return None
+    worst, best = tie_range(data, rules)
+    return (worst, best) if best - worst >= 0.0005 else None
