@@ -74,7 +74,12 @@ def simulate(shape, seed=0):
 def ellipse(box):
     x, y, w, h = box
     angle = np.linspace(0, 2 * np.pi, 20, endpoint=False)
-    return np.stack([x + w / 2 * (1 + np.cos(angle)), y + h / 2 * (1 + np.sin(angle))], 1).round(2).ravel().tolist()
+    return (
+        np.stack([x + w / 2 * (1 + np.cos(angle)), y + h / 2 * (1 + np.sin(angle))], 1)
+        .round(2)
+        .ravel()
+        .tolist()
+    )
 
 
 def rows_of(columns):
@@ -91,7 +96,8 @@ def coco_pair(name, seed=0):
     truth = {
         "info": {},
         "images": [
-            {"id": k + 1, "file_name": f"{k + 1:06}.jpg", "width": WIDTH, "height": HEIGHT} for k in range(shape.images)
+            {"id": k + 1, "file_name": f"{k + 1:06}.jpg", "width": WIDTH, "height": HEIGHT}
+            for k in range(shape.images)
         ],
         "categories": [{"id": k + 1, "name": f"class {k + 1}"} for k in range(shape.classes)],
         "annotations": [
@@ -129,7 +135,9 @@ def label_folders():
 
     def yolo(label, box):
         x, y, w, h = box
-        return f"{label} {(x + w / 2) / WIDTH:.6f} {(y + h / 2) / HEIGHT:.6f} {w / WIDTH:.6f} {h / HEIGHT:.6f}"
+        return (
+            f"{label} {(x + w / 2) / WIDTH:.6f} {(y + h / 2) / HEIGHT:.6f} {w / WIDTH:.6f} {h / HEIGHT:.6f}"
+        )
 
     objects, detections = simulate(shape)
     for image, label, (x, y, w, h), _ in rows_of(objects):

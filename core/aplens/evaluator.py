@@ -65,7 +65,11 @@ class Evaluator:
         Both sides have `boxes` (x1, y1, x2, y2) and `labels`, and `masks` if masks are evaluated.
         Predictions have `scores`. Targets may have `image_id`, `iscrowd`, `difficult` and `area`.
         """
-        if isinstance(predictions, Mapping) or isinstance(targets, Mapping) or len(predictions) != len(targets):
+        if (
+            isinstance(predictions, Mapping)
+            or isinstance(targets, Mapping)
+            or len(predictions) != len(targets)
+        ):
             raise InputError("update takes two lists of equal length, with a dict for each image.")
         batch = []
         for index, (predicted, target) in enumerate(zip(predictions, targets, strict=True)):
@@ -112,7 +116,9 @@ class Evaluator:
         names = [self.names.get(key, str(key)) for key in class_ids]
         return Dataset(
             Images.plain(ids, np.full((len(ids), 2), np.nan)),
-            Classes(class_ids, names, np.isin(labels, [*self.names, *np.unique(truth.label)]) | (not self.names)),
+            Classes(
+                class_ids, names, np.isin(labels, [*self.names, *np.unique(truth.label)]) | (not self.names)
+            ),
             Objects(
                 truth_image,
                 np.searchsorted(labels, truth.label),
@@ -123,7 +129,14 @@ class Evaluator:
                 truth.difficult,
                 np.full(len(truth_image), NO_ID),
             ),
-            Detections(found_image, np.searchsorted(labels, found.label), found.box, found.area, found.masks, found.score),
+            Detections(
+                found_image,
+                np.searchsorted(labels, found.label),
+                found.box,
+                found.area,
+                found.masks,
+                found.score,
+            ),
             Origin("Gathered batches"),
         )
 
@@ -149,7 +162,9 @@ def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) 
         if values.size == 0 == shape[0] or shape == (-1,):
             values = values.reshape(shape)
         if values.shape != shape:
-            raise InputError(f"{name}[{key!r}] has the shape {values.shape}, and its labels call for {shape}.")
+            raise InputError(
+                f"{name}[{key!r}] has the shape {values.shape}, and its labels call for {shape}."
+            )
         if not np.isfinite(values).all():
             raise InputError(f"{name}[{key!r}] holds NaN or infinity.")
         return values
@@ -180,6 +195,8 @@ def _joined(parts: list[_Instances], homes: Ints, with_masks: bool) -> tuple[Int
     """Each row's image, and the images' rows end to end."""
     image = np.repeat(homes, np.array([len(part.label) for part in parts], np.int64))
     parts = [_read({"labels": [], "boxes": []}, "", False, False), *parts]
-    columns = {name: np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0]) if name != "masks"}
+    columns = {
+        name: np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0]) if name != "masks"
+    }
     masks = rle.concatenate([part.masks for part in parts if part.masks]) if with_masks else None
     return image, _Instances(**columns, masks=masks)

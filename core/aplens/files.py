@@ -29,6 +29,12 @@ class MemoryPath:
         self._children: dict[str, MemoryPath] = {}
 
     @classmethod
+    def file(cls, name: str, content: bytes) -> "MemoryPath":
+        made = cls(name)
+        made.content = content
+        return made
+
+    @classmethod
     def tree(cls, files: Mapping[str, bytes]) -> "MemoryPath":
         root = cls()
         for label, content in files.items():

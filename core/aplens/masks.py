@@ -129,7 +129,9 @@ def _measure(text: NDArray[np.uint8], start: Ints, size: Ints) -> tuple[Floats, 
 def _check_size(size: Size) -> None:
     height, width = size
     if min(size) < 1 or height * width > limits.MASK_PIXELS:
-        raise MaskError(f"a mask of {width}x{height} is outside the limits of 1 to {limits.MASK_PIXELS:,} pixels")
+        raise MaskError(
+            f"a mask of {width}x{height} is outside the limits of 1 to {limits.MASK_PIXELS:,} pixels"
+        )
 
 
 def _text(rle: Any) -> str:

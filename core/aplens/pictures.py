@@ -25,7 +25,12 @@ class Pictures:
         for entry in children(folder):
             if entry.suffix.lower() in PICTURE_SUFFIXES:
                 stem = without_picture_suffix(entry.name)
-                for name in ("/".join((*parts, entry.name)), "/".join((*parts, stem)), stem, stem.lstrip("0")):
+                for name in (
+                    "/".join((*parts, entry.name)),
+                    "/".join((*parts, stem)),
+                    stem,
+                    stem.lstrip("0"),
+                ):
                     self._by_name.setdefault(name, entry)
             elif len(parts) < _DEEPEST and entry.is_dir():
                 self._index(entry, (*parts, entry.name))

@@ -28,13 +28,17 @@ _COCO_STYLE = replace(
     _TEN, cap=Cap(100), crowd="region", difficult="normal", equal_iou="last", integration="101-point"
 )
 _COCO = replace(_COCO_STYLE, threshold_floats="linspace")
-_YOLO = replace(_TEN, score_floor=0.001, cap=Cap(300, "image"), crowd="drop", difficult="drop", integration="drop")
+_YOLO = replace(
+    _TEN, score_floor=0.001, cap=Cap(300, "image"), crowd="drop", difficult="drop", integration="drop"
+)
 _YOLO_175 = replace(_YOLO, matcher="any", equal_iou="last")
 _YOLO_36 = replace(_YOLO_175, integration="ramp")
 
 PRESETS = {
     "voc2007": Preset(_VOC07, "VOC devkit 2007, run in Octave"),
-    "voc2007-matlab": Preset(replace(_VOC07, recall_grid="two-ended"), "derived from MATLAB's ranges, not run"),
+    "voc2007-matlab": Preset(
+        replace(_VOC07, recall_grid="two-ended"), "derived from MATLAB's ranges, not run"
+    ),
     "voc2012": Preset(_VOC, "VOC devkit 2012, run in Octave"),
     "coco": Preset(_COCO, "pycocotools 2.0.11", f"its id 0 and mask size quirks; {_NEGATIVE}"),
     "pycocotools": Preset(replace(_COCO, id_zero="miss", mask_size="box"), "pycocotools 2.0.11", _NEGATIVE),
@@ -43,7 +47,9 @@ PRESETS = {
         replace(_COCO, threshold_floats="float32", recall_grid="float32"), "torchmetrics 1.9.0"
     ),
     "fiftyone": Preset(
-        replace(_COCO_STYLE, equal_scores="tp-first"), "FiftyOne 1.22.1, COCO method", "IoU on normalised boxes"
+        replace(_COCO_STYLE, equal_scores="tp-first"),
+        "FiftyOne 1.22.1, COCO method",
+        "IoU on normalised boxes",
     ),
     "tide": Preset(
         replace(
@@ -65,7 +71,10 @@ PRESETS = {
     ),
     "mmdet": Preset(_MMDET, "MMDetection 3.3.0, eval_map", _FLOAT32, True),
     "mmdet-voc2007": Preset(
-        replace(_MMDET, pixels="inclusive", integration="11-point"), "MMDetection 3.3.0, VOCMetric", _FLOAT32, True
+        replace(_MMDET, pixels="inclusive", integration="11-point"),
+        "MMDetection 3.3.0, VOCMetric",
+        _FLOAT32,
+        True,
     ),
     "mmdet-voc2012": Preset(
         replace(_MMDET, pixels="inclusive"), "MMDetection 3.3.0, VOCMetric by area", _FLOAT32, True
@@ -77,7 +86,8 @@ PRESETS = {
     ),
     "cartucho": Preset(Protocol(pixels="inclusive"), "Cartucho/mAP"),
     "padilla": Preset(
-        Protocol(pixels="inclusive", crowd="drop", difficult="normal"), "rafaelpadilla/Object-Detection-Metrics"
+        Protocol(pixels="inclusive", crowd="drop", difficult="normal"),
+        "rafaelpadilla/Object-Detection-Metrics",
     ),
     "tf-pascal": Preset(Protocol(zero_area="drop"), "TensorFlow Object Detection API 2.8", "", True),
 }

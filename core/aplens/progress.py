@@ -13,7 +13,7 @@ _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 @contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
-    """Inside the block, long jobs call `watcher(what, fraction_done)`."""
+    """Inside the block, long jobs call `watcher(what, fraction_done)`, and end with a fraction of 1."""
     token = _watcher.set(watcher)
     try:
         yield
@@ -33,3 +33,4 @@ def tracked(items: Sequence[Item], what: str) -> Iterator[Item]:
         if index % stride == 0:
             report(what, index / len(items))
         yield item
+    report(what, 1)

@@ -56,7 +56,9 @@ class Protocol:
             value = getattr(self, name)
             sampled = name == "integration" and sample_count(str(value))
             if rule.choices and not sampled and value not in list(rule.choices):
-                raise InputError(f"{name} must be one of {', '.join(map(repr, rule.choices))}, not {value!r}.")
+                raise InputError(
+                    f"{name} must be one of {', '.join(map(repr, rule.choices))}, not {value!r}."
+                )
 
     def at(self, iou: IoU | None) -> Self:
         """The same rules at other IoU thresholds; None keeps its own."""
@@ -85,11 +87,32 @@ def sample_count(integration: str) -> int:
     return int(found[1]) if found else 0
 
 
+def parse_thresholds(text: str) -> tuple[float, ...]:
+    """From "0.5", "0.5, 0.75", or "0.5:0.95", which goes in steps of 0.05."""
+    values = []
+    for part in text.split(","):
+        try:
+            low, high = map(float, part.split(":") if ":" in part else [part, part])
+        except ValueError:
+            low = high = 0
+        if not 0 < low <= high <= 1:
+            raise InputError(
+                f"IoU thresholds lie above 0 and at most at 1, written as 0.5 or 0.5,0.75 or 0.5:0.95, not {text!r:.40}."
+            )
+        values += [low + 0.05 * step for step in range(int((high - low) / 0.05 + 1e-6) + 1)]
+    return _checked_thresholds(values)
+
+
 def _checked_cap(cap: Any) -> Cap | None:
     if cap is None:
         return None
     parts = tuple(cap) if isinstance(cap, tuple | list) else (cap, "class")
-    if len(parts) != 2 or not isinstance(parts[0], Integral) or int(parts[0]) < 1 or parts[1] not in ("class", "image"):
+    if (
+        len(parts) != 2
+        or not isinstance(parts[0], Integral)
+        or int(parts[0]) < 1
+        or parts[1] not in ("class", "image")
+    ):
         raise InputError(f'cap must be None, or a count from 1 with "class" or "image", not {cap!r}.')
     return Cap(int(parts[0]), parts[1])
 

@@ -27,7 +27,9 @@ def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None
             f"The list has {words.count(hit.sum(), 'right detection')} but only {words.count(objects, 'object')}. "
             "Each object can be found once, so raise the number of objects or mark some as wrong."
         )
-    score = 1 - np.arange(1, len(hit) + 1) / (len(hit) + 1) if scores is None else np.array(scores, np.float64)
+    score = (
+        1 - np.arange(1, len(hit) + 1) / (len(hit) + 1) if scores is None else np.array(scores, np.float64)
+    )
     if score.shape != hit.shape or not np.isfinite(score).all():
         raise InputError("A ranked list needs one finite score for each detection.")
 

@@ -64,7 +64,12 @@ RULES = {
         "Object size",
         "Objects outside the size range are not counted, and neither are unmatched detections outside it.",
         "looking at one size of object",
-        {"all": "all", "small": "small (to 32²)", "medium": "medium (32² to 96²)", "large": "large (from 96²)"},
+        {
+            "all": "all",
+            "small": "small (to 32²)",
+            "medium": "medium (32² to 96²)",
+            "large": "large (from 96²)",
+        },
     ),
     "mask_size": Rule(
         "select",

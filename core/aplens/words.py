@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 DASH = "–"
+# Half of the last digit of mAP that people print.
+VISIBLE = 0.0005
 
 
 def percent(value: float, digits: int = 1) -> str:

@@ -55,7 +55,11 @@ class Comparison:
         if undefined := self.a.undefined or self.b.undefined:
             return undefined
         ahead, sign = (name_b, 1) if self.delta > 0 else (name_a, -1)
-        lead = f"{ahead} is ahead by {words.percent(abs(self.delta))} points" if self.delta else "The two runs tie"
+        lead = (
+            f"{ahead} is ahead by {words.percent(abs(self.delta))} points"
+            if self.delta
+            else "The two runs tie"
+        )
         if not len(self.deltas):
             return lead + "."
         if not self._enough_images:
@@ -85,7 +89,12 @@ def compare(
     # Where the ground truth lists no images, each run can bring background images of its own.
     position: dict[Key, int] = {}
     slots = [
-        np.array([position.setdefault(k, len(position)) if known else 0 for k, known in zip(im.ids, im.known, strict=True)])
+        np.array(
+            [
+                position.setdefault(k, len(position)) if known else 0
+                for k, known in zip(im.ids, im.known, strict=True)
+            ]
+        )
         for im in (data_a.images, data_b.images)
     ]
     first, second = Resampler(data_a, a.protocol), Resampler(data_b, b.protocol)

@@ -23,7 +23,9 @@ def run_pycocotools(truth: Any, results: Any, masks: bool, cap: int = 100) -> An
         known, found = COCO(), COCO()
         known.dataset = truth
         known.createIndex()
-        evaluation = COCOeval(known, known.loadRes(results) if results else found, "segm" if masks else "bbox")
+        evaluation = COCOeval(
+            known, known.loadRes(results) if results else found, "segm" if masks else "bbox"
+        )
         evaluation.params.maxDets = [1, 10, cap]
         evaluation.evaluate()
         evaluation.accumulate()
@@ -46,7 +48,9 @@ def cross_check(data: Dataset) -> pd.DataFrame:
             del row["bbox"]
     theirs = run_pycocotools(truth, results, data.has_masks).stats
     table = pd.DataFrame({"aplens": ours.summary, "pycocotools": np.where(theirs < 0, np.nan, theirs)})
-    return table.assign(agree=np.isclose(table["aplens"], table["pycocotools"], 0, AGREES_WITHIN, equal_nan=True))
+    return table.assign(
+        agree=np.isclose(table["aplens"], table["pycocotools"], 0, AGREES_WITHIN, equal_nan=True)
+    )
 
 
 def agreement(table: pd.DataFrame) -> str:

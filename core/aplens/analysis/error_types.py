@@ -39,15 +39,21 @@ class ErrorTypes:
     labels: list[str]
 
     @property
+    def map(self) -> float:
+        return float(mean_of_defined(self.ap, axis=0))
+
+    @property
     def overall(self) -> pd.Series:
         """The mAP that each kind costs. A negative cost comes only from sampling, and is 0, as in TIDE."""
-        gain = mean_of_defined(self.fixed, axis=1) - mean_of_defined(self.ap, axis=0)
+        gain = mean_of_defined(self.fixed, axis=1) - self.map
         return pd.Series(np.maximum(gain, 0), index=list(KINDS))
 
     @property
     def per_class(self) -> pd.DataFrame:
         """The AP that each kind costs each class. NaN where the fix leaves the class with nothing to score."""
-        return pd.DataFrame(np.maximum(self.fixed - self.ap, 0).T, pd.Index(self.labels, name="class"), list(KINDS))
+        return pd.DataFrame(
+            np.maximum(self.fixed - self.ap, 0).T, pd.Index(self.labels, name="class"), list(KINDS)
+        )
 
 
 def error_types(data: Dataset, iou: float = 0.5) -> ErrorTypes:
@@ -80,11 +86,15 @@ def _error_types(data: Dataset, iou: float) -> ErrorTypes:
         ranked, start = select.by_label(order, label, classes) if moves else (verdicts.ranked, verdicts.start)
         objects = verdicts.objects - missed_counts * (fix == MISSED)
         none = np.zeros(max(len(ranked), len(start)), np.int64)
-        fixed[fix] = Tally(RULES, start, none, none, none, objects, data.classes.declared).score(reason[ranked]).ap
+        fixed[fix] = (
+            Tally(RULES, start, none, none, none, objects, data.classes.declared).score(reason[ranked]).ap
+        )
 
     counts = [np.bincount(found.label[kind == k], minlength=classes) for k in range(MISSED)]
     ap = evaluate(data, RULES, iou).ap
-    return ErrorTypes(kind, partner, missed, ap, fixed, np.array([*counts, missed_counts]), data.classes.labels)
+    return ErrorTypes(
+        kind, partner, missed, ap, fixed, np.array([*counts, missed_counts]), data.classes.labels
+    )
 
 
 def _classify(data: Dataset, verdicts: Verdicts, iou: float) -> tuple[Ints, Ints]:

@@ -70,8 +70,10 @@ class Step:
     def classes(self) -> pd.DataFrame:
         """The classes whose AP moved, most first. NaN on one side: the class entered or left the mean."""
         before, after = self.before.ap, self.after.ap
-        table = pd.DataFrame({"before": before, "after": after, "delta": after - before}, self.after.per_class.index)
-        moved = table[(np.abs(after - before) > NOTHING) | (np.isnan(before) != np.isnan(after))]
+        table = pd.DataFrame(
+            {"before": before, "after": after, "delta": after - before}, self.after.per_class.index
+        )
+        moved: pd.DataFrame = table[(np.abs(after - before) > NOTHING) | (np.isnan(before) != np.isnan(after))]
         return moved.sort_values("delta", key=lambda delta: -delta.abs(), kind="stable")
 
     @property
@@ -154,6 +156,14 @@ class Bridge:
         return [step for step in self.steps if step not in self.idle]
 
     @property
+    def idle_line(self) -> str:
+        titles = ", ".join(
+            step.title[0].lower() + step.title[1:] if step.title[:3] != "IoU" else step.title
+            for step in self.idle
+        )
+        return f"Also different, but with no effect here: {titles}." if titles else ""
+
+    @property
     def headline(self) -> str:
         if self.undefined:
             return self.undefined
@@ -166,7 +176,7 @@ class Bridge:
             return words.percent(abs(value), digits)
 
         first, gap = ranked[0], points(self.gap)
-        if points(first.delta) == gap and first.delta * self.gap > 0 or len(ranked) == 1:
+        if (points(first.delta) == gap and first.delta * self.gap > 0) or len(ranked) == 1:
             return f"All {gap} points come from {first.cause}."
         second = ranked[1]
         if first.delta * self.gap > 0 and abs(first.delta) < abs(self.gap):
@@ -188,6 +198,8 @@ def explain(data: Dataset, start: str | Protocol, end: str | Protocol, iou: IoU 
     for rule in origin.differences(target):
         change = {rule: getattr(target, rule)}
         following = evaluate(data, replace(current.protocol, **change))
-        steps.append(Step(rule, current, following, evaluate(data, replace(origin, **change)).map - first.map))
+        steps.append(
+            Step(rule, current, following, evaluate(data, replace(origin, **change)).map - first.map)
+        )
         current = following
     return Bridge(first.map, current.map, steps, first.undefined or current.undefined)

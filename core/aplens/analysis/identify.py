@@ -45,14 +45,15 @@ class Group:
     iou: tuple[float, ...]
     map: float
 
-    def __str__(self) -> str:
-        return f"{', '.join(self.presets)} at IoU {words.thresholds(self.iou)} {self.change}".strip()
-
 
 class Matches(list[Candidate]):
     """The candidates that give the typed number, best first. Empty if none does."""
 
-    def __init__(self, matches: Iterable[Candidate], nearest: list[Group], chance: float, digits: int) -> None:
+    HEADER = ("Evaluator", "IoU", "Change", "mAP")
+
+    def __init__(
+        self, matches: Iterable[Candidate], nearest: list[Group], chance: float, digits: int
+    ) -> None:
         super().__init__(matches)
         self.nearest = nearest
         self.chance = chance  # how often a nearby number, typed to as many digits, would match as well
@@ -61,6 +62,18 @@ class Matches(list[Candidate]):
     @property
     def groups(self) -> list[Group]:
         return _grouped(self)
+
+    def rows(self) -> list[list[str]]:
+        """The matches, or else the nearest, in words."""
+        return [
+            [
+                ", ".join(g.presets),
+                words.thresholds(g.iou),
+                g.change or "none",
+                words.percent(g.map, self.digits),
+            ]
+            for g in self.groups or self.nearest
+        ]
 
     @property
     def verdict(self) -> str:
@@ -94,7 +107,9 @@ def _parse(number: str | float) -> tuple[float, int]:
     """The number from 0 to 1, and the decimal place of its last digit on that scale."""
     found = re.fullmatch(r"\s*([0-9]{0,3})(?:[.,]([0-9]{0,20}))?\s*(%?)\s*", str(number))
     if not found or not (found[1] or found[2]) or (value := float(f"0{found[1]}.{found[2] or 0}")) > 100:
-        raise InputError(f"{number!r:.40} is not an mAP. Type it as the tool printed it, such as 48.5 or 0.485.")
+        raise InputError(
+            f"{number!r:.40} is not an mAP. Type it as the tool printed it, such as 48.5 or 0.485."
+        )
     decimals = len(found[2] or "")
     return (value / 100, decimals + 2) if found[3] or value > 1 else (value, decimals or 2)
 
@@ -102,7 +117,9 @@ def _parse(number: str | float) -> tuple[float, int]:
 def _grouped(candidates: Iterable[Candidate]) -> list[Group]:
     groups: dict[tuple[object, ...], Group] = {}
     for c in candidates:
-        groups.setdefault((c.change, c.iou, round(c.map, 9)), Group([], c.change, c.iou, c.map)).presets.append(c.preset)
+        groups.setdefault(
+            (c.change, c.iou, round(c.map, 9)), Group([], c.change, c.iou, c.map)
+        ).presets.append(c.preset)
     return list(groups.values())
 
 

@@ -75,12 +75,19 @@ class Confusion(NamedTuple):
     detection: Ints
     object: Ints
 
-    def counts(self, shown: Ints, classes: int) -> Ints:
-        """Actual by predicted: the `shown` classes, then all others together, then background."""
+    @staticmethod
+    def slots(shown: Ints, classes: int) -> Ints:
+        """Each class's row in `counts`: the `shown` classes, then all others together, then background."""
         slot = np.full(classes + 1, len(shown))
         slot[shown], slot[BACKGROUND] = np.arange(len(shown)), len(shown) + 1
-        side = len(shown) + 2
-        return np.bincount(slot[self.actual] * side + slot[self.predicted], minlength=side**2).reshape(side, side)
+        return slot
+
+    def counts(self, shown: Ints, classes: int) -> Ints:
+        """Actual down, predicted across."""
+        slot, side = self.slots(shown, classes), len(shown) + 2
+        return np.bincount(slot[self.actual] * side + slot[self.predicted], minlength=side**2).reshape(
+            side, side
+        )
 
 
 def confusion(data: Dataset, rules: Protocol, iou: float, score: float) -> Confusion:
@@ -107,7 +114,9 @@ def confusion(data: Dataset, rules: Protocol, iou: float, score: float) -> Confu
     nobody = np.full(len(leftover), BACKGROUND)
     objects = np.concatenate([partner[kept], leftover])
     actual = np.append(data.objects.label, BACKGROUND)[objects]
-    return Confusion(actual, np.concatenate([found.label[kept], nobody]), np.concatenate([kept, nobody]), objects)
+    return Confusion(
+        actual, np.concatenate([found.label[kept], nobody]), np.concatenate([kept, nobody]), objects
+    )
 
 
 @shared(keep=2)

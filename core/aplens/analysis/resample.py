@@ -26,14 +26,20 @@ class Resampler:
         usual = np.where(contest.in_range, np.int8(reasons.TOO_FAR), np.int8(reasons.OTHER_SIZE))
 
         # A block repeats as a whole: the rows of one image that tie, where image order breaks ties.
-        begins = (np.diff(tie, prepend=-1) != 0) | (np.diff(image, prepend=-1) != 0) | (rules.equal_scores == "file")
+        begins = (
+            (np.diff(tie, prepend=-1) != 0)
+            | (np.diff(image, prepend=-1) != 0)
+            | (rules.equal_scores == "file")
+        )
         together = tie if orders_ties_by_verdict(rules) else np.cumsum(begins)
         unusual = (reasons.VERDICT_OF[decided] != reasons.VERDICT_OF[usual[position]]).any(axis=0)
         is_listed = np.isin(together, together[position[unusual]])
         listed = np.flatnonzero(is_listed)
 
         self._reason = np.tile(usual[listed], (len(decided), 1))
-        self._reason[:, np.searchsorted(listed, position[is_listed[position]])] = decided[:, is_listed[position]]
+        self._reason[:, np.searchsorted(listed, position[is_listed[position]])] = decided[
+            :, is_listed[position]
+        ]
         self._tie = tie[listed]
         self._block = np.flatnonzero(begins[listed])
         self._block_length = np.diff(self._block, append=len(listed))
@@ -41,7 +47,10 @@ class Resampler:
         self._class_block = np.searchsorted(listed[self._block], ranking.start)
         misses = np.flatnonzero(contest.in_range & ~is_listed)
         self._miss_image = image[misses].astype(np.intp)
-        self._misses_before, self._misses_start = np.searchsorted(misses, listed), np.searchsorted(misses, ranking.start)
+        self._misses_before, self._misses_start = (
+            np.searchsorted(misses, listed),
+            np.searchsorted(misses, ranking.start),
+        )
         counted = contest.role <= select.VOID
         self._object_image, self._object_label = data.objects.image[counted], data.objects.label[counted]
         self._tally = contest.tally

@@ -11,6 +11,7 @@ from aplens.arrays import Floats, Ints, mean_of_defined, ratio
 from aplens.dataset import Classes, Dataset, Detections, Images, Objects, shared
 from aplens.engine import reasons, select
 from aplens.engine.contest import contest_of
+from aplens.engine.evaluation import evaluate
 from aplens.protocol import COCO_THRESHOLDS, Protocol
 
 RULES = Protocol(crowd="drop", difficult="normal", thresholds=COCO_THRESHOLDS, iou_test=">", matcher="free")
@@ -83,7 +84,10 @@ def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
     def per_image(image: Ints) -> Ints:
         return np.bincount(image, minlength=len(data.images))
 
-    objects, detections = per_image(data.objects.image[counted]), per_image(data.detections.image[lineup.ranking.order])
+    objects, detections = (
+        per_image(data.objects.image[counted]),
+        per_image(data.detections.image[lineup.ranking.order]),
+    )
     counts = []
     for threshold in RULES.thresholds:
         if one_to_one:
@@ -96,6 +100,14 @@ def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
         counts.append((tp, detections - used, objects - found))
     image = np.flatnonzero(objects + detections)
     return Sweep([data.images.names[k] for k in image], image, *np.array(counts).swapaxes(0, 1)[:, :, image])
+
+
+def beside_ap(data: Dataset) -> pd.DataFrame:
+    """At each threshold: the sweep's counts and score, the notebook version's score, and COCO's AP."""
+    table = sweep(data).per_threshold.set_axis(["TP", "FP", "FN", "Sweep"], axis=1)
+    table["Notebook"] = sweep(data, one_to_one=False).per_threshold["score"]
+    table["COCO AP"] = evaluate(data, "coco").map_by_threshold
+    return table
 
 
 def sweep_masks(pred_masks: Any, true_masks: Any, one_to_one: bool = True) -> Sweep:

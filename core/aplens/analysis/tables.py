@@ -6,17 +6,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from aplens import words
 from aplens.analysis.operating import OperatingPoints
 from aplens.dataset import Dataset, shared
 from aplens.engine.evaluation import class_curves, evaluate, obstacle
 from aplens.presets import PRESETS
 from aplens.protocol import Protocol
+from aplens.words import VISIBLE
 
 
 def class_table(data: Dataset, protocols: Mapping[str, Protocol], main: Protocol, iou: float) -> pd.DataFrame:
     """Each class's AP under the protocols, with its counts and its best F1 under `main` at `iou`."""
     table = evaluate(data, main, iou).per_class[["objects", "detections"]]
-    aps = pd.DataFrame({name: evaluate(data, rules).ap for name, rules in protocols.items()}, index=table.index)
+    aps = pd.DataFrame(
+        {name: evaluate(data, rules).ap for name, rules in protocols.items()}, index=table.index
+    )
     table = pd.concat([table, aps], axis=1).assign(spread=aps.max(axis=1) - aps.min(axis=1))
     table[["best F1", "at score"]] = _best_f1(data, main, iou)
     return table
@@ -49,13 +53,20 @@ def map_by_iou(data: Dataset, protocols: Mapping[str, Protocol], thresholds: Seq
 
 def tie_range(data: Dataset, rules: Protocol) -> tuple[float, float]:
     """mAP with equal scores in the worst order, and in the best."""
-    worst, best = (evaluate(data, replace(rules, equal_scores=order)).map for order in ("fp-first", "tp-first"))
+    worst, best = (
+        evaluate(data, replace(rules, equal_scores=order)).map for order in ("fp-first", "tp-first")
+    )
     return worst, best
 
 
-def unstable_range(data: Dataset, name: str, rules: Protocol) -> tuple[float, float] | None:
-    """Where a tool that sorts unstably can land, if that is more than its last printed digit."""
+def tie_note(data: Dataset, name: str, rules: Protocol) -> str | None:
+    """Where a tool that sorts unstably can land, if that spans more than its last printed digit."""
     if name not in PRESETS or not PRESETS[name].sorts_unstably:
         return None
     worst, best = tie_range(data, rules)
-    return (worst, best) if best - worst >= 0.0005 else None
+    span = f"{words.percent(worst, 2)} to {words.percent(best, 2)}"
+    return (
+        f"{name} sorts equal scores unstably, so the tool itself may print {span}."
+        if best - worst >= VISIBLE
+        else None
+    )

@@ -1,5 +1,6 @@
 """The stages joined up: a dataset under one protocol, ready to be matched at any threshold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -56,7 +57,9 @@ class Tally:
 
     def score(self, reason: Ints) -> Scores:
         ordered = reason[self.tie_order(reason)]
-        corners = Corners(*trace_corners(ordered, self.start, self.misses_before, self.misses_start, self.objects))
+        corners = Corners(
+            *trace_corners(ordered, self.start, self.misses_before, self.misses_start, self.objects)
+        )
         ap = integrate_each(corners.recall, corners.precision, corners.start, self.rules)
         in_mean = self.objects > 0
         if self.rules.classes == "objects-or-detections":
@@ -135,13 +138,15 @@ def _contest(data: Dataset, rules: Protocol, floor: float) -> Contest:
         misses_before, misses_start = misses[position], misses[ranking.start]
     role = select.roles(data, rules)
     objects = np.bincount(data.objects.label[role <= select.VOID], minlength=len(data.classes))
-    tally = Tally(rules, lineup.start, lineup.tie, misses_before, misses_start, objects, data.classes.declared)
+    tally = Tally(
+        rules, lineup.start, lineup.tie, misses_before, misses_start, objects, data.classes.declared
+    )
     return Contest(lineup, tally, role, in_range, in_range[position])
 
 
 @shared(keep=4)
 def _line_up(data: Dataset, selection: Selection, inclusive: bool, floor: float, with_ties: bool) -> Lineup:
-    stages = [lambda: select.rank(data, selection), lambda: overlaps(data, inclusive, floor, False)]
+    stages: list[Callable[[], object]] = [lambda: select.rank(data, selection), lambda: overlaps(data, inclusive, floor, False)]
     in_parallel(lambda stage: stage(), stages, len(data.detections))
     ranking, pairs = select.rank(data, selection), overlaps(data, inclusive, floor, False)
 

@@ -87,7 +87,11 @@ def trace_corners(
     for label in range(classes):
         room += 2 * min(objects[label], start[label + 1] - start[label])
     recall, precision = np.empty(room), np.empty(room)
-    first, found, counted = np.zeros(classes + 1, np.int64), np.empty(classes, np.int64), np.empty(classes, np.int64)
+    first, found, counted = (
+        np.zeros(classes + 1, np.int64),
+        np.empty(classes, np.int64),
+        np.empty(classes, np.int64),
+    )
     point = 0
     for label in range(classes):
         tp, listed_fp, drawn_fp = 0, 0, 0

@@ -108,11 +108,14 @@ class Evaluation:
         contest, found = contest_of(self.data, self.protocol), self.data.detections
         ranking, position = contest.lineup.ranking, contest.lineup.position
         hits = sum(reason == reasons.HIT for reason in reasons_at_thresholds(self.data, self.protocol))
-        place = select.places_in_image(ranking.order, ranking.start, found.image, len(self.data.images))[position]
+        place = select.places_in_image(ranking.order, ranking.start, found.image, len(self.data.images))[
+            position
+        ]
         label = np.repeat(np.arange(len(self.data.classes)), np.diff(contest.lineup.start))
         chances = self.table.objects * len(self.protocol.thresholds)
         return {
-            most: _mean(ratio(np.bincount(label, hits * (place < most), len(chances)), chances)) for most in caps
+            most: _mean(ratio(np.bincount(label, hits * (place < most), len(chances)), chances))
+            for most in caps
         }
 
     def curve(self, name: Key, iou: float | None = None) -> Curve:
@@ -155,7 +158,9 @@ def _table(data: Dataset, rules: Protocol) -> Table:
     if obstacle(data, rules):
         undefined = np.full((len(rules.thresholds), len(data.classes)), np.nan)
         return Table(undefined, undefined, *counts)
-    scores = in_parallel(contest.tally.score, reasons_at_thresholds(data, rules), len(contest.lineup.position))
+    scores = in_parallel(
+        contest.tally.score, reasons_at_thresholds(data, rules), len(contest.lineup.position)
+    )
     return Table(np.array([s.ap for s in scores]), np.array([s.recall for s in scores]), *counts)
 
 
@@ -180,7 +185,9 @@ def class_curve(data: Dataset, rules: Protocol, label: int, iou: float) -> Curve
 @shared(keep=16)
 def class_ap_by_iou(data: Dataset, rules: Protocol, label: int, thresholds: tuple[float, ...]) -> Floats:
     contest = _detailed(data, rules).of_class(label)
-    return np.array(in_parallel(lambda iou: contest.score(iou).ap[0], thresholds, len(contest.lineup.position)))
+    return np.array(
+        in_parallel(lambda iou: contest.score(iou).ap[0], thresholds, len(contest.lineup.position))
+    )
 
 
 @shared(keep=3)
@@ -193,4 +200,7 @@ def class_curves(data: Dataset, rules: Protocol, iou: float) -> list[Curve]:
     """Every class's curve, from one matching."""
     contest = _detailed(data, rules)
     ranked, start = Ranked.of(contest, iou), contest.lineup.ranking.start
-    return [ranked.curve(data, objects, slice(*start[k : k + 2])) for k, objects in enumerate(contest.tally.objects.tolist())]
+    return [
+        ranked.curve(data, objects, slice(*start[k : k + 2]))
+        for k, objects in enumerate(contest.tally.objects.tolist())
+    ]

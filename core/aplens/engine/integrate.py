@@ -141,3 +141,28 @@ def compute_ap(recall: ArrayLike, precision: ArrayLike, method: str | Protocol =
     if (np.diff(x) < 0).any():
         raise InputError("recall must never fall. Give the points in ranked order, best score first.")
     return integrate(x, y, resolve(method))
+
+
+def outline(recall: Floats, precision: Floats, rules: Protocol) -> tuple[Floats, Floats]:
+    """The x and y of a line whose area is exactly the AP: what a rule really sums.
+
+    For a sampling rule it is a row of bars of equal width, one for each point.
+    """
+    envelope, grid = envelope_of(precision), grid_of(rules)
+    method = _METHODS.get(rules.integration, SAMPLE)
+    if method == SAMPLE:
+        return _steps(np.arange(1, len(grid) + 1) / len(grid), sample(recall, envelope, grid))
+    if method in (DROP, RAMP):
+        return grid, read_line(recall, envelope, grid, method == RAMP)
+    if method == AREA:
+        return _steps(recall, envelope)
+    level = (np.diff(envelope, prepend=np.inf) == 0) & (np.diff(envelope, append=np.inf) == 0)
+    x, y = recall[~level], envelope[~level]
+    return np.concatenate([x[:1], x, x[-1:]]), np.concatenate([0 * y[:1], y, 0 * y[:1]])
+
+
+def _steps(right: Floats, height: Floats) -> tuple[Floats, Floats]:
+    """Rectangles that end at `right`, and then 0 up to a recall of 1."""
+    ends = np.diff(height, append=-1) != 0
+    right, height = np.append(right[ends], 1), np.append(height[ends], 0)
+    return np.repeat(np.append(0, right), 2)[1:-1], np.repeat(height, 2)

@@ -37,7 +37,9 @@ def overlaps(data: Dataset, inclusive: bool, floor: float, any_class: bool) -> O
     if found.masks is None or objects.masks is None:
         finder = PairFinder(objects, objects.box, len(data.images), any_class)
         return finder.pairs(found, found.box, floor, inclusive)
-    near = PairFinder(objects, objects.masks.box, len(data.images), any_class).pairs(found, found.masks.box, 0.0)
+    near = PairFinder(objects, objects.masks.box, len(data.images), any_class).pairs(
+        found, found.masks.box, 0.0
+    )
     return _mask_overlaps(near, found.masks, objects.masks, objects.crowd | objects.difficult, floor)
 
 
@@ -70,14 +72,20 @@ class PairFinder:
         room = (16 if self._reorders else 2) * len(box) + 1024  # memory that is not written to costs nothing
         while True:
             out = Overlaps(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room), np.empty(room))
-            count = _box_overlaps(found.image, found.label, box, *self._index, float(inclusive), float(floor), *out)
+            count = _box_overlaps(
+                found.image, found.label, box, *self._index, float(inclusive), float(floor), *out
+            )
             if count <= room:
                 break
-            limits.enforce(count, limits.OVERLAPS, "or more overlapping pairs", "These detections and objects")
+            limits.enforce(
+                count, limits.OVERLAPS, "or more overlapping pairs", "These detections and objects"
+            )
             room = count
         pairs = out.take(slice(count))
         if self._reorders:
-            return pairs.take(np.argsort(pairs.detection.astype(np.int64) << 32 | pairs.object, kind="stable"))
+            return pairs.take(
+                np.argsort(pairs.detection.astype(np.int64) << 32 | pairs.object, kind="stable")
+            )
         return pairs
 
 

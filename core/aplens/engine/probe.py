@@ -33,9 +33,13 @@ class Probe:
         self._images = images
         self._finder = PairFinder(self.objects, self.objects.box, images, any_class=True)
 
-    def pairs(self, box: Floats | None = None, object_box: Floats | None = None, floor: float = 0.5) -> Overlaps:
+    def pairs(
+        self, box: Floats | None = None, object_box: Floats | None = None, floor: float = 0.5
+    ) -> Overlaps:
         box = self.detections.box if box is None else box
-        finder = self._finder if object_box is None else PairFinder(self.objects, object_box, self._images, True)
+        finder = (
+            self._finder if object_box is None else PairFinder(self.objects, object_box, self._images, True)
+        )
         return finder.pairs(self.detections, box, floor)
 
     def elsewhere(self, shift: int = 1) -> "Probe":

@@ -54,7 +54,9 @@ def rank(data: Dataset, selection: Selection) -> Ranking:
         order = order[left_out[order] == 0]
     cap = selection.cap
     if cap and _most_in_one_image(data) > cap.most:
-        groups = by_label(order, found.label, len(data.classes)) if cap.per == "class" else (order, _whole(order))
+        groups = (
+            by_label(order, found.label, len(data.classes)) if cap.per == "class" else (order, _whole(order))
+        )
         place = places_in_image(*groups, found.image, len(data.images))
         left_out[groups[0][place >= cap.most]] = reasons.OVER_CAP
         order = order[left_out[order] == 0]

@@ -75,7 +75,9 @@ class Verdicts:
         iou[reason >= reasons.FIRST_LEFT_OUT] = np.nan
         tally, partner = contest.tally, pick(candidates.object, pair, -1)
         start = lineup.ranking.start
-        return cls(tally.rules, threshold, ranked.detection, start, tally.objects, contest.role, reason, partner, iou)
+        return cls(
+            tally.rules, threshold, ranked.detection, start, tally.objects, contest.role, reason, partner, iou
+        )
 
     @cached_property
     def verdict(self) -> Ints:
@@ -144,7 +146,9 @@ class Verdicts:
                 return f"object already taken by rank {self.rank[self.taken_by[partner]]}"
             case reasons.ON_FLAGGED | reasons.IN_REGION as reason:
                 kind = "a crowd" if data.objects.crowd[partner] else "a difficult object"
-                return f"{iou:.0%} inside {kind}" if reason == reasons.IN_REGION else f"on {kind}, IoU {iou:.2f}"
+                return (
+                    f"{iou:.0%} inside {kind}" if reason == reasons.IN_REGION else f"on {kind}, IoU {iou:.2f}"
+                )
             case reasons.UNDER_FLOOR:
                 return f"score not {describe('score_floor', self.rules.score_floor)}"
             case reasons.OVER_CAP:

@@ -45,7 +45,9 @@ def assemble(truth: Side, results: Side, images: JoinedImages, size: Floats, mas
     if unsized.any():
         in_truth, in_results = (np.bincount(home, minlength=len(size)) > 0 for home in homes)
         if truth.relative != results.relative:
-            _require_sizes(unsized & in_truth & in_results, images, "one side is in 0-1 units and the other in pixels")
+            _require_sizes(
+                unsized & in_truth & in_results, images, "one side is in 0-1 units and the other in pixels"
+            )
         relative = unsized & ((in_truth & truth.relative) | (in_results & results.relative))
 
     box, area, truth_masks = _geometry(truth, homes[0], images.of_truth, images, size, masks)
@@ -68,7 +70,9 @@ def assemble(truth: Side, results: Side, images: JoinedImages, size: Floats, mas
     detections = Detections(homes[1], results.label, box, area, result_masks, score)
     if truth_masks is not None and result_masks is not None:
         sizes = np.concatenate([truth_masks.size, result_masks.size])
-        require_one_size(np.concatenate(homes), sizes, lambda k: f"{results.path}, image {images.refs[k].shown}")
+        require_one_size(
+            np.concatenate(homes), sizes, lambda k: f"{results.path}, image {images.refs[k].shown}"
+        )
     return Reading(truth, results, objects, detections, relative)
 
 
@@ -84,11 +88,17 @@ def _geometry(
     shaped = side
     if side.shapes is not None:
         shapes = side.shapes if masks else [side.shapes[row] for row in rows]
-        wanting = np.bincount(home[rows][np.array(list(map(needs_size, shapes)), bool)], minlength=len(size)) > 0
+        wanting = (
+            np.bincount(home[rows][np.array(list(map(needs_size, shapes)), bool)], minlength=len(size)) > 0
+        )
         _require_sizes(wanting & np.isnan(size[:, 0]), images, "polygons and run lengths do not hold it")
         if not masks:
             shaped = replace(
-                side, image=side.image[rows], box=side.box[rows], shapes=shapes, place=lambda k: side.place(rows[k])
+                side,
+                image=side.image[rows],
+                box=side.box[rows],
+                shapes=shapes,
+                place=lambda k: side.place(rows[k]),
             )
     encoded = masks_of(shaped, size[of_side])
     box, area = box.copy(), box_area(box)
@@ -125,14 +135,20 @@ def choose_reading(
         fits = np.array([reading.probe().fit() for reading in readings])
         close = [readings[k] for k in np.flatnonzero(fits >= 0.8 * fits.max())]
         best = close[0]
-        rivals = close[1:] if fits.max() > 0 else [r for r in close if _differences(r, best) == {"score_column"}]
+        rivals = (
+            close[1:] if fits.max() > 0 else [r for r in close if _differences(r, best) == {"score_column"}]
+        )
         if rivals and len(best.objects):
             option = min(_differences(rivals[0], best))
             raise InputError(
                 f"{(best.truth if option == 'gt_layout' else best.results).path}: its rows fit more than one reading, "
                 f"and the overlaps do not decide. Set `{option}=` to {best.options[option]} or {rivals[0].options[option]}."
             )
-    return best, [_in_words(side, what) for side, what in ((best.truth, "labels"), (best.results, "results")) if _is_news(side)]
+    return best, [
+        _in_words(side, what)
+        for side, what in ((best.truth, "labels"), (best.results, "results"))
+        if _is_news(side)
+    ]
 
 
 def _unusual(side: Side, among: Sequence[Side]) -> set[str]:

@@ -97,18 +97,23 @@ def _pieces(path: Node) -> Iterator[list[_Row]]:
             else:
                 pending += block
     yield decoder.decode(pending)
+    progress.report(f"Reading {path.name}", 1)
 
 
 def _decode(text: str, kind: type[Decoded], path: Node) -> Decoded:
     try:
         return msgspec.json.decode(text, type=kind, strict=False)
     except RecursionError:
-        raise InputError(f"{path}: the JSON is nested far deeper than any COCO file. Check the file.") from None
+        raise InputError(
+            f"{path}: the JSON is nested far deeper than any COCO file. Check the file."
+        ) from None
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
         place = re.sub(r"\[(\d+)\]", lambda row: f" row {int(row[1]) + 1}", place.rstrip("`"), count=1)
         where = ", ".join(filter(None, [str(path), *(part.strip() for part in place.split("."))]))
-        raise InputError(f"{where}: this is not COCO's layout. {cause}. Fix it, or export it again.") from None
+        raise InputError(
+            f"{where}: this is not COCO's layout. {cause}. Fix it, or export it again."
+        ) from None
     except msgspec.DecodeError as error:
         raise InputError(_malformed(text, str(error), path)) from None
 
@@ -131,16 +136,20 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
     listed = {columns.images[image.id]: image for image in file.images}
     names = {columns.classes[category.id]: category.name for category in file.categories}
     columns.filled(rows[begin : begin + 2000] for begin in range(0, len(rows) + 1, 2000))
-    images = [_image(listed[code]) if code in listed else ImageRef(key, None) for key, code in columns.images.seen.items()]
+    images = [
+        _image(listed[code]) if code in listed else ImageRef(key, None)
+        for key, code in columns.images.seen.items()
+    ]
     classes = [
-        ClassRef(key, None if names.get(code) is None else str(names[code])) for key, code in columns.classes.seen.items()
+        ClassRef(key, None if names.get(code) is None else str(names[code]))
+        for key, code in columns.classes.seen.items()
     ]
     lists = {"listed_images": len(listed), "listed_classes": len(names)}
     if request.results:
         return columns.side(DATASET, images, classes, **lists)
 
     area, crowd, ids = [r.area for r in rows], [r.iscrowd for r in rows], [r.id for r in rows]
-    assumed = [
+    assumed: list[tuple[str, list[Any], str]] = [
         ("area", area, "taken from the mask" if request.masks else "taken from the box"),
         ("iscrowd", crowd, "taken as 0"),
         ("id", ids, "not needed here"),
@@ -152,7 +161,9 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
         area=np.array(area, np.float64),
         crowd=np.array(crowd, bool),
         difficult=np.array([r.difficult for r in rows], bool),
-        id=packed("q", [key if type(key) is int and 0 <= key < 2**62 else _odd_id(key) for key in ids], len(ids)),
+        id=packed(
+            "q", [key if type(key) is int and 0 <= key < 2**62 else _odd_id(key) for key in ids], len(ids)
+        ),
         filled=tuple(
             f"{name} is missing from {values.count(None):,} of {len(rows):,} annotations, and is {what}"
             for name, values, what in assumed
@@ -205,20 +216,26 @@ class _Columns:
         if self.masks or not row.bbox:
             self.shapes[index] = self._shape(row.segmentation, index)
         if row.bbox and len(row.bbox) != 4:
-            raise InputError(f"{self._place(index)}: bbox has {len(row.bbox)} numbers. It must be [x, y, width, height].")
+            raise InputError(
+                f"{self._place(index)}: bbox has {len(row.bbox)} numbers. It must be [x, y, width, height]."
+            )
         return row.bbox or (math.nan,) * 4
 
     def _shape(self, written: msgspec.Raw, index: int) -> Shape | None:
         try:
             shape = _segmentation.decode(written) if len(written) else None
         except (msgspec.DecodeError, RecursionError) as error:
-            raise InputError(f"{self._place(index)}: segmentation is neither polygons nor RLE. {error}.") from None
+            raise InputError(
+                f"{self._place(index)}: segmentation is neither polygons nor RLE. {error}."
+            ) from None
         if isinstance(shape, Rle):
             return shape
         if shape and all(isinstance(part, float) for part in shape):
             shape = [shape]
         if shape and not all(isinstance(part, list) for part in shape):
-            raise InputError(f"{self._place(index)}: segmentation mixes numbers and polygons. Export it again.")
+            raise InputError(
+                f"{self._place(index)}: segmentation mixes numbers and polygons. Export it again."
+            )
         polygons: Polygons = [part for part in shape or [] if part]
         return polygons or None
 

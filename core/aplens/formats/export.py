@@ -18,7 +18,11 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     image_ids, class_ids = _whole_numbers(images.ids), _whole_numbers(classes.ids)
 
     def rows_of(rows: Rows, **columns: Any) -> list[dict[str, Any]]:
-        columns = {"image_id": image_ids[rows.image], "category_id": class_ids[rows.label], "bbox": rows.box} | columns
+        columns = {
+            "image_id": image_ids[rows.image],
+            "category_id": class_ids[rows.label],
+            "bbox": rows.box,
+        } | columns
         lists = {name: column.tolist() for name, column in columns.items()}
         if rows.masks is not None:
             lists["segmentation"] = rows.masks.rles(np.arange(len(rows)))
@@ -36,7 +40,9 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
             | ({} if np.isnan(size[k, 0]) else {"width": round(size[k, 0]), "height": round(size[k, 1])})
             for k in np.flatnonzero(images.known)
         ],
-        "categories": [{"id": class_ids[k], "name": classes.names[k]} for k in np.flatnonzero(classes.declared)],
+        "categories": [
+            {"id": class_ids[k], "name": classes.names[k]} for k in np.flatnonzero(classes.declared)
+        ],
         "annotations": rows_of(
             objects,
             id=np.arange(1, len(objects) + 1),

@@ -37,13 +37,19 @@ def read_side(path: Node, request: Request) -> list[Side]:
         return [read_coco(path, request)]
     if suffix == ".xml":
         return [read_xml(path, files, request)]
-    if suffix in _TABLES or (suffix == ".txt" and files == [path] and tables.holds_results(_head(path)) is not None):
+    if suffix in _TABLES or (
+        suffix == ".txt" and files == [path] and tables.holds_results(_head(path)) is not None
+    ):
         return tables.read_table(path, request)
     if suffix == ".txt":
         return read_text_files(path, files, request)
     if suffix in (".pkl", ".pickle", ".pt", ".pth"):
-        raise InputError(f"{path}: pickles can run code, so they are never opened. Save the results as COCO JSON.")
-    raise InputError(f"{path}: this kind of file is not read. Give .json, .xml, .csv or .txt, or a folder of them.")
+        raise InputError(
+            f"{path}: pickles can run code, so they are never opened. Save the results as COCO JSON."
+        )
+    raise InputError(
+        f"{path}: this kind of file is not read. Give .json, .xml, .csv or .txt, or a folder of them."
+    )
 
 
 def _head(file: Node) -> str:
@@ -54,7 +60,9 @@ def _per_image_files(entries: Sequence[Node]) -> tuple[str, list[Node]]:
     """The folder's annotation files, if it is a folder of them, with their suffix."""
     xml = [e for e in entries if e.suffix.lower() == ".xml"]
     txt = [e for e in entries if e.suffix.lower() == ".txt" and may_hold_rows(e)]
-    if not any(re.search(r"<annotation\b", _head(file), re.IGNORECASE) for file in xml[:20] if not file.is_dir()):
+    if not any(
+        re.search(r"<annotation\b", _head(file), re.IGNORECASE) for file in xml[:20] if not file.is_dir()
+    ):
         xml = []
     if len(txt) <= 20:  # a few may all be strays, such as train.txt
         heads = [_head(file) for file in txt if not file.is_dir()]
@@ -106,9 +114,13 @@ def only(folder: Node, found: Sequence[Found], results: bool) -> Node:
     if not paths and len(found) == 1:
         return found[0].path  # its reader will say why it is the wrong side
     if not paths:
-        raise InputError(f"{str(folder) or 'The upload'}: no {what} found in it. See the docs for the formats.")
+        raise InputError(
+            f"{str(folder) or 'The upload'}: no {what} found in it. See the docs for the formats."
+        )
     if len(paths) > 1:
-        raise InputError(f"{folder}: several could be the {what} ({words.some(paths)}). Give the one that you mean.")
+        raise InputError(
+            f"{folder}: several could be the {what} ({words.some(paths)}). Give the one that you mean."
+        )
     return paths[0]
 
 
@@ -128,7 +140,9 @@ def image_list_for(truth: Node, results: Node) -> Node | None:
     """The VOC split that the devkit's result files are named after."""
     files = children(results) if results.is_dir() else [results]
     named = next(filter(None, (DEVKIT_NAME.fullmatch(file.stem) for file in files)), None)
-    lists = (child(folder, "ImageSets", "Main", f"{named['split']}.txt") for folder in upwards(truth, 1) if named)
+    lists = (
+        child(folder, "ImageSets", "Main", f"{named['split']}.txt") for folder in upwards(truth, 1) if named
+    )
     return next(filter(None, lists), None)
 
 
@@ -142,7 +156,9 @@ def pictures_for(truth: Node) -> Node | None:
     split = truth.stem.rpartition("_")[2]  # instances_val2017.json
     places += [here, child(here, "images"), child(above, "JPEGImages")]
     if truth.is_dir() or here.name.lower() == "annotations":
-        places += [child(above, "images", split), child(above, split), child(above, "images")] if split else []
+        places += (
+            [child(above, "images", split), child(above, split), child(above, "images")] if split else []
+        )
     for place in places:
         if place and place.is_dir() and any(e.suffix.lower() in PICTURE_SUFFIXES for e in place.iterdir()):
             return place

@@ -67,7 +67,9 @@ def _truth_classes(truth: Side, names: Names | None) -> tuple[list[ClassRef], se
                 )
         named = [ClassRef(index, name) for index, name in sorted(names.items())]
         return named, set(named)
-    ordered = sorted(refs, key=lambda ref: (0, ref.id, "") if isinstance(ref.id, int) else (1, 0, ref.id or ref.name))
+    ordered = sorted(
+        refs, key=lambda ref: (0, ref.id, "") if isinstance(ref.id, int) else (1, 0, ref.id or ref.name)
+    )
     return ordered, set(refs[: truth.listed_classes]) if truth.listed_classes else None
 
 
@@ -114,8 +116,14 @@ def _meanings(
     counts_from_zero = results.format in (text.YOLO, text.TEXT)
     offsets = [naming.offset] if naming.offset is not None else [0] if counts_from_zero else [0, 1]
     for what, table in lists.items():
-        indices = {f"result classes count {what} from {k}": [number - k for number in numbers] for k in offsets}
-        if len(offsets) > 1 and set(numbers) <= set(COCO_IDS) and len(table or known) <= len(COCO_IDS) < 2 * len(known):
+        indices = {
+            f"result classes count {what} from {k}": [number - k for number in numbers] for k in offsets
+        }
+        if (
+            len(offsets) > 1
+            and set(numbers) <= set(COCO_IDS)
+            and len(table or known) <= len(COCO_IDS) < 2 * len(known)
+        ):
             indices["result classes read as COCO's ids 1-90"] = [COCO_IDS.index(number) for number in numbers]
         for decision, positions in indices.items():
             meanings[decision] = [
@@ -134,7 +142,12 @@ def _needs_names(numbered: Side, option: str, named: Side) -> InputError:
 
 
 def _join(
-    truth: Side, known: list[ClassRef], listed: set[ClassRef] | None, meant: list[ClassRef], decision: str, results: Side
+    truth: Side,
+    known: list[ClassRef],
+    listed: set[ClassRef] | None,
+    meant: list[ClassRef],
+    decision: str,
+    results: Side,
 ) -> JoinedClasses:
     refs = list(known)
     exact = {ref: k for k, ref in enumerate(refs)}
@@ -149,7 +162,9 @@ def _join(
             return exact[ref]
         if ref.name is None and ref.id in by_id:
             return by_id[ref.id]
-        if ref.name is not None and (same := next(filter(None, map(by_name.get, _name_keys(ref.name))), None)):
+        if ref.name is not None and (
+            same := next(filter(None, map(by_name.get, _name_keys(ref.name))), None)
+        ):
             if len(same) > 1:
                 raise InputError(
                     f"{results.path}: the ground truth has {len(same)} classes named {ref.name!r}, so a name cannot "

@@ -9,6 +9,7 @@ import numpy as np
 
 from aplens import words
 from aplens.arrays import Flags, Floats, Ints
+from aplens.dataset import Key
 from aplens.errors import InputError
 from aplens.files import picture_stem, without_picture_suffix
 from aplens.formats.side import ImageRef, Side
@@ -101,7 +102,13 @@ def join_images(truth: Side, results: Side, image_list: Sequence[str] | None) ->
     place = np.argsort(order).astype(np.int32)
     of_truth = place[: len(truth.images)]
     return JoinedImages(
-        [refs[k] for k in order], np.array(known, bool)[order], size[order], of_truth, place[found], by_id, decisions
+        [refs[k] for k in order],
+        np.array(known, bool)[order],
+        size[order],
+        of_truth,
+        place[found],
+        by_id,
+        decisions,
     )
 
 
@@ -113,7 +120,7 @@ def _image_order(ref: ImageRef) -> tuple[bool, int, str]:
 
 def _match(results: Side, refs: list[ImageRef]) -> tuple[Ints, bool]:
     """Ids are taken as stated, unless the results name their images or no id is shared."""
-    position = {ref.id: k for k, ref in enumerate(refs) if ref.id is not None}
+    position: dict[Key | None, int] = {ref.id: k for k, ref in enumerate(refs) if ref.id is not None}
     ids = [int(ref.shown) if ref.id is None and _is_number(ref.shown) else ref.id for ref in results.images]
     by_id = np.array([position.get(key, -1) for key in ids], np.int64)
     numbered = all(ref.name is None and isinstance(ref.id, int) for ref in results.images)

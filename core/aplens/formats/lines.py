@@ -32,12 +32,13 @@ class Lines:
 
     def last(self, count: int) -> Floats:
         """The last `count` numbers of each row."""
-        return self.numbers[self.start[1:, None] - np.arange(count, 0, -1)]
+        return np.asarray(self.numbers[self.start[1:, None] - np.arange(count, 0, -1)])
 
 
 def read_lines(files: Sequence[Node], what: str) -> Lines:
     kept: list[Node] = []
-    skipped, heads, flagged = [], [], []
+    heads: list[str] = []
+    skipped, flagged = [], []
     numbers, lengths, line_numbers, per_file = array("d"), array("q"), array("q"), []
     spellings: dict[str, str] = {}  # so that a million rows share a few strings
     for file in tracked(files, f"Reading {what}"):
@@ -73,7 +74,9 @@ def read_lines(files: Sequence[Node], what: str) -> Lines:
             skipped.append(file.name)
     file_of_row = np.repeat(np.arange(len(kept), dtype=np.int32), per_file)
     start = offsets(np.asarray(lengths))
-    return Lines(kept, skipped, file_of_row, np.asarray(line_numbers), heads, start, np.asarray(numbers), flagged)
+    return Lines(
+        kept, skipped, file_of_row, np.asarray(line_numbers), heads, start, np.asarray(numbers), flagged
+    )
 
 
 def may_hold_rows(file: Node) -> bool:
@@ -97,8 +100,10 @@ def _untidy(line: str) -> tuple[str, list[float], bool]:
     while len(tokens) > 1 and (value := _number(tokens[-1])) is not None:
         values.append(value)
         tokens.pop()
-    looks_like_a_row = len(values) > 1 or sum(_number(token) is not None for token in tokens) + len(values) > 2
-    if tokens and not values and (looks_like_a_row or _number(tokens[0]) is not None and len(tokens) == 1):
+    looks_like_a_row = (
+        len(values) > 1 or sum(_number(token) is not None for token in tokens) + len(values) > 2
+    )
+    if tokens and not values and (looks_like_a_row or (_number(tokens[0]) is not None and len(tokens) == 1)):
         values = [np.nan]  # a damaged row, which must not pass for a title
     elif not looks_like_a_row and tokens and _number(tokens[0]) is None:
         values = []

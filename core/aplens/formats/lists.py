@@ -37,16 +37,22 @@ def _yaml_names(text: str, file: Node) -> dict[int, str]:
         document = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
-        raise InputError(f"{file}, line {line}: this is not valid YAML. Fix it, or list one name a line.") from None
+        raise InputError(
+            f"{file}, line {line}: this is not valid YAML. Fix it, or list one name a line."
+        ) from None
     names = document.get("names", []) if isinstance(document, dict) else []
-    pairs = list(names.items() if isinstance(names, dict) else enumerate(names if isinstance(names, list) else []))
+    pairs = list(
+        names.items() if isinstance(names, dict) else enumerate(names if isinstance(names, list) else [])
+    )
     if not all(re.fullmatch(r"[0-9]{1,9}", str(index)) and isinstance(name, str) for index, name in pairs):
         raise InputError(f"{file}: `names` must be a list of names, or a map from index to name.")
     return {int(index): name for index, name in pairs}
 
 
 def find_names(path: Node) -> Node | None:
-    candidates = nearby(path, r"data(set)?\.ya?ml", r"classes\.txt|_darknet\.labels", r"obj\.names", r".+\.names")
+    candidates = nearby(
+        path, r"data(set)?\.ya?ml", r"classes\.txt|_darknet\.labels", r"obj\.names", r".+\.names"
+    )
     return next(candidates, None)
 
 
@@ -71,5 +77,7 @@ def read_sizes(file: Node) -> list[ImageRef]:
         return bool(first_of(columns, names)) and {"width", "height"} <= set(names)
 
     sheet = read_sheet(read_text(file), str(file), is_header, "file_name, width, height")
-    sizes = dict(zip(sheet.text(sheet.column(columns) or ""), sheet.numbers("width", "height").tolist(), strict=True))
+    sizes = dict(
+        zip(sheet.text(sheet.column(columns) or ""), sheet.numbers("width", "height").tolist(), strict=True)
+    )
     return [ImageRef(None, name, *size) for name, size in sizes.items()]

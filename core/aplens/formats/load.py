@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-
 from aplens.boxes import LAYOUTS
 from aplens.dataset import Dataset, Images, Origin
 from aplens.errors import InputError
@@ -169,7 +168,9 @@ def _ranked_list(file: Node, objects: int) -> Dataset:
 
 def _require_roles(truth: Side, results: Side, need_scores: bool) -> None:
     if not truth.images:
-        raise InputError(f"{truth.path}: the ground truth holds no images. Check the path, and any image list.")
+        raise InputError(
+            f"{truth.path}: the ground truth holds no images. Check the path, and any image list."
+        )
     if results.score is not None or not len(results.image):
         return
     if truth.score is not None:
@@ -179,4 +180,6 @@ def _require_roles(truth: Side, results: Side, need_scores: bool) -> None:
         )
     if need_scores and results.format != tables.RUN_LENGTHS:
         advice = "Save them with save_conf=True." if results.format == "YOLO" else "Add a score to each row."
-        raise InputError(f"{results.place(0)}: the results have no score, so there is no ranking and no curve. {advice}")
+        raise InputError(
+            f"{results.place(0)}: the results have no score, so there is no ranking and no curve. {advice}"
+        )

@@ -31,7 +31,9 @@ class _Rows:
     scores: list[float] = field(default_factory=list)
     shapes: list[Polygons | None] = field(default_factory=list)
 
-    def add(self, name: str | None, corners: list[float], fields: dict[str, str], shape: Polygons | None) -> None:
+    def add(
+        self, name: str | None, corners: list[float], fields: dict[str, str], shape: Polygons | None
+    ) -> None:
         where = self.sources[-1]
         if not (name or "").strip():
             raise InputError(f"{where}: an object has no class name. Give it one, or remove it.")
@@ -43,13 +45,17 @@ class _Rows:
         self.scores.append(number(score, "the score", where) if score else math.nan)
         self.shapes.append(shape)
 
-    def side(self, name: str, path: Node, request: Request, listed: bool, skipped: Sequence[str] = ()) -> Side:
+    def side(
+        self, name: str, path: Node, request: Request, listed: bool, skipped: Sequence[str] = ()
+    ) -> Side:
         listed_classes = len(self.classes.seen)
         label, score = self.classes.of(self.names), np.array(self.scores)
         return Side(
             name,
             path,
-            lambda row: f"{self.sources[self.image[row]]}, object {row - self.image.index(self.image[row]) + 1}",
+            lambda row: (
+                f"{self.sources[self.image[row]]}, object {row - self.image.index(self.image[row]) + 1}"
+            ),
             self.images,
             [ClassRef.written(key) for key in self.classes.seen],
             np.array(self.image, np.int32),
@@ -88,7 +94,9 @@ def _parse(file: Node) -> Element:
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
-        raise InputError(f"{file}: this is not valid XML ({error}). It may be truncated: export it again.") from None
+        raise InputError(
+            f"{file}: this is not valid XML ({error}). It may be truncated: export it again."
+        ) from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
     return root
@@ -111,7 +119,9 @@ def _add_voc(rows: _Rows, root: Element, file: Node) -> None:
         fields = {part.tag: part.text or "" for part in element}
         box = element.find("bndbox")
         if box is None:
-            raise InputError(f"{file}: the object {fields.get('name')!r:.40} has no <bndbox>. Add one, or remove it.")
+            raise InputError(
+                f"{file}: the object {fields.get('name')!r:.40} has no <bndbox>. Add one, or remove it."
+            )
         corners = [number(box.findtext(tag), f"<{tag}>", where) for tag in ("xmin", "ymin", "xmax", "ymax")]
         rows.add(fields.get("name"), corners, fields, None)
 
@@ -133,7 +143,10 @@ def _read_cvat(root: Element, file: Node, request: Request) -> Side:
                 corners = [number(element.get(key), key, where) for key in ("xtl", "ytl", "xbr", "ybr")]
                 rows.add(element.get("label"), corners, fields, None)
             elif element.tag == "polygon":
-                points = [number(v, "a point", where) for v in element.get("points", "").replace(";", ",").split(",")]
+                points = [
+                    number(v, "a point", where)
+                    for v in element.get("points", "").replace(";", ",").split(",")
+                ]
                 x, y = points[::2], points[1::2] or [math.nan]
                 rows.add(element.get("label"), [min(x), min(y), max(x), max(y)], fields, [points])
             elif element.tag != "tag":

@@ -13,7 +13,6 @@ from aplens.formats.side import Side
 from aplens.masks import MaskError, Masks, Size
 from aplens.progress import tracked
 
-
 Length = Annotated[int, msgspec.Meta(ge=0, le=limits.MASK_PIXELS)]
 
 
@@ -38,7 +37,9 @@ def needs_size(shape: Shape | None) -> bool:
 def masks_of(side: Side, size: Floats) -> Masks:
     """`size` is the width and height of each of the side's images."""
     if side.shapes is None and len(side.image):
-        raise InputError(f"{side.path}: {side.format} holds no masks. Evaluate boxes, or give files with masks.")
+        raise InputError(
+            f"{side.path}: {side.format} holds no masks. Evaluate boxes, or give files with masks."
+        )
     counts: list[str] = []
     sizes: list[Size] = []
     image_size = [(0, 0) if math.isnan(w + h) else (round(h), round(w)) for w, h in size.tolist()]

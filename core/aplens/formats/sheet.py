@@ -21,7 +21,9 @@ _LINES_TO_SEARCH = 30
 @dataclass(frozen=True, eq=False)
 class Sheet:
     source: str
-    cells: pd.DataFrame  # text, indexed by line number; columns are named in lower case, letters and digits only
+    cells: (
+        pd.DataFrame
+    )  # text, indexed by line number; columns are named in lower case, letters and digits only
 
     def place(self, row: int) -> str:
         return f"{self.source}, line {self.cells.index[row]}"
@@ -42,7 +44,9 @@ class Sheet:
         commas = [name for name in columns if cells[name].str.contains(",", regex=False).any()]
         if commas:
             points = any(cells[name].str.contains(".", regex=False).any() for name in columns)
-            grouped = all(cells[name].str.fullmatch(r"[^,]*|-?[1-9]\d{0,2}(,\d{3})+").all() for name in commas)
+            grouped = all(
+                cells[name].str.fullmatch(r"[^,]*|-?[1-9]\d{0,2}(,\d{3})+").all() for name in commas
+            )
             sparse = np.mean([cells[name].str.contains(",", regex=False).mean() for name in columns]) < 0.9
             if points or (grouped and sparse):
                 why = "could hold a decimal comma or a thousands separator. Save it without thousands separators"
@@ -109,15 +113,23 @@ def read_sheet(text: str, source: str, is_header: Callable[[list[str]], bool], e
         )  # fmt: skip
         cells = pd.concat(pieces).fillna("").apply(lambda column: column.str.strip())
     except pd.errors.ParserError as error:
-        cause = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + skipped), str(error).rpartition("error: ")[2])
-        raise InputError(f"{source}: the table is broken ({cause.strip()}). Check its quotes and separators.") from None
+        cause = re.sub(
+            r"(?<=line )\d+", lambda n: str(int(n[0]) + skipped), str(error).rpartition("error: ")[2]
+        )
+        raise InputError(
+            f"{source}: the table is broken ({cause.strip()}). Check its quotes and separators."
+        ) from None
     cells.index += skipped + 1
     filled = cells != ""
     if filled[len(names)].any():
         line = filled[len(names)].idxmax()
-        raise InputError(f"{source}, line {line}: it has more cells than the header. Put cells with {separator!r} in quotes.")
+        raise InputError(
+            f"{source}, line {line}: it has more cells than the header. Put cells with {separator!r} in quotes."
+        )
     # Files joined end to end repeat their header.
     is_data = filled.any(axis=1) & ~(cells == cells.iloc[0]).all(axis=1) & ~cells[0].str.startswith("# ")
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"{source}: two columns are named {repeated[0]!r}. Rename or remove one.")
-    return Sheet(source, cells[is_data].rename(columns=dict(enumerate(names)))[[name for name in names if name]])
+    return Sheet(
+        source, cells[is_data].rename(columns=dict(enumerate(names)))[[name for name in names if name]]
+    )

@@ -85,10 +85,14 @@ class Side:
             sound |= (shaped & np.isnan(self.box).all(axis=1))[:, None]
         if not sound.all():
             row = int(np.argmin(sound.all(axis=1)))
-            raise InputError(f"{self.place(row)}: the box is missing, NaN or infinite. Fix or remove the row.")
+            raise InputError(
+                f"{self.place(row)}: the box is missing, NaN or infinite. Fix or remove the row."
+            )
         if self.score is not None and not np.isfinite(self.score).all():
             row = int(np.argmin(np.isfinite(self.score)))
-            raise InputError(f"{self.place(row)}: the score is missing, NaN or infinite. Fix or remove the row.")
+            raise InputError(
+                f"{self.place(row)}: the score is missing, NaN or infinite. Fix or remove the row."
+            )
 
 
 def as_key(value: Hashable) -> Key:

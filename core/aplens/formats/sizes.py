@@ -26,7 +26,10 @@ def complete_sizes(
     def from_table(file: Node) -> None:
         rows, table = missing(), read_sizes(file)
         for row, found in zip(rows, match_names([images.refs[k] for k in rows], table, file), strict=True):
-            if found >= 0 and 0 < min(stated := (table[found].width, table[found].height)) <= max(stated) < 2**31:
+            if (
+                found >= 0
+                and 0 < min(stated := (table[found].width, table[found].height)) <= max(stated) < 2**31
+            ):
                 size[row] = stated
         if len(missing()) < len(rows):
             decisions.append(f"sizes from {file.name}")
@@ -37,7 +40,9 @@ def complete_sizes(
         try:
             file = locate(sizes)
         except InputError:
-            raise InputError(f"{sizes}: `sizes=` must be like 640x480, or a CSV of file_name,width,height.") from None
+            raise InputError(
+                f"{sizes}: `sizes=` must be like 640x480, or a CSV of file_name,width,height."
+            ) from None
         from_table(file)
     if needed and pictures is not None and (rows := missing()):
         folder = Pictures(pictures)

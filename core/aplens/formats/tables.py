@@ -18,8 +18,30 @@ from aplens.formats.side import ClassRef, ImageRef, Numbering, Request, Side, is
 RUN_LENGTHS = "Run-length CSV"
 ANY_CLASS = ClassRef(None, "object")
 
-IMAGE = ("filename", "imagename", "imagepath", "imageid", "image", "imgname", "imgid", "img", "file", "path", "id")
-_CLASS = ("classname", "categoryname", "labelname", "name", "class", "label", "category", "classid", "categoryid")
+IMAGE = (
+    "filename",
+    "imagename",
+    "imagepath",
+    "imageid",
+    "image",
+    "imgname",
+    "imgid",
+    "img",
+    "file",
+    "path",
+    "id",
+)
+_CLASS = (
+    "classname",
+    "categoryname",
+    "labelname",
+    "name",
+    "class",
+    "label",
+    "category",
+    "classid",
+    "categoryid",
+)
 _SCORE = ("score", "confidence", "conf", "probability", "prob", "scores")
 _RUNS = ("encodedpixels", "rle", "rlemask", "annotation", "predicted", "segmentation")
 _CORRECT = ("correct", "iscorrect", "tp", "istp", "tpfp", "truepositive", "hit", "match", "right", "verdict")
@@ -56,14 +78,18 @@ def holds_results(text: str) -> bool | None:
     if not (header := find_header(text, _is_header)):
         return None
     names = header[2]
-    return "predicted" in names or bool(first_of(_SCORE, names)) and "isgroupof" not in names
+    return "predicted" in names or (bool(first_of(_SCORE, names)) and "isgroupof" not in names)
 
 
 def read_table(path: Node, request: Request) -> list[Side]:
     text = read_text(path)
     if is_ranking(text):
-        raise InputError(f"{path}: this is a ranked list. Give it alone, with the number of objects as `objects=`.")
-    sheet = read_sheet(text, str(path), _is_header, "filename, class, xmin, ymin, xmax, ymax (and score for results)")
+        raise InputError(
+            f"{path}: this is a ranked list. Give it alone, with the number of objects as `objects=`."
+        )
+    sheet = read_sheet(
+        text, str(path), _is_header, "filename, class, xmin, ymin, xmax, ymax (and score for results)"
+    )
     boxes = _box_columns(sheet.cells.columns)
     runs = sheet.column(_RUNS) if request.masks or not boxes else None
     geometry = [runs] if runs else boxes[1] if boxes else []
@@ -124,14 +150,18 @@ def _classes(sheet: Sheet, needed: bool) -> tuple[Ints, list[ClassRef]]:
         return classes.of(sheet.text(column)), [ClassRef.written(key) for key in classes.seen]
     known = {*IMAGE, *_SCORE, "difficult", "iscrowd", *(name for _, columns in _BOXES for name in columns)}
     if needed and (others := [name for name in sheet.cells.columns if name not in known]):
-        raise InputError(f"{sheet.source}: no column is named 'class'. If one of {words.some(others)} is, rename it.")
+        raise InputError(
+            f"{sheet.source}: no column is named 'class'. If one of {words.some(others)} is, rename it."
+        )
     return np.zeros(len(sheet.cells), np.int32), [ANY_CLASS]
 
 
 def _spans(cell: str, sheet: Sheet, row: int) -> Ints:
     tokens = cell.split()
     if len(tokens) % 2 or not re.fullmatch(r"[0-9\s]*", cell) or max(map(len, tokens)) > 12:
-        raise InputError(f"{sheet.place(row)}: {cell!r:.40} is not pairs of start and length. Fix or remove the row.")
+        raise InputError(
+            f"{sheet.place(row)}: {cell!r:.40} is not pairs of start and length. Fix or remove the row."
+        )
     return np.array(tokens, np.int64).reshape(-1, 2)
 
 
@@ -149,6 +179,8 @@ def read_ranking(text: str, source: str) -> tuple[Flags, Floats | None]:
     separator = next((mark for mark in ";\t," if mark in first), None)
     if not re.match(r"\s*[-.\d]", first) or not (separator or len(first.split()) == 2):
         unknown = next(token for token in tokens if truth_value(token) is None)
-        raise InputError(f"{source}: {unknown!r:.40} is neither right nor wrong. Write TP and FP, or 1 and 0.")
+        raise InputError(
+            f"{source}: {unknown!r:.40} is neither right nor wrong. Write TP and FP, or 1 and 0."
+        )
     rows = text.strip() if separator else re.sub(r"[ ]+", ";", text.strip())
     return read_ranking(f"score{separator or ';'}correct\n{rows}", source)

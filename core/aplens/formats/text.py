@@ -28,7 +28,9 @@ def read_text_files(path: Node, files: Sequence[Node], request: Request) -> list
         files = [file for file in files if picture_stem(file.stem) in request.only_images]
     lines = read_lines(files, path.name)
     if lines.skipped and not lines.files:
-        raise InputError(f"{path}: no line in it is a class and a box. Check that it is the right file or folder.")
+        raise InputError(
+            f"{path}: no line in it is a class and a box. Check that it is the right file or folder."
+        )
     sides = [_by_class(path, lines)] if _is_by_class(lines, request) else _by_image(path, lines, request)
     skipped = (f"passed over {words.some(lines.skipped)}",) if lines.skipped else ()
     return [replace(side, decisions=side.decisions + skipped) if skipped else side for side in sides]
@@ -45,7 +47,9 @@ def _by_class(path: Node, lines: Lines) -> Side:
     images, classes = Numbering(str), Numbering()
     names = [found["name"] if (found := DEVKIT_NAME.fullmatch(f.stem)) else f.stem for f in lines.files]
     if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"{path}: several files hold results for {repeated[0]!r}. Keep one run in the folder.")
+        raise InputError(
+            f"{path}: several files hold results for {repeated[0]!r}. Keep one run in the folder."
+        )
     image, label, numbers = images.of(_heads(lines, 5)), classes.of(names)[lines.file], lines.last(5)
     return Side(
         DEVKIT,
@@ -64,7 +68,9 @@ def _require(lines: Lines, sound: np.ndarray, expected: str) -> None:
     if not sound.all():
         row = int(np.argmin(sound))
         count = lines.start[row + 1] - lines.start[row]
-        raise InputError(f"{lines.place(row)}: it has {count} numbers, and should be {expected}. Fix or remove it.")
+        raise InputError(
+            f"{lines.place(row)}: it has {count} numbers, and should be {expected}. Fix or remove it."
+        )
 
 
 def _heads(lines: Lines, numbers: int) -> list[str]:
@@ -84,13 +90,19 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
     has_polygons = indexed and lengths.max(initial=0) > 5 and is_relative(lines.numbers)
     # A box or a polygon has an even count of numbers, so an odd one includes a score.
     odd = lengths % 2 == 1
-    scored = bool(odd.any() if request.results or has_polygons else len(odd) and odd.all() and _has_scores(lines))
+    scored = bool(
+        odd.any() if request.results or has_polygons else len(odd) and odd.all() and _has_scores(lines)
+    )
     if not len(lengths):
         scored = request.results
     if has_polygons:
-        _require(lines, odd == (odd.mean() > 0.5), "a class and x, y pairs, with a score on every row or on none")
+        _require(
+            lines, odd == (odd.mean() > 0.5), "a class and x, y pairs, with a score on every row or on none"
+        )
     elif indexed:
-        _require(lines, lengths == 4 + scored, "a class, a score and a box" if scored else "a class and a box")
+        _require(
+            lines, lengths == 4 + scored, "a class, a score and a box" if scored else "a class and a box"
+        )
     else:
         _require(lines, lengths >= 4 + scored, "a class, a score and a box")
 
@@ -111,7 +123,11 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
     if has_polygons:
         box, shapes = _polygons(lines, scored, request.masks)
         boxes = int((lengths < 6).sum())
-        note = (f"{words.count(boxes, 'box row')} taken as rectangular masks",) if request.masks and boxes else ()
+        note = (
+            (f"{words.count(boxes, 'box row')} taken as rectangular masks",)
+            if request.masks and boxes
+            else ()
+        )
         score = lines.last(1)[:, 0] if scored else None
         return [side(YOLO, box=box, relative=True, score=score, shapes=shapes, decisions=note)]
 
@@ -138,7 +154,9 @@ def _score_columns(numbers: Floats, request: Request) -> list[str]:
     if request.score_column or not len(numbers):
         return [request.score_column or "last"]
     columns = {"second": numbers[:, 0], "last": numbers[:, 4]}
-    return [name for name, values in columns.items() if not ((values < 0) | (values > 1)).any()] or list(columns)
+    return [name for name, values in columns.items() if not ((values < 0) | (values > 1)).any()] or list(
+        columns
+    )
 
 
 def _layouts(coordinates: Floats, relative: bool) -> list[str]:

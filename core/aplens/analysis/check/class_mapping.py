@@ -66,7 +66,9 @@ def _patterns(classes: Classes, used: list[int]) -> Iterator[tuple[str, Mapping]
         name = f"are numbered {abs(shift)} too {'high' if shift > 0 else 'low'}"
         meanings[name] = {int(value) + shift: k for value, k in by_number.items()}
     for first in (0, 1):
-        meanings[f"count the categories from {first}, instead of using their ids"] = dict(enumerate(declared, first))
+        meanings[f"count the categories from {first}, instead of using their ids"] = dict(
+            enumerate(declared, first)
+        )
         by_name = sorted(declared, key=lambda k: classes.names[k].lower())
         meanings[f"count the names in alphabetical order from {first}"] = dict(enumerate(by_name, first))
     meanings["are COCO's ids 1-90, not 80 consecutive ones"] = dict(zip(COCO_IDS, declared, strict=False))
@@ -116,7 +118,9 @@ def _relabelled(ids: dict[Key, Key], data: Dataset) -> Dataset:
     rows, renumber = np.flatnonzero(kept), np.cumsum(kept) - 1
     return replace(
         data,
-        classes=Classes([classes.ids[k] for k in rows], [classes.names[k] for k in rows], classes.declared[rows]),
+        classes=Classes(
+            [classes.ids[k] for k in rows], [classes.names[k] for k in rows], classes.declared[rows]
+        ),
         objects=replace(data.objects, label=renumber[data.objects.label]),
         detections=replace(data.detections, label=renumber[label]),
     )

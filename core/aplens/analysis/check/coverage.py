@@ -23,7 +23,7 @@ def _present(rows: Ints, count: int) -> Flags:
 
 def unknown_rows(data: Dataset) -> Iterator[Finding]:
     found, objects = data.detections, data.objects
-    sides: list[tuple[str, str, Flags, Sequence[Key], Ints, Ints]] = [
+    sides: list[tuple[str, str, Flags, list[Key], Ints, Ints]] = [
         ("unknown_images", "image", data.images.known, data.images.ids, found.image, objects.image),
         ("unknown_classes", "class", data.classes.declared, data.classes.ids, found.label, objects.label),
     ]
@@ -33,7 +33,9 @@ def unknown_rows(data: Dataset) -> Iterator[Finding]:
             continue
         rows = [f"{detections:,} of {len(found):,} detections"] * bool(detections)
         rows += [f"{strays:,} of {len(objects):,} objects"] * bool(strays)
-        strangers = np.flatnonzero(~known & (_present(of_detection, len(ids)) | _present(of_object, len(ids))))
+        strangers = np.flatnonzero(
+            ~known & (_present(of_detection, len(ids)) | _present(of_object, len(ids)))
+        )
         message = (
             f"{' and '.join(rows)} belong to {words.count(len(strangers), noun)} that the ground truth does not "
             f"list ({words.some(ids[k] for k in strangers)}), and add nothing to mAP. "
@@ -62,18 +64,28 @@ def unrelated_files(data: Dataset) -> Iterator[Finding]:
             "better than they do on other images, and no other layout or scale helps."
         )
     else:
-        objects, detections = (words.some(data.images.names[k] for k in np.unique(r.image)) for r in (data.objects, found))
+        objects, detections = (
+            words.some(data.images.names[k] for k in np.unique(r.image)) for r in (data.objects, found)
+        )
         seen = f"No image has both objects ({objects}) and detections ({detections})."
     is_sure = min(len(data.objects), len(found)) >= _ENOUGH_TO_BE_SURE
-    advice = "They probably belong to another split." if is_sure else "They may belong to another split, or be very weak."
+    advice = (
+        "They probably belong to another split."
+        if is_sure
+        else "They may belong to another split, or be very weak."
+    )
     message = f"{seen} mAP50 is {words.percent(map50(data))}. {advice}"
-    yield Finding("unrelated_files", "error" if is_sure else "warning", "Results do not fit these images", message)
+    yield Finding(
+        "unrelated_files", "error" if is_sure else "warning", "Results do not fit these images", message
+    )
 
 
 def partial_results(data: Dataset) -> Iterator[Finding]:
     found, objects, images = data.detections, data.objects, len(data.images)
     if not len(found):
-        yield Finding("partial_results", "warning", "No detections", "The results are empty, so every class scores 0.")
+        yield Finding(
+            "partial_results", "warning", "No detections", "The results are empty, so every class scores 0."
+        )
         return
     wanted, covered = _present(objects.image, images), _present(found.image, images) & data.images.known
     have, share = int((wanted & covered).sum()), (wanted & covered).sum() / max(wanted.sum(), 1)
@@ -91,7 +103,9 @@ def partial_results(data: Dataset) -> Iterator[Finding]:
     if counts[silent].sum() >= max(10, 0.2 * counts.sum()) and not silent[counts > 0].all():
         names = words.some(data.classes.labels[k] for k in np.flatnonzero(silent & (counts > 0)))
         message = f"There are results for {(~silent & (counts > 0)).sum()} of {(counts > 0).sum()} classes, and none for {names}."
-        message += cost(result.map, float(mean_of_defined(result.ap[~silent], 0)), "On the classes that have results")
+        message += cost(
+            result.map, float(mean_of_defined(result.ap[~silent], 0)), "On the classes that have results"
+        )
         yield Finding("partial_results", "warning", "Results for only some classes", message)
 
 
@@ -104,7 +118,8 @@ def _on_covered_images(data: Dataset) -> Dataset:
 def empty_classes(data: Dataset) -> Iterator[Finding]:
     table, labels = evaluate(data, "coco", 0.5).table, data.classes.labels
     groups = {
-        "no objects, which most protocols leave out of the mean": (table.objects == 0) & data.classes.declared,
+        "no objects, which most protocols leave out of the mean": (table.objects == 0)
+        & data.classes.declared,
         "objects but no detections, scoring 0 in the mean": (table.objects > 0) & (table.detections == 0),
     }
     parts = [

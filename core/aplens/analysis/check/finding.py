@@ -14,8 +14,6 @@ Repair = Callable[[Dataset], Dataset]
 SEVERITIES = ("error", "warning", "note")
 # Findings state their cost under this protocol, and call it mAP50.
 YARDSTICK = PROTOCOLS["coco"].at(0.5)
-# Half of the last digit that people print.
-VISIBLE = 0.0005
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def cost(before: float, after: float, change: str) -> str:
     """As in "Without them, mAP50 goes from 31.2 to 33.0."."""
     if math.isnan(before + after):
         return ""
-    if abs(after - before) < VISIBLE:
+    if abs(after - before) < words.VISIBLE:
         return f" {change}, mAP50 stays at {words.percent(before)}."
     return f" {change}, mAP50 goes from {words.percent(before)} to {words.percent(after)}."
 

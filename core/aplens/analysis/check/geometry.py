@@ -39,10 +39,12 @@ class Guess(NamedTuple):
             return probe.fit(object_box=self.boxes(probe.objects, size))
         return probe.fit(self.boxes(probe.detections, size))
 
-    def __call__(self, data: Dataset) -> Dataset:
+    def repair(self, data: Dataset) -> Dataset:
         if self.in_truth:
             return replace(data, objects=data.objects.with_boxes(self.boxes(data.objects, data.images.size)))
-        return replace(data, detections=data.detections.with_boxes(self.boxes(data.detections, data.images.size)))
+        return replace(
+            data, detections=data.detections.with_boxes(self.boxes(data.detections, data.images.size))
+        )
 
 
 def geometry_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
@@ -54,10 +56,13 @@ def geometry_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
     example = f"All {len(rows):,} rows are affected; the first is [{stated}]."
     if guess.layout != _AS_STATED:
         message = f"The {side} boxes fit the other side only when read as {_LAYOUTS[guess.layout]}. {example}"
-        yield Finding("box_layout", "error", "Boxes in another layout", message), guess._replace(scale=None)
+        yield Finding("box_layout", "error", "Boxes in another layout", message), guess._replace(scale=None).repair
     if guess.scale:
         message = f"The {side} boxes fit the other side only when read in {guess.scale}. {example}"
-        yield Finding("box_scale", "error", "Boxes at another scale", message), guess._replace(layout=_AS_STATED)
+        yield (
+            Finding("box_scale", "error", "Boxes at another scale", message),
+            guess._replace(layout=_AS_STATED).repair,
+        )
 
 
 def _best_guess(data: Dataset) -> Guess | None:
@@ -103,7 +108,10 @@ def _fitted(layout: str, probe: Probe, size: Floats, has_sizes: bool) -> Guess:
     """Any stretch at all: a first estimate from where the boxes' centres lie, then ever finer steps."""
 
     def centre(rows: Rows, box: Floats) -> Floats:
-        return np.asarray(np.abs(box[:, :2] + box[:, 2:] / 2) / (np.nan_to_num(size[rows.image], nan=1.0) if has_sizes else 1))
+        return np.asarray(
+            np.abs(box[:, :2] + box[:, 2:] / 2)
+            / (np.nan_to_num(size[rows.image], nan=1.0) if has_sizes else 1)
+        )
 
     found = centre(probe.detections, Guess(layout, None).boxes(probe.detections, size)).mean(axis=0)
     gain = np.clip(found / np.maximum(centre(probe.objects, probe.objects.box).mean(axis=0), 1e-9), 1e-6, 1e6)
@@ -125,9 +133,16 @@ def _snapped(guess: Guess, fit: Callable[[Guess], float]) -> Guess:
     assert guess.scale
     mode, *lengths = guess.scale
     if mode == "factor":
-        roundings = [[2.0 ** round(np.log2(v)) for v in lengths], [float(f"{v:.2g}") for v in lengths], lengths]
+        roundings = [
+            [2.0 ** round(np.log2(v)) for v in lengths],
+            [float(f"{v:.2g}") for v in lengths],
+            lengths,
+        ]
     else:
-        roundings = [[min(INPUT_SIZES, key=lambda s: abs(s - v)) for v in lengths], [max(1, round(v)) for v in lengths]]
+        roundings = [
+            [min(INPUT_SIZES, key=lambda s: abs(s - v)) for v in lengths],
+            [max(1, round(v)) for v in lengths],
+        ]
     guesses = [guess._replace(scale=Scale(mode, *rounded)) for rounded in roundings]
     return next((rounded for rounded in guesses if fit(rounded) >= 0.97 * fit(guess)), guesses[-1])
 

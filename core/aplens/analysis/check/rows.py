@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aplens import words
-from aplens.analysis.check.finding import VISIBLE, YARDSTICK, Finding, cost, map50, with_repair
+from aplens.analysis.check.finding import YARDSTICK, Finding, cost, map50, with_repair
 from aplens.analysis.tables import tie_range
 from aplens.arrays import Flags, Floats
 from aplens.boxes import box_area
@@ -24,7 +24,9 @@ def _examples(data: Dataset, **faulty: Flags) -> str:
     for side, flags in faulty.items():
         image = getattr(data, side).image
         if flags.any():
-            rows = words.some((f"row {k + 1} on {data.images.names[image[k]]}" for k in np.flatnonzero(flags)), 2)
+            rows = words.some(
+                (f"row {k + 1} on {data.images.names[image[k]]}" for k in np.flatnonzero(flags)), 2
+            )
             parts.append(f"{words.count(flags.sum(), side[:-1])} ({rows})")
     return " and ".join(parts)
 
@@ -50,16 +52,25 @@ def _degenerate(rows: Rows) -> Flags:
 def faulty_rows(data: Dataset) -> Iterator[Finding]:
     faults = [
         ("duplicate_rows", "Rows written twice", "Exact repeats of earlier rows", _repeats),
-        ("degenerate_boxes", "Boxes with no area", "A zero or negative size, which can match nothing", _degenerate),
+        (
+            "degenerate_boxes",
+            "Boxes with no area",
+            "A zero or negative size, which can match nothing",
+            _degenerate,
+        ),
     ]
     for code, title, seen, test in faults:
         if examples := _examples(data, detections=test(data.detections), objects=test(data.objects)):
 
             def without(data: Dataset, test: Callable[[Rows], Flags] = test) -> Dataset:
                 objects, found = data.objects, data.detections
-                return replace(data, objects=objects.take(~test(objects)), detections=found.take(~test(found)))
+                return replace(
+                    data, objects=objects.take(~test(objects)), detections=found.take(~test(found))
+                )
 
-            yield with_repair(Finding(code, "warning", title, f"{seen}: {examples}."), data, without, "Without them")[0]
+            yield with_repair(
+                Finding(code, "warning", title, f"{seen}: {examples}."), data, without, "Without them"
+            )[0]
 
 
 def score_cut(data: Dataset) -> Iterator[Finding]:
@@ -77,7 +88,7 @@ def score_cut(data: Dataset) -> Iterator[Finding]:
 
 def score_ties(data: Dataset) -> Iterator[Finding]:
     worst, best = tie_range(data, YARDSTICK)
-    if best - worst >= VISIBLE:
+    if best - worst >= words.VISIBLE:
         scores, uses = np.unique(data.detections.score, return_counts=True)
         message = (
             f"{uses[uses > 1].sum():,} detections share their score with another; {uses.max():,} have "
@@ -91,7 +102,7 @@ def detection_cap(data: Dataset) -> Iterator[Finding]:
     dropped = select.rank(data, select.Selection.of(YARDSTICK)).left_out == reasons.OVER_CAP
     if dropped.any():
         uncapped = evaluate(data, replace(YARDSTICK, cap=None)).map
-        if abs(uncapped - map50(data)) >= VISIBLE:
+        if abs(uncapped - map50(data)) >= words.VISIBLE:
             message = f"COCO keeps 100 detections for each image and class, and drops {_examples(data, detections=dropped)}."
             message += cost(map50(data), uncapped, "Without the cap")
             yield Finding("detection_cap", "warning", "The cap of 100 drops detections", message)
@@ -103,16 +114,29 @@ def annotation_ids(data: Dataset) -> Iterator[Finding]:
     repeated = pd.Series(ids).duplicated().to_numpy() & stated
     seen = []
     if (ids == 0).any():
-        seen.append(f"pycocotools never counts a match with id 0, the id of {_examples(data, objects=ids == 0)}.")
+        seen.append(
+            f"pycocotools never counts a match with id 0, the id of {_examples(data, objects=ids == 0)}."
+        )
     if repeated.any():
-        seen.append(f"Ids repeat in {_examples(data, objects=repeated)}; pycocotools keeps only the last of each.")
+        seen.append(
+            f"Ids repeat in {_examples(data, objects=repeated)}; pycocotools keeps only the last of each."
+        )
     if seen:
         # It looks each annotation up by id, and so gets the last one with that id every time.
         rows = np.arange(len(ids))
         last = np.where(stated, pd.Series(rows).groupby(ids).transform("last"), rows)
         printed = evaluate(replace(data, objects=data.objects.take(last)), "pycocotools", 0.5).map
-        seen.append(f"It prints an mAP50 of {words.percent(printed)}; the right one is {words.percent(map50(data))}.")
-        yield Finding("annotation_ids", "warning", "Annotation ids mislead pycocotools", " ".join(seen), _renumbered, map50(data))
+        seen.append(
+            f"It prints an mAP50 of {words.percent(printed)}; the right one is {words.percent(map50(data))}."
+        )
+        yield Finding(
+            "annotation_ids",
+            "warning",
+            "Annotation ids mislead pycocotools",
+            " ".join(seen),
+            _renumbered,
+            map50(data),
+        )
 
 
 def _renumbered(data: Dataset) -> Dataset:

@@ -1,0 +1,1 @@
+"""The front ends of aplens: the dashboard, the command line and the report."""

@@ -1,0 +1,3 @@
+from aplens_dashboard.cli import main
+
+main()

@@ -1,0 +1,28 @@
+"""The charts of the dashboard and the report. In a notebook, each call returns a Plotly figure."""
+
+from aplens_dashboard.figures.bars import (
+    class_differences,
+    error_bars,
+    evaluators,
+    lines,
+    resamples,
+    waterfall,
+)
+from aplens_dashboard.figures.curves import ap_by_iou, curves_together, difference, pr_curve
+from aplens_dashboard.figures.grids import confusion_matrix, heat_map, small_multiples
+
+__all__ = [
+    "ap_by_iou",
+    "class_differences",
+    "confusion_matrix",
+    "curves_together",
+    "difference",
+    "error_bars",
+    "evaluators",
+    "heat_map",
+    "lines",
+    "pr_curve",
+    "resamples",
+    "small_multiples",
+    "waterfall",
+]

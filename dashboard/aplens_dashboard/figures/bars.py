@@ -1,0 +1,175 @@
+"""Charts of numbers side by side: evaluators, the steps between two, error types and runs."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from aplens import words
+from aplens.analysis.compare import Comparison
+from aplens.analysis.error_types import KINDS
+from aplens.analysis.explain import Bridge
+from aplens_dashboard.figures import style
+from aplens_dashboard.figures.style import (
+    Figure,
+    Spec,
+    axis,
+    chart,
+    dots,
+    faded,
+    hover,
+    line,
+    note,
+    rows_axis,
+)
+from aplens_dashboard.markup import chart_text
+
+
+def _span(values: Sequence[float], left: float, right: float) -> list[float]:
+    """A range with room for labels on either side, as shares of its width."""
+    low, high = min(values, default=0), max(values, default=1)
+    width = max(high - low, 0.5)
+    return [low - left * width, high + right * width]
+
+
+def _bars(
+    values: Sequence[float], colours: Sequence[str] | str, labels: Sequence[str], **more: object
+) -> Spec:
+    rows = list(range(len(values)))
+    look = {"textposition": "outside", "cliponaxis": False, "width": 0.6, "marker": {"color": colours}}
+    return {"type": "bar", "orientation": "h", "x": values, "y": rows, "text": labels} | look | more
+
+
+@Figure
+def evaluators(maps: Mapping[str, float], chosen: Collection[str] = ()) -> Spec:
+    """Every evaluator's mAP on one axis. Those that print the same digits share a row."""
+    groups: dict[str, list[str]] = {}
+    for name in sorted((name for name in maps if not np.isnan(maps[name])), key=lambda name: -maps[name]):
+        groups.setdefault(words.percent(maps[name]), []).append(name)
+    rows = [sorted(names, key=lambda name: name not in chosen) for names in groups.values()]
+    x = [100 * maps[names[0]] for names in rows]
+    lit = [names[0] in chosen for names in rows]
+
+    def label(names: list[str]) -> str:
+        shown = [f"<b>{name}</b>" for name in names if name in chosen] or names[:1]
+        return ", ".join(shown) + (f" +{len(names) - len(shown)}" if len(names) > len(shown) else "")
+
+    colours = [style.BLUE if on else style.GREY for on in lit]
+    details = [[names[0], "<br>".join(names)] for names in rows]
+    trace = dots("mAP", x, list(range(len(rows))), colours, 11, **hover("%{customdata[1]}", details))
+    trace |= {"mode": "markers+text", "text": list(groups), "textposition": "middle right"}
+    y = rows_axis([label(names) for names in rows], showgrid=True)
+    return chart(
+        [trace], axis("mAP", range=_span(x, 0.08, 0.25), fixedrange=True), y, max(330, 22 * len(rows) + 80)
+    )
+
+
+@Figure
+def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -> Spec:
+    """From one protocol's mAP to the other's, a rule at a time."""
+    steps = bridge.active
+    levels = [100 * value for value in (bridge.start, *(step.map for step in steps))]
+    names = [
+        f"{step.title}<br><span style='font-size:12px'>{chart_text(' → '.join(step.values), 62)}</span>"
+        for step in steps
+    ]
+    colours = [
+        faded(style.GREEN if step.delta > 0 else style.RED, 1 if chosen in (None, step.rule) else 0.55)
+        for step in steps
+    ]
+    details = [[step.rule, words.signed(step.alone, 2)] for step in steps]
+    bars = _bars(
+        [100 * step.delta for step in steps], colours, [words.signed(step.delta, 2) for step in steps]
+    )
+    bars |= {"y": list(range(1, len(steps) + 1)), "base": levels[:-1], "width": 0.5}
+    bars |= hover("%{text} points here<br>%{customdata[1]} if changed alone", details)
+    thread = line(
+        "", np.repeat(levels, 2), np.repeat(np.arange(len(levels) + 1), 2)[1:-1], style.GREY, 1, "dot"
+    )
+    ends = dots("", [levels[0], levels[-1]], [0, len(levels)], style.BLUE, 14, mode="markers+text")
+    ends |= {
+        "text": [f"<b>{words.percent(v)}</b>" for v in (bridge.start, bridge.end)],
+        "textposition": "middle right",
+    }
+    y = rows_axis([f"<b>{chart_text(start)}</b>", *names, f"<b>{chart_text(end)}</b>"])
+    x = axis("mAP", range=_span(levels, 0.2, 0.2), fixedrange=True)
+    return chart([thread, bars, ends], x, y, max(330, 44 * len(levels) + 110))
+
+
+@Figure
+def lines(table: pd.DataFrame, title: str = "mAP") -> Spec:
+    """A line for each column of shares from 0 to 1, drawn in points."""
+    dashes = ("solid", "dash", "dot", "dashdot")
+    traces = [
+        line(
+            chart_text(name),
+            table.index.to_numpy(),
+            100 * table[name].to_numpy(),
+            style.SERIES[k % 8],
+            2.2,
+            dashes[k % 4],
+        )
+        | {"hoverinfo": "all", "hovertemplate": "%{y:.1f}"}
+        for k, name in enumerate(table.columns)
+    ]
+    return chart(
+        traces, axis(str(table.index.name)), axis(title, rangemode="tozero"), 380, True, hovermode="x unified"
+    )
+
+
+@Figure
+def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spec:
+    """The points that fixing each kind of error would gain."""
+    values = (100 * cost.fillna(0)).tolist()
+    labels = [f"{words.percent(value)}  ({count:,})" for value, count in zip(cost, counts, strict=True)]
+    details = [[k, meaning.capitalize()] for k, meaning in enumerate(KINDS.values())]
+    bars = _bars(values, style.SERIES[: len(KINDS)], labels, **hover("%{customdata[1]}", details))
+    x = axis(
+        f"{title} gained by fixing it (and how many there are)",
+        range=[0, 1.35 * max(*values, 1)],
+        fixedrange=True,
+    )
+    # Hovering by row makes an error that costs nothing as easy to click as a long bar.
+    return chart([bars], x, rows_axis([kind.capitalize() for kind in KINDS]), 340, hovermode="y")
+
+
+@Figure
+def class_differences(delta: pd.Series, name_a: str, name_b: str, most: int = 24) -> Spec:
+    """The largest differences between two runs, each in the colour of the run that is ahead."""
+    largest = delta.dropna().sort_values(key=abs, ascending=False)[:most].sort_values(ascending=False)
+    values = (100 * largest).tolist()
+    colours = [style.SERIES[value > 0] for value in values]
+    bars = _bars(values, colours, [words.signed(value) for value in largest], hoverinfo="skip")
+    title = f"← {chart_text(name_a, 24)} ahead    |    {chart_text(name_b, 24)} ahead →"
+    x = axis(title, range=_span([0, *values], 0.18, 0.18), zeroline=True, zerolinecolor=style.GREY)
+    return chart(
+        [bars],
+        x,
+        rows_axis([chart_text(name, 28) for name in largest.index]),
+        max(380, 21 * len(values) + 80),
+    )
+
+
+@Figure
+def resamples(comparison: Comparison, name_a: str, name_b: str) -> Spec:
+    """The difference in mAP over the bootstrap's resamples, with their middle 95% shaded."""
+    counts, edges = np.histogram(100 * comparison.deltas, 36)
+    bars = {
+        "type": "bar",
+        "x": (edges[1:] + edges[:-1]) / 2,
+        "y": counts,
+        "marker": {"color": style.TEAL},
+        "hoverinfo": "skip",
+    }
+    low, high = (100 * end for end in comparison.interval)
+    tall = {"yref": "paper", "y0": 0, "y1": 1}
+    shapes = [
+        tall
+        | {"type": "rect", "x0": low, "x1": high, "fillcolor": faded(style.TEAL, 0.14), "line": {"width": 0}},
+        tall | {"type": "line", "x0": 0, "x1": 0, "line": {"color": style.INK, "width": 1.5, "dash": "dot"}},
+    ]
+    x = axis(
+        f"mAP of {chart_text(name_b, 24)} less {chart_text(name_a, 24)}", range=_span([0, *edges], 0.12, 0.12)
+    )
+    label = note("no difference", 0, 1, yref="paper", yanchor="bottom")
+    return chart([bars], x, axis("Resamples"), 380, shapes=shapes, annotations=[label], bargap=0.08)

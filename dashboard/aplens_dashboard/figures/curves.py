@@ -1,0 +1,198 @@
+"""Precision-recall curves. Every line and point comes from the engine, so what is drawn is what is summed."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, readings_of
+from aplens.arrays import Floats, Ints
+from aplens.engine.curve import Curve
+from aplens.engine.integrate import grid_of, lost_to_rounding, outline, sample
+from aplens.presets import resolve
+from aplens.protocol import COCO_THRESHOLDS, Protocol, sample_count
+from aplens.rules import describe
+from aplens_dashboard.figures import style
+from aplens_dashboard.figures.style import (
+    Figure,
+    Spec,
+    axis,
+    chart,
+    dots,
+    faded,
+    hover,
+    line,
+    note,
+    share_axis,
+)
+from aplens_dashboard.markup import chart_text
+
+_COLUMNS = 300
+_MOST_WITH_MARKERS = 250
+_SHORT_NAMES = {"ramp": "Ultralytics ramp", "drop": "Ultralytics line", TRAPEZOID: "Trapezoid"}
+_CLASSIC_LAYERS = {
+    ELEVEN: ("VOC2007", style.RED),
+    AREA: ("VOC2012", style.GREEN),
+    HUNDRED_AND_ONE: ("COCO", style.PURPLE),
+}
+
+
+def layer_name(integration: str) -> str:
+    if integration in _CLASSIC_LAYERS:
+        return f"{_CLASSIC_LAYERS[integration][0]}, {describe('integration', integration).removeprefix('exact ')}"
+    return _SHORT_NAMES.get(integration, describe("integration", integration))
+
+
+def layer_colour(integration: str) -> str:
+    return _CLASSIC_LAYERS.get(integration, ("", style.AMBER))[1]
+
+
+def visible_points(curve: Curve, columns: int = _COLUMNS) -> Ints:
+    """All points of a short curve. Of a long one, the first, last, lowest and highest in each column of recall."""
+    if len(curve) <= 4 * columns:
+        return np.arange(len(curve))
+    first = np.unique(np.searchsorted(curve.tp, np.linspace(0, curve.tp[-1], columns)))
+    kept = []
+    for begin, end in zip(first.tolist(), [*first[1:].tolist(), len(curve)], strict=True):
+        column = curve.precision[begin:end]
+        kept += [begin, end - 1, begin + column.argmin(), begin + column.argmax()]
+    return np.unique(kept)
+
+
+def raw_trace(curve: Curve, name: str = "Raw curve", colour: str = style.BLUE) -> Spec:
+    rows = visible_points(curve)
+    detection, rank, tp = curve.detection[rows].tolist(), rows + 1, curve.tp[rows]
+    details = list(
+        zip(detection, *(v.tolist() for v in (rank, curve.scores[rows], tp, rank - tp)), strict=True)
+    )
+    text = (
+        "<b>Rank %{customdata[1]:,}</b>, score %{customdata[2]:.4~g}<br>TP %{customdata[3]:,}, FP %{customdata[4]:,}"
+        "<br>Precision %{y:.3f}, recall %{x:.3f}"
+    )
+    trace = line(
+        name, curve.recall[rows], curve.precision[rows], colour, 1.6, uid=name, **hover(text, details)
+    )
+    return trace | (
+        {"mode": "lines+markers", "marker": {"size": 5}} if len(curve) <= _MOST_WITH_MARKERS else {}
+    )
+
+
+def envelope_trace(curve: Curve, name: str = "Envelope", colour: str = style.INK) -> Spec:
+    return line(name, *outline(curve.recall, curve.precision, Protocol()), colour, 2, uid=name)
+
+
+def reading_trace(curve: Curve, rules: Protocol) -> Spec:
+    """What an integration rule sums: its points, or its shaded area."""
+    name, colour = layer_name(rules.integration), layer_colour(rules.integration)
+    if points := sample_count(rules.integration):
+        grid = grid_of(rules)
+        heights = sample(curve.recall, curve.envelope, grid)
+        if points > 30:
+            return dots(name, grid, heights, colour, 5.5, uid=rules.integration)
+        trace = dots(name, grid, heights, colour, 12, "diamond", uid=rules.integration)
+        trace["marker"]["line"] = {"color": style.PAPER, "width": 1}
+        return trace
+    is_area = rules.integration == AREA
+    x, y = outline(curve.recall, curve.precision, rules)
+    fill = {"fill": "tozeroy", "fillcolor": faded(colour, 0.22 if is_area else 0.13)}
+    return line(name, x, y, colour, 0 if is_area else 2, "dash", uid=rules.integration, **fill)
+
+
+def pr_chart(traces: list[Spec], **more: object) -> Spec:
+    spec = chart(traces, share_axis("Recall"), share_axis("Precision"), legend=True, hoverdistance=30)
+    spec["layout"]["legend"]["traceorder"] = "normal"
+    spec["layout"] |= {"uirevision": "kept", **more}  # so that a zoom and hidden layers outlast a redraw
+    return spec
+
+
+@Figure
+def pr_curve(curve: Curve, protocol: str | Protocol = "coco", layers: Collection[str] | None = None) -> Spec:
+    """The raw curve and its envelope, read the three classic ways and the protocol's own.
+
+    `layers` picks other integration rules, such as ["area", "21-point"].
+    """
+    rules = resolve(protocol)
+    readings = readings_of(rules, layers)
+    shaded = [reading_trace(curve, r) for r in readings if not sample_count(r.integration)]
+    sampled = sorted(
+        (r for r in readings if sample_count(r.integration)), key=lambda r: -sample_count(r.integration)
+    )
+    if layers is None and rules.integration != TRAPEZOID:
+        shaded.append(
+            reading_trace(curve, Protocol(integration=TRAPEZOID))
+            | {"visible": "legendonly", "legendrank": 1001}
+        )
+    strokes = [envelope_trace(curve) | {"legendrank": 2}, raw_trace(curve) | {"legendrank": 1}]
+    notes = [found for reading in sampled[::-1] if (found := _rounding_note(curve, reading))]
+    return pr_chart([*shaded, *strokes, *(reading_trace(curve, r) for r in sampled)], annotations=notes[:1])
+
+
+def _rounding_note(curve: Curve, rules: Protocol) -> Spec | None:
+    grid = grid_of(rules)
+    point = lost_to_rounding(int(curve.tp[-1]) if len(curve) else 0, curve.objects, grid)
+    if point is None:
+        return None
+    text = f"Lost to rounding: this point lies at<br>{float(grid[point])!r}, just past recall {curve.recall[-1]:.4g}"
+    colour = layer_colour(rules.integration)
+    arrow = {
+        "showarrow": True,
+        "arrowcolor": colour,
+        "arrowwidth": 1.3,
+        "standoff": 7,
+        "ay": -55,
+        "bgcolor": style.PAPER,
+    }
+    return note(text, grid[point], 0, colour, **arrow, ax=130 if grid[point] < 0.6 else -140)
+
+
+@Figure
+def difference(names: Sequence[str], curves: Sequence[Curve], protocols: Sequence[Protocol]) -> Spec:
+    """What each of two protocols sums for one class. The shaded area is the difference in AP."""
+    (x1, y1), (x2, y2) = (outline(c.recall, c.precision, p) for c, p in zip(curves, protocols, strict=True))
+    between = np.concatenate([x1, x2[::-1]]), np.concatenate([y1, y2[::-1]])
+    return pr_chart(
+        [
+            line(
+                "Difference",
+                *between,
+                style.AMBER,
+                0,
+                fill="toself",
+                fillcolor=faded(style.AMBER, 0.28),
+                legendrank=1001,
+            ),
+            line(chart_text(names[0]), x1, y1, style.AMBER, 3),
+            line(chart_text(names[1]), x2, y2, style.BLUE, 2),
+        ],
+        uirevision=chart_text(" ".join(names)),
+    )
+
+
+@Figure
+def curves_together(curves: Mapping[str, Curve]) -> Spec:
+    """One class under several runs."""
+    colours = style.SERIES * len(curves)
+    return pr_chart(
+        [raw_trace(curve, chart_text(name), colours[k]) for k, (name, curve) in enumerate(curves.items())]
+    )
+
+
+@Figure
+def ap_by_iou(thresholds: Sequence[float], ap: Floats, current: float | None = None) -> Spec:
+    marked = [k for k, threshold in enumerate(thresholds) if threshold in COCO_THRESHOLDS]
+    text = hover("IoU %{x:.2f}: AP %{y:.1f}")
+    traces = [
+        line("AP", thresholds, 100 * ap, style.BLUE, showlegend=False, **text),
+        dots(
+            "COCO's ten thresholds",
+            [thresholds[k] for k in marked],
+            100 * ap[marked],
+            style.PURPLE,
+            9,
+            **text,
+        ),
+    ]
+    rule = {"type": "line", "x0": current, "x1": current, "yref": "paper", "y0": 0, "y1": 1}
+    shapes = [] if current is None else [rule | {"line": {"color": style.GREY, "dash": "dot", "width": 1.5}}]
+    return chart(
+        traces, axis("IoU threshold", range=[0, 1]), axis("AP", range=[-2, 103]), 340, True, shapes=shapes
+    )

@@ -1,0 +1,92 @@
+"""Boxes and masks on their picture, as SVG."""
+
+import base64
+import io
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from aplens.arrays import Floats
+from aplens.dataset import Dataset, Rows
+from aplens.masks import Masks
+from aplens.pictures import Pictures
+from aplens_dashboard.markup import tag
+
+_LONGEST = 900
+_MOST_RUNS = 20_000
+_VIEW_ASPECT = 1.5
+
+
+class Mark(NamedTuple):
+    rows: Rows
+    row: int
+    colour: str
+    dashed: bool = False
+    faint: bool = False
+
+    @property
+    def box(self) -> Floats:
+        return np.asarray((self.rows.box if self.rows.masks is None else self.rows.masks.box)[self.row])
+
+
+def scene(
+    data: Dataset, image: int, marks: Sequence[Mark], pictures: Pictures | None, zoom: bool = False
+) -> Markup:
+    """Without a picture, the marks stand on a blank canvas of the image's size."""
+    name = data.images.names[image]
+    size = _canvas(data, image, marks, pictures)
+    # Boxes in 0-1 units are stretched over the canvas.
+    scale = np.tile(size, 2) if data.images.relative[image] else np.ones(4)
+    parts = [tag("rect.ap-canvas", width=size[0], height=size[1])]
+    if pictures and (picture := pictures.thumbnail(name, _LONGEST)):
+        encoded = io.BytesIO()
+        picture.save(encoded, "JPEG", quality=85)
+        href = "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+        parts.append(tag("image", href=href, width=size[0], height=size[1], preserveAspectRatio="none"))
+    for mark in marks:
+        if mark.rows.masks is not None and not mark.faint:
+            parts.append(tag("path", d=_mask_path(mark.rows.masks, mark.row), fill=mark.colour, opacity=0.5))
+        x, y, w, h = mark.box * scale
+        outline = f"M{x:g} {y:g}h{w:g}v{h:g}h{-w:g}z"
+        kind = "faint" if mark.faint else "dashed" if mark.dashed else "solid"
+        if not mark.faint:
+            parts.append(tag("path.ap-halo", d=outline))
+        parts.append(tag(f"path.ap-box.{kind}", d=outline, stroke=mark.colour))
+    focus = [mark.box * scale for mark in marks if zoom and not mark.faint]
+    view = _around(np.array(focus), size) if focus else (0, 0, *size)
+    return tag("svg.ap-scene", *parts, viewBox=" ".join(f"{v:g}" for v in view), role="img", aria_label=name)
+
+
+def _canvas(data: Dataset, image: int, marks: Sequence[Mark], pictures: Pictures | None) -> Floats:
+    known = [data.images.size[image], pictures.size(data.images.names[image]) if pictures else None]
+    known += [mark.rows.masks.size[mark.row, ::-1] for mark in marks if mark.rows.masks is not None]
+    for size in known:
+        if size is not None and not np.isnan(size).any():
+            return np.array(size, float)
+    if data.images.relative[image]:
+        return np.array([640.0, 480.0])
+    boxes = np.vstack([rows.box[rows.image == image] for rows in (data.objects, data.detections)])
+    return np.asarray((boxes[:, :2] + boxes[:, 2:]).max(axis=0, initial=10) * 1.03)
+
+
+def _around(boxes: Floats, size: Floats) -> tuple[float, ...]:
+    """A window on small boxes, with some of their surroundings."""
+    low, high = boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)
+    width = max(2.2 * (high - low)[0], 2.2 * _VIEW_ASPECT * (high - low)[1], 0.45 * size[0])
+    extent = np.minimum([width, width / _VIEW_ASPECT], size)
+    return *np.clip((low + high - extent) / 2, 0, size - extent), *extent
+
+
+def _mask_path(masks: Masks, row: int) -> str:
+    """A strip one pixel wide for each run, without decoding the mask."""
+    height, edges = int(masks.size[row, 0]), np.cumsum(masks.runs(row)[:_MOST_RUNS]).tolist()
+    strips = []
+    for begin, end in zip(edges[::2], edges[1::2], strict=False):
+        (left, top), (right, bottom) = divmod(begin, height), divmod(end, height)
+        if left == right:
+            strips.append(f"M{left} {top}h1V{bottom}h-1z")
+        else:
+            strips.append(f"M{left} {top}h1V0H{right + 1}V{bottom}h-1V{height}H{left}z")
+    return "".join(strips)

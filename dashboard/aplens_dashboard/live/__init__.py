@@ -1,0 +1,1 @@
+"""Panels: the one browser component, which draws whatever Python sends and follows a drag."""

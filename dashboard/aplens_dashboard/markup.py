@@ -1,0 +1,57 @@
+"""Users' text on its way into a page, a chart, a terminal or a spreadsheet. In each it stays text."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+from markupsafe import Markup
+
+_VOID_TAGS = ("input", "br")
+
+
+def tag(name: str, *children: object, **attributes: object) -> Markup:
+    """An element, as in `tag("div.note", text, data_slot="x")`. Whatever is not `Markup` is escaped."""
+    name, *classes = name.split(".")
+    written = Markup().join(
+        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), "" if value is True else value)
+        for key, value in ({"class": " ".join(classes) or None} | attributes).items()
+        if value is not None and value is not False
+    )
+    opening = Markup("<{}{}>").format(name, written)
+    return opening if name in _VOID_TAGS else opening + joined(children) + Markup("</{}>").format(name)
+
+
+def joined(parts: Iterable[object]) -> Markup:
+    return Markup().join(part for part in parts if part is not None)  # type: ignore[misc]
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], lit: int | None = None) -> Markup:
+    body = (
+        tag("tr.lit" if k == lit else "tr", *(tag("td", cell) for cell in row)) for k, row in enumerate(rows)
+    )
+    return tag(
+        "table.ap-table", tag("thead", tag("tr", *(tag("th", cell) for cell in header))), tag("tbody", *body)
+    )
+
+
+def chart_text(text: object, most: int = 60) -> str:
+    """Plotly reads tags such as <a> and <b> in any label."""
+    whole = str(text)
+    return html.escape(whole if len(whole) <= most else whole[: most - 1] + "…", quote=False)
+
+
+def terminal_text(text: object) -> str:
+    """Control characters could move the cursor or retitle the window."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", str(text))
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """A spreadsheet would run a cell that starts like a formula, unless an apostrophe stands before it."""
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+
+    flat = frame.reset_index(drop=frame.index.name is None)
+    safe = flat.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
+    return str(safe.rename(columns=inert).to_csv(index=False)).encode("utf-8-sig")

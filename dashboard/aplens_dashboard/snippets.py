@@ -1,0 +1,101 @@
+"""Small pieces of HTML that the pages and the report share."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from markupsafe import Markup
+
+from aplens import Dataset, Finding, words
+from aplens.analysis.check.finding import map50
+from aplens_dashboard.figures import style
+from aplens_dashboard.figures.curves import layer_colour, layer_name
+from aplens_dashboard.markup import joined, tag
+
+SEVERITY_COLOURS = {"error": style.RED, "warning": style.AMBER, "note": style.BLUE}
+
+
+def tint(colour: str) -> str:
+    return f"--tint:{colour}"
+
+
+def tinted(text: object, colour: str) -> Markup:
+    return tag("b.ap-tinted", text, style=tint(colour))
+
+
+def muted(*text: object) -> Markup:
+    return tag("div.ap-muted", *text)
+
+
+def heading(text: object, below: object = None) -> Markup:
+    return tag("div.ap-heading", text) + (muted(below) if below else "")
+
+
+def notice(text: object, severity: str = "note") -> Markup:
+    role = "alert" if severity == "error" else "status"
+    return tag("div.ap-notice", text, style=tint(SEVERITY_COLOURS[severity]), role=role)
+
+
+def reading(name: object, below: object, number: str, colour: str, key: str | None = None) -> Markup:
+    """One large number in its colour."""
+    value = tag("div.ap-number.ap-tinted", number, data_reading=key)
+    return tag("div.ap-reading", tag("div", tag("b", name), muted(below)), value, style=tint(colour))
+
+
+def curve_readings(aps: Mapping[str, float]) -> Markup:
+    """A curve's APs by integration rule, each with its differences from the classic others, in points."""
+    classics = list(aps)[:3]
+
+    def differences(name: str) -> str:
+        others = [other for other in classics if other != name][-2:]
+        if math.isnan(aps[name]):
+            return "no objects to find"
+        return ", ".join(
+            f"{words.signed(aps[name] - aps[o], 2)} vs {o.replace('-point', ' pts')}" for o in others
+        )
+
+    return joined(
+        reading(layer_name(name), differences(name), words.percent(ap, 2), layer_colour(name), name)
+        for name, ap in aps.items()
+    )
+
+
+def stats(figures: Mapping[str, str]) -> Markup:
+    cells = (
+        tag("div", muted(name), tag("div.ap-number", value, data_stat=name))
+        for name, value in figures.items()
+    )
+    return tag("div.ap-stats", *cells)
+
+
+def finding_text(finding: Finding) -> Markup:
+    label = tinted(finding.severity.capitalize(), SEVERITY_COLOURS[finding.severity])
+    return tag("div.ap-finding", label, " ", tag("b", f"{finding.title}. "), finding.message)
+
+
+def findings_line(data: Dataset, findings: Sequence[Finding]) -> Markup | None:
+    """Errors and warnings as one line that opens, or None if there are none."""
+    serious = [finding for finding in findings if finding.severity != "note"]
+    if not serious:
+        return None
+    details = (finding_text(finding) for finding in serious)
+    more = muted("The Data page applies and undoes repairs.") if any(f.repair for f in serious) else None
+    colour = SEVERITY_COLOURS[serious[0].severity]
+    return tag(
+        "details.ap-findings",
+        tag("summary", findings_summary(data, serious)),
+        *details,
+        more,
+        style=tint(colour),
+    )
+
+
+def findings_summary(data: Dataset, serious: Sequence[Finding]) -> str:
+    severities = [finding.severity for finding in serious]
+    counts = " and ".join(words.count(severities.count(s), s) for s in dict.fromkeys(severities))
+    repairs = [f.repaired_map for f in serious if f.repair and f.severity == "error"]
+    mended = (
+        f" mAP50 is {words.percent(map50(data))} as stated, and {words.percent(repairs[-1])} repaired."
+        if repairs
+        else ""
+    )
+    return f"{counts} in the files.{mended} {'; '.join(finding.title for finding in serious)}."

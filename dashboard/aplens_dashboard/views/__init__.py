@@ -1,0 +1,1 @@
+"""The pages. Each one arranges what the library computes and the figures draw."""

@@ -1,0 +1,16 @@
+"""The bundled examples. The scenes and their detectors are simulated; `python -m aplens_samples.make` draws them."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+SCENES_TRUTH = FOLDER / "scenes" / "gt.json"
+DETECTOR_A = FOLDER / "scenes" / "detector-a.json"
+DETECTOR_B = FOLDER / "scenes" / "detector-b.json"
+# Detector A again, with its boxes written as corners and its class ids one too low.
+PLANTED_MISTAKES = FOLDER / "mistakes" / "planted.json"
+
+# A worked example from Chen Yunji et al., 智能计算系统, as a reader reports it, padded to 20 detections.
+TEXTBOOK = FOLDER / "textbook.csv"
+TEXTBOOK_OBJECTS = 25
+TEXTBOOK_RANKING = [rank in (1, 2, 4, 9, 12, 13, 17) for rank in range(1, 21)]

@@ -1,0 +1,182 @@
+"""Draws the sample scenes and simulates two detectors on them: `python -m aplens_samples.make`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+import aplens_samples as samples
+from aplens.arrays import Floats
+from aplens.masks import Masks, encode_polygons
+from aplens_samples.things import THINGS, Thing
+
+SEED = 4
+SCENES = 80
+WIDTH, HEIGHT = 480, 320
+_SMOOTHING = 2
+_CLASS_ID = {thing.name: position for position, thing in enumerate(THINGS, 1)}
+_PERSON = THINGS[_CLASS_ID["person"] - 1]
+
+
+class Instance(NamedTuple):
+    thing: Thing
+    box: Floats
+    difficult: bool = False
+    crowd: tuple[Floats, ...] = ()  # the boxes of its members
+
+
+class Detector(NamedTuple):
+    reach: float  # added to each thing's ease
+    blur: float  # of its boxes, as a share of their size
+    clutter: float  # detections of nothing, for each scene
+
+
+def _place(thing: Thing, rng: np.random.Generator, shrink: float = 1) -> Floats:
+    nearness = rng.random()
+    width = np.interp(nearness, [0, 1], thing.width) * rng.uniform(0.85, 1.1) * shrink
+    height, foot = width * thing.aspect, np.interp(nearness, [0, 1], thing.foot) * HEIGHT
+    return np.array([rng.uniform(0, WIDTH - width), foot - height, width, height]).round(1)
+
+
+def _any_thing(rng: np.random.Generator) -> Thing:
+    weight = np.array([thing.frequency for thing in THINGS])
+    return THINGS[rng.choice(len(THINGS), p=weight / weight.sum())]
+
+
+def _scene(rng: np.random.Generator) -> list[Instance]:
+    instances = []
+    for _ in range(rng.integers(4, 10)):
+        thing, difficult = _any_thing(rng), rng.random() < 0.07
+        instances.append(Instance(thing, _place(thing, rng, 0.55 if difficult else 1), difficult))
+    if rng.random() < 0.14:
+        left = rng.uniform(0, WIDTH - 120)
+        members = np.array([[left + 11 * k, 172 + rng.uniform(0, 9), 14, 36] for k in range(9)]).round(1)
+        corner = members[:, :2].min(axis=0)
+        extent = np.concatenate([corner, (members[:, :2] + members[:, 2:]).max(axis=0) - corner]).round(1)
+        instances.append(Instance(_PERSON, extent, crowd=tuple(members)))
+    return sorted(instances, key=lambda instance: instance.box[1] + instance.box[3])
+
+
+def _outlines(thing: Thing, box: Floats) -> list[list[float]]:
+    return [(box[:2] + np.array(outline) * box[2:]).ravel().tolist() for _, outline in thing.parts]
+
+
+def _mask(thing: Thing, *boxes: Floats) -> dict[str, Any]:
+    outlines = [outline for box in boxes for outline in _outlines(thing, box)]
+    return {"size": [HEIGHT, WIDTH], "counts": encode_polygons(outlines, (HEIGHT, WIDTH))}
+
+
+def _picture(instances: list[Instance], rng: np.random.Generator) -> Image.Image:
+    width, height = WIDTH * _SMOOTHING, HEIGHT * _SMOOTHING
+    picture = Image.new("RGB", (width, height), str(rng.choice(["#bfe0f5", "#d6e6f2", "#fbe3c8"])))
+    pen = ImageDraw.Draw(picture)
+    for centre in rng.uniform(0, width, 3):
+        pen.ellipse((centre - 420, height * rng.uniform(0.36, 0.48), centre + 420, height), "#b4d3a8")
+    pen.rectangle((0, 0.54 * height, width, height), "#9cc687")
+    pen.rectangle((0, 0.68 * height, width, 0.93 * height), "#b9bcc2")
+    for instance in instances:
+        for box in instance.crowd or [instance.box]:
+            body = str(rng.choice(instance.thing.colours))
+            for (colour, _), outline in zip(
+                instance.thing.parts, _outlines(instance.thing, box), strict=True
+            ):
+                pen.polygon([value * _SMOOTHING for value in outline], colour or body)
+    return picture.reduce(_SMOOTHING).quantize(96, Image.Quantize.MAXCOVERAGE)
+
+
+def _detect(
+    instances: list[Instance], detector: Detector, rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    def row(thing: Thing, name: str, box: Floats, blur: float, confidence: float) -> dict[str, Any]:
+        box = box + rng.normal(0, blur, 4) * np.tile(box[2:], 2) * [0.7, 0.7, 1, 1] + rng.normal(0, 0.5, 4)
+        box[2:] = np.maximum(box[2:], 4)
+        score = 1 / (1 + np.exp(-rng.normal(confidence, 1.1)))
+        return {
+            "category_id": _CLASS_ID[name],
+            "bbox": box.round(1).tolist(),
+            "score": round(float(score), 5),
+            "segmentation": _mask(thing, box),
+        }
+
+    for instance in instances:
+        thing = instance.thing
+        for box in instance.crowd[::3] or [instance.box]:
+            if rng.random() > thing.ease + detector.reach - 0.25 * instance.difficult:
+                continue
+            blur = detector.blur * rng.lognormal(0, 0.5)
+            name = thing.mistaken_for if rng.random() < 0.14 else thing.name
+            yield row(thing, name, box, blur, 3 * thing.ease - 0.7 - 6 * blur)
+            if rng.random() < 0.18:
+                yield row(thing, name, box, 1.6 * blur, -0.6)
+    for _ in range(rng.poisson(detector.clutter)):
+        thing = THINGS[rng.integers(len(THINGS))]
+        yield row(thing, thing.name, _place(thing, rng), 0.1, 0.4 - 2.6 * thing.ease)
+
+
+def make(folder: Path = samples.FOLDER) -> None:
+    def target(path: Path) -> Path:
+        moved = folder / path.relative_to(samples.FOLDER)
+        moved.parent.mkdir(parents=True, exist_ok=True)
+        return moved
+
+    def write(path: Path, content: object) -> None:
+        target(path).write_text(json.dumps(content, separators=(",", ":")), "utf-8")
+
+    rng = np.random.default_rng(SEED)
+    scenes = {number: _scene(rng) for number in range(1, SCENES + 1)}
+    images = [{"id": k, "file_name": f"scene-{k:02}.png", "width": WIDTH, "height": HEIGHT} for k in scenes]
+    for image, instances in zip(images, scenes.values(), strict=True):
+        _picture(instances, rng).save(
+            target(samples.SCENES_TRUTH.parent / "images" / str(image["file_name"]))
+        )
+    objects = [(number, instance) for number, instances in scenes.items() for instance in instances]
+    masks = [_mask(instance.thing, *(instance.crowd or [instance.box])) for _, instance in objects]
+    areas = Masks.checked([mask["counts"] for mask in masks], [mask["size"] for mask in masks], str).area
+    annotations = [
+        {
+            "id": row + 1,
+            "image_id": number,
+            "category_id": _CLASS_ID[instance.thing.name],
+            "bbox": instance.box.tolist(),
+            "area": areas[row],
+            "iscrowd": int(bool(instance.crowd)),
+            "difficult": int(instance.difficult),
+            "segmentation": masks[row],
+        }
+        for row, (number, instance) in enumerate(objects)
+    ]
+    categories = [{"id": key, "name": name} for name, key in _CLASS_ID.items()]
+    info = {"description": "Simulated scenes, drawn by aplens_samples.make"}
+    write(
+        samples.SCENES_TRUTH,
+        {"info": info, "images": images, "categories": categories, "annotations": annotations},
+    )
+
+    def run(detector: Detector) -> list[dict[str, Any]]:
+        return [{"image_id": k} | row for k, scene in scenes.items() for row in _detect(scene, detector, rng)]
+
+    # A draws tight boxes and misses more. B finds more, loosely. So the winner depends on the protocol.
+    careful = run(Detector(reach=0.0, blur=0.055, clutter=3.0))
+    write(samples.DETECTOR_A, careful)
+    write(samples.DETECTOR_B, run(Detector(reach=0.24, blur=0.09, clutter=3.0)))
+    write(samples.PLANTED_MISTAKES, [_with_mistakes(row) for row in careful])
+    rows = (f"{0.99 - 0.04 * k:.2f},{int(hit)}\n" for k, hit in enumerate(samples.TEXTBOOK_RANKING))
+    target(samples.TEXTBOOK).write_text("score,correct\n" + "".join(rows), "utf-8")
+
+
+def _with_mistakes(row: dict[str, Any]) -> dict[str, Any]:
+    x, y, w, h = row["bbox"]
+    corners = [x, y, round(x + w, 1), round(y + h, 1)]
+    return {
+        "image_id": row["image_id"],
+        "category_id": row["category_id"] - 1,
+        "bbox": corners,
+        "score": row["score"],
+    }
+
+
+if __name__ == "__main__":
+    make()
