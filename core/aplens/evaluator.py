@@ -152,16 +152,16 @@ def _image_key(target: Mapping[str, Any], predicted: Mapping[str, Any], index: i
 
 
 def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) -> _Instances:
-    def column(key: str, shape: tuple[int, ...]) -> Floats:
+    def column(key: str, shape: tuple[int, ...] | None = None) -> Floats:
         if key not in fields:
             raise InputError(f"{name} has no {key!r}.")
         try:
             values = np.array(rle.as_array(fields[key]), np.float64)  # a copy: loops reuse their buffers
         except (TypeError, ValueError):
             raise InputError(f"{name}[{key!r}] is not an array of numbers.") from None
-        if values.size == 0 == shape[0] or shape == (-1,):
-            values = values.reshape(shape)
-        if values.shape != shape:
+        if shape is None or values.size == 0 == shape[0]:
+            values = values.reshape(shape or -1)
+        elif values.shape != shape:
             raise InputError(
                 f"{name}[{key!r}] has the shape {values.shape}, and its labels call for {shape}."
             )
@@ -169,7 +169,7 @@ def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) 
             raise InputError(f"{name}[{key!r}] holds NaN or infinity.")
         return values
 
-    label = column("labels", (-1,))
+    label = column("labels")
     rows = len(label)
     if (label != np.round(label)).any():
         raise InputError(f"{name}['labels'] must be whole numbers.")

@@ -18,11 +18,11 @@ class Rule:
 
 
 _ROLES = {
-    "normal": "counted like any object",
+    "normal": "counted",
     "drop": "removed",
-    "rival": "excuses a detection that fits it best",
-    "fallback": "excuses a detection that fits nothing else",
-    "region": "excuses any miss inside it",
+    "rival": "excuse a best fit",
+    "fallback": "excuse an only fit",
+    "region": "excuse all inside",
 }
 
 RULES = {

@@ -28,9 +28,9 @@ def count(number: int | float, noun: str) -> str:
 
 
 def some(items: Iterable[object], most: int = 4) -> str:
-    """The first few items, with an ellipsis if there are more."""
+    """The first few items, and a word to say if there are more."""
     shown = [str(item)[:80] for item in islice(items, most + 1)]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+    return ", ".join(shown[:most]) + (" and others" if len(shown) > most else "")
 
 
 def threshold(value: float) -> str:

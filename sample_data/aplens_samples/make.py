@@ -159,9 +159,9 @@ def make(folder: Path = samples.FOLDER) -> None:
         return [{"image_id": k} | row for k, scene in scenes.items() for row in _detect(scene, detector, rng)]
 
     # A draws tight boxes and misses more. B finds more, loosely. So the winner depends on the protocol.
-    careful = run(Detector(reach=0.0, blur=0.055, clutter=3.0))
+    careful = run(Detector(reach=0.0, blur=0.08, clutter=3.0))
     write(samples.DETECTOR_A, careful)
-    write(samples.DETECTOR_B, run(Detector(reach=0.24, blur=0.09, clutter=3.0)))
+    write(samples.DETECTOR_B, run(Detector(reach=0.26, blur=0.115, clutter=3.0)))
     write(samples.PLANTED_MISTAKES, [_with_mistakes(row) for row in careful])
     rows = (f"{0.99 - 0.04 * k:.2f},{int(hit)}\n" for k, hit in enumerate(samples.TEXTBOOK_RANKING))
     target(samples.TEXTBOOK).write_text("score,correct\n" + "".join(rows), "utf-8")

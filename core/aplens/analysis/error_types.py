@@ -35,8 +35,25 @@ class ErrorTypes:
     missed: Flags  # for each object
     ap: Floats  # for each class, as it is
     fixed: Floats  # (kinds, classes) with one kind of error put right
-    counts: Ints  # (kinds, classes)
+    label: Ints  # for each detection
+    object_label: Ints  # for each object
     labels: list[str]
+
+    def rows(self, kind: int, label: int | None = None) -> Ints:
+        """The detections with this kind of error or, for MISSED, the objects.
+
+        A wrong class costs two classes: the one that was said, and the one that was there.
+        """
+        rows = np.flatnonzero(self.missed if kind == MISSED else self.kind == kind)
+        if label is None:
+            return rows
+        involved = (self.object_label if kind == MISSED else self.label)[rows] == label
+        if kind == WRONG_CLASS:
+            involved |= self.object_label[self.partner[rows]] == label
+        return np.asarray(rows[involved])
+
+    def counts(self, label: int | None = None) -> list[int]:
+        return [len(self.rows(kind, label)) for kind in range(len(KINDS))]
 
     @property
     def map(self) -> float:
@@ -90,11 +107,8 @@ def _error_types(data: Dataset, iou: float) -> ErrorTypes:
             Tally(RULES, start, none, none, none, objects, data.classes.declared).score(reason[ranked]).ap
         )
 
-    counts = [np.bincount(found.label[kind == k], minlength=classes) for k in range(MISSED)]
     ap = evaluate(data, RULES, iou).ap
-    return ErrorTypes(
-        kind, partner, missed, ap, fixed, np.array([*counts, missed_counts]), data.classes.labels
-    )
+    return ErrorTypes(kind, partner, missed, ap, fixed, found.label, data.objects.label, data.classes.labels)
 
 
 def _classify(data: Dataset, verdicts: Verdicts, iou: float) -> tuple[Ints, Ints]:

@@ -130,7 +130,7 @@ class Step:
                 parts.append(f"{words.count(len(names), 'class')} {verb} the mean ({words.some(names)})")
         moved = self.classes["delta"].dropna()
         if len(moved):
-            parts.append("moved most: " + words.some((f"{n} {words.signed(d)}" for n, d in moved.items()), 3))
+            parts.append("the classes that moved most are " + words.some((f"{n} {words.signed(d)}" for n, d in moved.items()), 3))
         text = "; ".join(parts) or "nothing moved"
         return text[0].upper() + text[1:] + "."
 
@@ -156,6 +156,15 @@ class Bridge:
         return [step for step in self.steps if step not in self.idle]
 
     @property
+    def _by_size(self) -> list[Step]:
+        moving = [] if self.undefined else [step for step in self.steps if step.matters]
+        return sorted(moving, key=lambda step: -abs(step.delta))
+
+    @property
+    def largest(self) -> Step | None:
+        return next(iter(self._by_size), None)
+
+    @property
     def idle_line(self) -> str:
         titles = ", ".join(
             step.title[0].lower() + step.title[1:] if step.title[:3] != "IoU" else step.title
@@ -167,7 +176,7 @@ class Bridge:
     def headline(self) -> str:
         if self.undefined:
             return self.undefined
-        ranked = sorted((step for step in self.steps if step.matters), key=lambda step: -abs(step.delta))
+        ranked = self._by_size
         if not ranked:
             return "The two give the same number on this data."
         digits = next((d for d in (1, 2, 3) if abs(ranked[0].delta) >= 10 ** -(d + 2)), 4)

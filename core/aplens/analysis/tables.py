@@ -43,7 +43,7 @@ def map_by_score_cut(data: Dataset, protocols: Mapping[str, Protocol], cuts: Seq
         return evaluate(data, replace(rules, score_floor=floor) if cut else rules).map
 
     rows = [{name: cut_at(rules, cut) for name, rules in protocols.items()} for cut in cuts]
-    return pd.DataFrame(rows, index=pd.Index(cuts, name="score cut"))
+    return pd.DataFrame(rows, index=pd.Index(cuts, name="Score cut"))
 
 
 def map_by_iou(data: Dataset, protocols: Mapping[str, Protocol], thresholds: Sequence[float]) -> pd.DataFrame:

@@ -88,23 +88,12 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
     lengths = np.diff(lines.start)
     indexed = all(isinstance(as_key(head), int) or head.isdigit() for head in set(lines.head))
     has_polygons = indexed and lengths.max(initial=0) > 5 and is_relative(lines.numbers)
-    # A box or a polygon has an even count of numbers, so an odd one includes a score.
-    odd = lengths % 2 == 1
-    scored = bool(
-        odd.any() if request.results or has_polygons else len(odd) and odd.all() and _has_scores(lines)
-    )
-    if not len(lengths):
-        scored = request.results
+    scored = _is_scored(lines, request, has_polygons)
     if has_polygons:
-        _require(
-            lines, odd == (odd.mean() > 0.5), "a class and x, y pairs, with a score on every row or on none"
-        )
-    elif indexed:
-        _require(
-            lines, lengths == 4 + scored, "a class, a score and a box" if scored else "a class and a box"
-        )
+        _require(lines, lengths % 2 == scored, "a class and x, y pairs, with a score on every row or on none")
     else:
-        _require(lines, lengths >= 4 + scored, "a class, a score and a box")
+        sound = lengths == 4 + scored if indexed else lengths >= 4 + scored
+        _require(lines, sound, "a class, a score and a box" if scored else "a class and a box")
 
     classes = Numbering(int if indexed and all(map(str.isdecimal, set(lines.head))) else as_key)
     label = classes.of(lines.head if indexed else _heads(lines, 4 + scored))
@@ -145,9 +134,19 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
     return sides
 
 
-def _has_scores(lines: Lines) -> bool:
-    numbers = lines.last(5)[:, [0, 4]]
-    return bool((((numbers >= 0) & (numbers <= 1)).all(axis=0) & (numbers % 1 != 0).any(axis=0)).any())
+def _is_scored(lines: Lines, request: Request, has_polygons: bool) -> bool:
+    lengths = np.diff(lines.start)
+    if not len(lengths):
+        return request.results
+    if has_polygons:  # points come in pairs, so an odd count includes a score
+        return bool((lengths % 2).mean() >= 0.5)
+    if request.results:
+        return bool((lengths > 4).mean() >= 0.5)
+    if lengths.min() < 5:
+        return False
+    # In ground truth a fifth number is part of a name, unless it looks like a score: then the sides are swapped.
+    ends = lines.last(5)[:, [0, 4]]
+    return bool((((ends >= 0) & (ends <= 1)).all(axis=0) & ((ends > 0) & (ends < 1)).any(axis=0)).any())
 
 
 def _score_columns(numbers: Floats, request: Request) -> list[str]:

@@ -52,7 +52,7 @@ def evaluators(maps: Mapping[str, float], chosen: Collection[str] = ()) -> Spec:
 
     def label(names: list[str]) -> str:
         shown = [f"<b>{name}</b>" for name in names if name in chosen] or names[:1]
-        return ", ".join(shown) + (f" +{len(names) - len(shown)}" if len(names) > len(shown) else "")
+        return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
 
     colours = [style.BLUE if on else style.GREY for on in lit]
     details = [[names[0], "<br>".join(names)] for names in rows]

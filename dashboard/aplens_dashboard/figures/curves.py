@@ -87,13 +87,13 @@ def reading_trace(curve: Curve, rules: Protocol) -> Spec:
         grid = grid_of(rules)
         heights = sample(curve.recall, curve.envelope, grid)
         if points > 30:
-            return dots(name, grid, heights, colour, 5.5, uid=rules.integration)
+            return dots(name, grid, heights, colour, 4.6, "square", uid=rules.integration)
         trace = dots(name, grid, heights, colour, 12, "diamond", uid=rules.integration)
         trace["marker"]["line"] = {"color": style.PAPER, "width": 1}
         return trace
     is_area = rules.integration == AREA
     x, y = outline(curve.recall, curve.precision, rules)
-    fill = {"fill": "tozeroy", "fillcolor": faded(colour, 0.22 if is_area else 0.13)}
+    fill = {"fill": "tozeroy", "fillcolor": faded(colour, 0.24 if is_area else 0.07)}
     return line(name, x, y, colour, 0 if is_area else 2, "dash", uid=rules.integration, **fill)
 
 

@@ -82,7 +82,7 @@ def heat_map(ap: Floats, rows: Sequence[str], columns: Sequence[str], height: in
     cells = _cells(
         ap, text, scale, zmin=0, **hover("%{customdata[1]} at IoU %{customdata[2]}: %{text}", details)
     )
-    x = named_axis(list(columns), side="top", title={"text": "IoU threshold", "standoff": 6})
+    x = named_axis(list(columns), side="top", title="IoU threshold")
     return chart(
         [cells], x, rows_axis([chart_text(name, 28) for name in rows]), height or 30 * len(rows) + 80
     )
@@ -108,5 +108,5 @@ def confusion_matrix(counts: Ints, names: Sequence[str]) -> Spec:
         zmin=-1,
         **hover("Actual: %{customdata[1]}<br>Predicted: %{customdata[2]}", details),
     )
-    x = named_axis(shown, title={"text": "Predicted", "standoff": 4}, tickangle=-40)
-    return chart([cells], x, rows_axis(shown, title={"text": "Actual", "standoff": 4}))
+    x = named_axis(shown, title="Predicted", tickangle=-40)
+    return chart([cells], x, rows_axis(shown, title="Actual"))

@@ -35,18 +35,18 @@ def faded(colour: str, opacity: float) -> str:
 
 
 def axis(title: str = "", **more: Any) -> Spec:
-    look = {"gridcolor": faded(GREY, 0.16), "zeroline": False, "automargin": True}
-    return {"title": {"text": title, "standoff": 8}} | look | more
+    look = {"gridcolor": faded(GREY, 0.16), "zeroline": False, "automargin": True, "ticks": ""}
+    return {"title": {"text": title, "standoff": 8, "font": {"size": 14}}} | look | more
 
 
 def share_axis(title: str, **more: Any) -> Spec:
     return axis(title, range=[-0.015, 1.025], **more)
 
 
-def named_axis(names: list[str], **more: Any) -> Spec:
+def named_axis(names: list[str], title: str = "", **more: Any) -> Spec:
     """Positions with labels, since a category axis would merge names that read alike."""
     ticks = {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": names}
-    return axis(showgrid=False, fixedrange=True, ticklabelstandoff=6) | ticks | more
+    return axis(title, showgrid=False, fixedrange=True, ticklabelstandoff=6) | ticks | more
 
 
 def rows_axis(names: list[str], **more: Any) -> Spec:

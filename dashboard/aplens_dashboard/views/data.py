@@ -36,7 +36,7 @@ def show() -> None:
     data = session.data
 
     st.html(tag("div.ap-apart", snippets.heading(f"Loaded: {session.source.title}", data.describe())))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.page_link(st.session_state["home"], label="See the curves", icon=":material/show_chart:")
         _downloads(session)
     _findings(session)

@@ -38,12 +38,12 @@ def _error_types(session: Session) -> None:
         common.show_heading(
             f"{name}: AP {words.percent(errors.ap[label])}", _worst(errors.per_class.iloc[label])
         )
-        figure = figures.error_bars.spec(errors.per_class.iloc[label], errors.counts[:, label].tolist())
+        figure = figures.error_bars.spec(errors.per_class.iloc[label], errors.counts(label))
         if (kind := show_chart("class-errors", figure, clickable=True)) is not None:
             _open(session, errors, kind, label)
     with right:
         common.show_heading(f"All classes: mAP {words.percent(errors.map)}", _worst(errors.overall))
-        figure = figures.error_bars.spec(errors.overall, errors.counts.sum(axis=1).tolist(), "mAP")
+        figure = figures.error_bars.spec(errors.overall, errors.counts(), "mAP")
         if (kind := show_chart("all-errors", figure, clickable=True)) is not None:
             _open(session, errors, kind, None)
     method = "As TIDE defines them (Bolya et al., 2020), so always under the tide preset. "
@@ -60,9 +60,7 @@ def _worst(cost: pd.Series) -> str:
 
 
 def _open(session: Session, errors: ErrorTypes, kind: int, label: int | None) -> None:
-    data = session.data
-    side, flags = (data.objects, errors.missed) if kind == MISSED else (data.detections, errors.kind == kind)
-    rows = np.flatnonzero(flags if label is None else flags & (side.label == label))
+    data, rows = session.data, errors.rows(kind, label)
     if kind == MISSED:
         rows, partners = np.full(len(rows), -1), rows
     else:

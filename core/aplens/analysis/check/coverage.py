@@ -1,6 +1,6 @@
 """Whether the results are about the same images and classes as the ground truth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np

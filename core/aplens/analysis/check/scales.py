@@ -7,7 +7,7 @@ import numpy as np
 
 from aplens.arrays import Floats
 
-INPUT_SIZES = sorted({*range(128, 1601, 32), 100, 300, 500, 513, 600, 720, 1000, 1080, 1333, 1920, 2048})
+INPUT_SIZES = sorted({*range(128, 1601, 32), 100, 300, 500, 600, 720, 1000, 1080, 1333, 1920, 2048})
 _LONGEST_SIDE = 1333  # where resizing by the shorter side stops, in Detectron2 and torchvision
 _STRIDE = 32
 

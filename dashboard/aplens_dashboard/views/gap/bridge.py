@@ -41,7 +41,7 @@ def show(session: Session) -> None:
         iou = choose_iou(session)
     end = session.protocol
     bridge = explain(data, protocols[start], protocols[end], iou)
-    st.html(tag("div.ap-headline", bridge.headline))
+    st.html(tag("div.ap-headline", bridge.headline) + (tag("div", bridge.largest.evidence) if bridge.largest else ""))
 
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -66,8 +66,7 @@ def show_waterfall(session: Session, bridge: Bridge, start: str, end: str) -> St
     if bridge.undefined:
         return None
     steps = {step.rule: step for step in bridge.active if step.matters}
-    largest = max(steps.values(), key=lambda step: abs(step.delta), default=None)
-    step = steps.get(session.notes.get("rule", ""), largest)
+    step = steps.get(session.notes.get("rule", ""), bridge.largest)
     figure = figures.waterfall.spec(bridge, start, end, step.rule if step else None)
     if picked := show_chart("waterfall", figure, clickable=True):
         session.notes["rule"] = picked

@@ -33,7 +33,7 @@ class Lesson(NamedTuple):
 def layout(*inputs: Markup, side: Markup | None = None, **figure: Any) -> Markup:
     """Controls over the picture, and the words beside them."""
     picture = tag(
-        "div", controls.row(*inputs), tag("div.ap-main-chart", controls.figure("picture", **figure))
+        "div", controls.row(*inputs), tag("div.ap-main-chart.lower", controls.figure("picture", **figure))
     )
     return controls.beside(picture, tag("div.ap-text", side, controls.slot("text")), "wide")
 

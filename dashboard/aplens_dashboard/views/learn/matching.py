@@ -40,6 +40,8 @@ def _draw(values: Values) -> Frame:
             style.VERDICT_COLOURS[verdict],
             "iou",
         )
+    shared = 2 * w * h * verdicts.iou[0] / (1 + verdicts.iou[0])
+    text += snippets.muted(f"The box that you move: {shared:,.0f} shared pixels / {2 * w * h - shared:,.0f} covered.")
     text += tag("div.ap-apart") + paragraphs(
         "Each object can be found **once**. Detections choose in order of score, so a second one on the same object "
         "is wrong, however well it fits. An object that nobody finds is a false negative (FN)."

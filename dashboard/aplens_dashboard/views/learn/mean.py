@@ -50,7 +50,7 @@ def _draw(values: Values) -> Frame:
         frame(column - 0.5, column + 0.5, -0.47, classes - 0.56, style.AMBER),
         frame(-0.47, len(COCO_THRESHOLDS) - 0.53, classes - 0.47, classes + 0.47, style.PURPLE),
     ]
-    text = paragraphs("Each cell is the AP of one class at one IoU threshold, for a simulated detector.")
+    text = paragraphs("Each cell is the AP of one class at one IoU threshold, for a simulated detector. It is written out of 100, as papers do.")
     text += snippets.reading(
         f"mAP at IoU {iou}",
         f"the mean of the column's {classes} classes, common or rare",

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aplens import InputError, Protocol
-from aplens.analysis.readings import ap_by_reading
+from aplens import InputError
+from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE
 from aplens.formats.tables import read_ranking
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.figures.curves import pr_chart
 from aplens_dashboard.live import controls
 from aplens_dashboard.live.frames import Frame, Values
-from aplens_dashboard.markup import tag
+from aplens_dashboard.markup import joined, tag
 from aplens_dashboard.views.learn.lesson import Lesson, curve_of, layout
+from aplens_dashboard.views.learn.sums import ruler_card
 from aplens_samples import TEXTBOOK_OBJECTS, TEXTBOOK_RANKING
 
 LONGEST_TEXT = 6000
@@ -40,7 +41,7 @@ def _draw(values: Values) -> Frame:
         if not (objects.isdecimal() and len(objects) < 9 and 1 <= int(objects) <= _MOST_OBJECTS):
             raise InputError(f"The number of objects must be a whole number from 1 to {_MOST_OBJECTS:,}.")
         curve = curve_of(correct, int(objects))
-        figure, text = figures.pr_curve.spec(curve), snippets.curve_readings(ap_by_reading(curve, Protocol()))
+        figure, text = figures.pr_curve.spec(curve, layers=(ELEVEN, AREA, HUNDRED_AND_ONE)), joined(ruler_card(curve, name) for name in (ELEVEN, AREA, HUNDRED_AND_ONE))
     except InputError as error:
         figure, text = pr_chart([]), snippets.notice(error, "error")
 

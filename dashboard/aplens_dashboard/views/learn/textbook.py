@@ -1,22 +1,19 @@
 """Steps 2 to 4: the textbook's ranked list becomes a curve, an envelope, and three numbers."""
 
-from itertools import groupby
 
 import numpy as np
-from markupsafe import Markup
 
 from aplens import Curve, Protocol, words
 from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, ap_by_reading
-from aplens.arrays import Floats
-from aplens.engine.integrate import grid_of, sample
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.figures import style
-from aplens_dashboard.figures.curves import envelope_trace, layer_colour, layer_name, pr_chart, raw_trace
+from aplens_dashboard.figures.curves import envelope_trace, pr_chart, raw_trace
 from aplens_dashboard.figures.style import Spec, dots, faded, line, note
 from aplens_dashboard.live import controls
 from aplens_dashboard.live.frames import Frame, Values
-from aplens_dashboard.markup import table, tag
+from aplens_dashboard.markup import joined, table, tag
 from aplens_dashboard.views.learn.lesson import Lesson, curve_of, layout, paragraphs
+from aplens_dashboard.views.learn.sums import precision_at, ruler_card
 from aplens_samples import TEXTBOOK_OBJECTS, TEXTBOOK_RANKING
 
 _SHOWN_RECALL = 0.33
@@ -24,10 +21,6 @@ _SHOWN_RECALL = 0.33
 
 def _curve(ranks: int = len(TEXTBOOK_RANKING)) -> Curve:
     return curve_of(TEXTBOOK_RANKING[:ranks], TEXTBOOK_OBJECTS)
-
-
-def _precision(curve: Curve, row: int) -> str:
-    return f"{curve.tp[row]}/{row + 1}"
 
 
 def _close_up(traces: list[Spec], **more: object) -> Spec:
@@ -50,11 +43,11 @@ def _ranking(values: Values) -> Frame:
     symbols = ["circle" if hit else "x" for hit in TEXTBOOK_RANKING[:rank]]
     points = dots("", curve.recall, curve.precision, colours[:rank], [10] * last + [17], showlegend=False)
     points["marker"]["symbol"] = symbols
-    label = f"precision {_precision(curve, last)}<br>recall {curve.tp[last]}/{curve.objects}"
+    label = f"precision {precision_at(curve, last)}<br>recall {curve.tp[last]}/{curve.objects}"
     where = note(label, curve.recall[last], curve.precision[last], xanchor="left", xshift=14, align="left")
     rows = [
         [row + 1, snippets.tinted("right" if hit else "wrong", colours[row])]
-        + ([_precision(curve, row), f"{curve.tp[row]}/{curve.objects}"] if row < rank else ["", ""])
+        + ([precision_at(curve, row), f"{curve.tp[row]}/{curve.objects}"] if row < rank else ["", ""])
         for row, hit in enumerate(TEXTBOOK_RANKING)
     ]
     move = (
@@ -91,7 +84,7 @@ def _envelope(values: Values) -> Frame:
     else:
         own = int(np.searchsorted(curve.tp, found))
         best = own + int(np.argmax(curve.precision[own:]))
-        height, raw, top = curve.envelope[own], _precision(curve, own), _precision(curve, best)
+        height, raw, top = curve.envelope[own], precision_at(curve, own), precision_at(curve, best)
         traces.append(line("", [recall, curve.recall[best]], [height] * 2, style.AMBER, 5, showlegend=False))
         traces.append(
             dots(
@@ -125,45 +118,13 @@ def _envelope(values: Values) -> Frame:
     )
 
 
-def _written_sum(curve: Curve, heights: Floats, below: int) -> str:
-    """As in "(1 + 1 + 3 × 6/13) / 25", with each height as the fraction that it came from."""
-    terms = []
-    for height, run in groupby(heights.tolist()):
-        value = (
-            f"{height:g}"
-            if height in (0, 1)
-            else _precision(curve, int(np.argmax(curve.precision == height)))
-        )
-        times = len(list(run))
-        terms.append(value if times == 1 else f"{times} × {value}")
-    return f"({' + '.join(terms)}) / {below}"
-
-
 def _rulers(values: Values) -> Frame:
     curve, points = _curve(), min(max(int(values["points"]), 2), 501)
     chosen = f"{points}-point"
-    aps = ap_by_reading(curve, Protocol(), [ELEVEN, AREA, HUNDRED_AND_ONE, chosen, TRAPEZOID])
+    aps = ap_by_reading(curve, Protocol(), [AREA, chosen, TRAPEZOID])
 
-    def card(name: str, formula: str, written: str = "") -> Markup:
-        return snippets.reading(
-            layer_name(name),
-            formula + tag("br") + written if written else formula,
-            f"{aps[name]:.4f}",
-            layer_colour(name),
-            name,
-        )
-
-    def sampled(name: str) -> Markup:
-        grid = grid_of(Protocol(integration=name))
-        formula = f"Mean of the envelope at recall 0, {grid[1]:g}, …, 1"
-        return card(name, formula, _written_sum(curve, sample(curve.recall, curve.envelope, grid), len(grid)))
-
-    at_hits = curve.envelope[np.diff(curve.tp, prepend=0) > 0]
     text = paragraphs("AP is the envelope's average height. The three protocols only measure it differently.")
-    text += sampled(ELEVEN) + card(
-        AREA, "Sum of envelope × gain in recall", _written_sum(curve, at_hits, curve.objects)
-    )
-    text += sampled(HUNDRED_AND_ONE) + tag("div.ap-apart")
+    text += joined(ruler_card(curve, name) for name in (ELEVEN, AREA, HUNDRED_AND_ONE)) + tag("div.ap-apart")
     text += paragraphs(
         f"With **{points} points** AP is **{aps[chosen]:.4f}**, which is {abs(aps[chosen] - aps[AREA]):.4f} from the area. "
         "More points close in on it. Points past the last recall count as 0."
@@ -173,8 +134,7 @@ def _rulers(values: Values) -> Frame:
     if values["trapezoid"]:
         layers = [AREA, TRAPEZOID]
         lost = f"{aps[AREA] - aps[TRAPEZOID]:.4f}"
-        text += card(
-            TRAPEZOID,
+        text += ruler_card(curve, TRAPEZOID,
             f"Tutorials often use it for VOC2012. It starts at the first recall, and so loses {lost}.",
         )
         arrow = {"showarrow": True, "arrowcolor": style.AMBER, "ax": 170, "ay": 0}

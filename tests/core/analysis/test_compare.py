@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import aplens
+import aplens_samples
+from aplens import PROTOCOLS
+from aplens.analysis.compare import lead_by_preset, who_wins
+from aplens.analysis.resample import Resampler
+from tests.simulate import awkward_pair, load
+
+PROTOCOLS_TO_RESAMPLE = [*(PROTOCOLS[name] for name in ("coco", "voc2007", "fiftyone", "yolov5", "tide", "darknet")), replace(PROTOCOLS["coco"], size="medium")]
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("rules", PROTOCOLS_TO_RESAMPLE)
+def test_a_resample_equals_a_plain_evaluation_of_the_copies(seed, rules):
+    truth, results = awkward_pair(seed)
+    data = load(truth, results)
+    copies = np.bincount(np.random.default_rng(seed).integers(6, size=6), minlength=6)
+    drawn = dict(zip(data.images.ids, copies.tolist(), strict=True))
+
+    def copied(rows, key):
+        return [row | {key: 10 * row[key] + copy} for row in rows for copy in range(drawn[row[key]])]
+
+    truth |= {"images": copied(truth["images"], "id"), "annotations": copied(truth["annotations"], "image_id")}
+    plain = aplens.evaluate(load(truth, copied(results, "image_id")), rules).map
+    assert Resampler(data, rules).map(copies) == pytest.approx(plain, abs=1e-12, nan_ok=True)
+
+
+def test_a_run_against_itself_is_exactly_level(scenes):
+    comparison = aplens.compare(scenes, scenes, samples=30)
+    assert (comparison.interval, comparison.significant) == ((0, 0), False)
+
+
+def test_a_real_difference_is_seeded_and_significant(scenes, scenes_json):
+    truth, results = scenes_json
+    worse = load(truth, results[::2])
+    first, second = (aplens.compare(scenes, worse, samples=60) for _ in range(2))
+    assert first.interval == second.interval
+    assert first.interval[0] < first.delta < first.interval[1] < 0
+    assert "a is ahead" in first.verdict()
+    assert "more than noise" in first.verdict()
+
+
+def test_the_samples_winner_depends_on_the_protocol(scenes):
+    other = aplens.load(aplens_samples.SCENES_TRUTH, aplens_samples.DETECTOR_B)
+    assert "depends on the protocol: A under coco" in who_wins(lead_by_preset(scenes, other), "A", "B")
+
+
+def test_different_truths_are_refused(scenes):
+    with pytest.raises(aplens.InputError, match="different ground truths"):
+        aplens.compare(scenes, load(*awkward_pair(0)))

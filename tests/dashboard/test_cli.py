@@ -1,0 +1,104 @@
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+import aplens
+import aplens_samples as samples
+from aplens_dashboard.cli import app
+from tests.simulate import one_image
+
+PAIR = (samples.SCENES_TRUTH, samples.DETECTOR_A)
+PLANTED = (samples.SCENES_TRUTH, samples.PLANTED_MISTAKES)
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, env={"COLUMNS": "200"})
+
+
+def as_json(*arguments):
+    return json.loads(run(*arguments, "--json").stdout, parse_constant=pytest.fail)
+
+
+def write_pair(folder, truth, results):
+    (folder / "gt.json").write_text(json.dumps(truth))
+    (folder / "results.json").write_text(json.dumps(results))
+    return folder
+
+
+def test_eval_gives_the_librarys_numbers(scenes):
+    results, printed = as_json("eval", *PAIR)["results"], run("eval", *PAIR).stdout
+    assert [row["protocol"] for row in results] == ["voc2007", "voc2012", "coco"]
+    for row in results:
+        expected = aplens.evaluate(scenes, row["protocol"])
+        assert (row["map"], row["per_class"]) == (expected.map, expected.per_class["ap"].to_dict())
+        assert f"{100 * expected.map:.2f}" in printed
+
+
+def test_eval_options():
+    results = as_json("eval", *PAIR, "--protocol", "all", "--iou", "0.5:0.6", "--masks")["results"]
+    assert (len(results), results[0]["iou"]) == (21, [0.5, 0.55, 0.6])
+    assert "agrees on all twelve" in run("eval", *PAIR, "--verify").stdout
+    assert "20.10" in run("eval", samples.TEXTBOOK, "--objects", 25).stdout
+
+
+def test_undefined_is_null_and_names_stay_text(tmp_path):
+    truth, results = one_image([[0, 0, 9, 9]], [])
+    truth["categories"][0]["name"] = "[red]dog[/x]\x1b[2J"
+    folder = write_pair(tmp_path, truth, results)
+    assert as_json("eval", folder)["results"][0]["per_class"]["cat"] is None
+    assert "[red]dog[/x]?[2J" in run("eval", folder).stdout
+
+
+def test_findings_stand_beside_the_number():
+    assert "repaired" in run("eval", *PLANTED).stdout
+    assert as_json("eval", *PLANTED)["findings"][0]["code"] == "box_layout"
+    assert (run("check", *PLANTED).exit_code, run("check", *PAIR).exit_code) == (1, 0)
+
+
+def test_explain_identify_and_sweep(scenes):
+    bridge = as_json("explain", *PAIR, "--from", "yolov5", "--to", "coco")
+    assert bridge["start"] + sum(step["delta"] for step in bridge["steps"]) == pytest.approx(bridge["end"])
+    assert "yolov5" in [match["name"] for match in as_json("identify", *PAIR, f"{bridge['start']:.4f}")["matches"]]
+    assert "Nothing gives" in run("identify", *PAIR, "99.9").stdout
+    assert as_json("sweep", *PAIR)["score"] == aplens.sweep(scenes).score
+    assert f"{100 * aplens.sweep(scenes).score:.2f}" in run("sweep", *PAIR).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["eval", *PAIR[::-1]], "ground truth first"),
+        (["eval", PAIR[0], "nothing.json"], "nothing.json: there is no such file"),
+        (["eval", *PAIR, "--protocol", "cocoo"], "nearest are: coco"),
+        (["eval", *PAIR, "--iou", "50"], "IoU thresholds lie above 0"),
+        (["eval", samples.TEXTBOOK], "--objects"),
+        (["report", *PAIR, "-o", PAIR[1]], "left alone"),
+    ],
+)
+def test_bad_input_is_one_message_and_status_2(arguments, message):
+    result = run(*arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_a_busy_port_is_refused_or_passed_over(monkeypatch):
+    from aplens_dashboard import server
+
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        assert "is busy" in run("--port", port, "--no-browser").stderr
+        monkeypatch.setattr(server, "_USUAL_PORTS", range(port, port + 20))
+        assert server.free_port(None) > port
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [("aplens", {"streamlit", "plotly", "typer", "torch"}), ("aplens_dashboard.cli", {"numpy", "streamlit"})],
+)
+def test_imports_stay_light(module, heavy):
+    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
+    assert not heavy & set(loaded.split())

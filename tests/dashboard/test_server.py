@@ -1,0 +1,75 @@
+"""Streamlit's unsafe defaults are closed, even against a config file that asks for them."""
+
+import http.client
+import os
+import signal
+import socket
+import sys
+
+import pytest
+
+from tests.launch import dashboard
+
+HOSTILE_CONFIG = '[server]\naddress = "127.0.0.2"\nbaseUrlPath = "elsewhere"\nheadless = false\n'
+WEBSOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": "A" * 22 + "=="}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dataset")
+    (folder / ".streamlit").mkdir()
+    (folder / ".streamlit" / "config.toml").write_text(HOSTILE_CONFIG)
+    with dashboard(cwd=folder, env=os.environ | {"STREAMLIT_SERVER_ADDRESS": "127.0.0.2"}) as process:
+        yield process
+
+
+def ask(server, path="/", method="GET", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=20)
+    connection.request(method, path, headers=headers)
+    response = connection.getresponse()
+    connection.close()
+    return response
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux answers on all of 127.0.0.0/8")
+def test_it_listens_on_one_loopback_address(server):
+    assert ask(server).status == 200
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.2", server.port))
+
+
+@pytest.mark.parametrize("headers", [{"Host": "evil.example"}, {"Host": "localhost.evil.example"}, {"Origin": "http://evil.example"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}])
+def test_foreign_pages_are_refused(server, headers):
+    assert ask(server, **headers).status == 403
+    assert ask(server, "/_stcore/stream", **WEBSOCKET, **headers).status == 403
+
+
+def test_a_tunnel_on_another_port_works(server):
+    tunnel = {"Host": "localhost:9999", "Origin": "http://localhost:9999"}
+    assert ask(server, **tunnel).status == 200
+    assert ask(server, "/_stcore/stream", **WEBSOCKET, **tunnel).status == 101
+
+
+def test_pages_may_reach_only_their_own_server(server):
+    assert ask(server).headers["Content-Security-Policy"].startswith("default-src 'self'")
+
+
+def test_a_frame_needs_its_panels_secret(server):
+    assert ask(server, "/aplens/frame/guess", "POST").status == 404
+
+
+def test_no_statistics_and_no_tracebacks():
+    from streamlit import config
+
+    from aplens_dashboard.server import SETTINGS
+
+    assert SETTINGS.keys() <= config.get_config_options().keys()
+    assert (SETTINGS["browser.gatherUsageStats"], SETTINGS["client.showErrorDetails"], SETTINGS["server.headless"]) == (False, "none", True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+def test_ctrl_c_stops_it_cleanly():
+    with dashboard(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)) as process:
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0
+        assert "Traceback" not in process.stdout.read()
