@@ -52,6 +52,6 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     def inert(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
 
-    flat = frame.reset_index(drop=frame.index.name is None)
+    flat = frame.reset_index(drop=frame.index.name is None, allow_duplicates=True)
     safe = flat.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
     return str(safe.rename(columns=inert).to_csv(index=False)).encode("utf-8-sig")

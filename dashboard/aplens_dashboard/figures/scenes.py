@@ -16,7 +16,7 @@ from aplens_dashboard.markup import tag
 
 _LONGEST = 900
 _MOST_RUNS = 20_000
-_VIEW_ASPECT = 1.5
+_VIEW_ASPECT = 1.9
 
 
 class Mark(NamedTuple):
@@ -56,7 +56,7 @@ def scene(
         parts.append(tag(f"path.ap-box.{kind}", d=outline, stroke=mark.colour))
     focus = [mark.box * scale for mark in marks if zoom and not mark.faint]
     view = _around(np.array(focus), size) if focus else (0, 0, *size)
-    return tag("svg.ap-scene", *parts, viewBox=" ".join(f"{v:g}" for v in view), role="img", aria_label=name)
+    return tag("svg.ap-scene" if focus else "svg.ap-scene.whole", *parts, viewBox=" ".join(f"{v:g}" for v in view), role="img", aria_label=name)
 
 
 def _canvas(data: Dataset, image: int, marks: Sequence[Mark], pictures: Pictures | None) -> Floats:
@@ -74,7 +74,7 @@ def _canvas(data: Dataset, image: int, marks: Sequence[Mark], pictures: Pictures
 def _around(boxes: Floats, size: Floats) -> tuple[float, ...]:
     """A window on small boxes, with some of their surroundings."""
     low, high = boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)
-    width = max(2.2 * (high - low)[0], 2.2 * _VIEW_ASPECT * (high - low)[1], 0.45 * size[0])
+    width = max(2.2 * (high - low)[0], 1.6 * _VIEW_ASPECT * (high - low)[1], 0.45 * size[0])
     extent = np.minimum([width, width / _VIEW_ASPECT], size)
     return *np.clip((low + high - extent) / 2, 0, size - extent), *extent
 

@@ -211,7 +211,9 @@ def show_table(
         st.session_state[key] = {"selection": {"cells": []}}  # so that the same cell can be clicked again
 
     selection: dict[str, Any] = {"on_select": on_click, "selection_mode": "single-cell"} if clickable else {}
-    st.dataframe(frame, key=key, placeholder="–", **selection, **kwargs)
+    # As a column, since a click on an index cell is not reported.
+    flat = frame.reset_index(drop=frame.index.name is None)
+    st.dataframe(flat, key=key, hide_index=True, placeholder="–", **selection, **kwargs)
     download_csv(key, whole or (lambda: frame))
     clicked: int | None = st.session_state.pop(f"{key} clicked", None)
     return clicked

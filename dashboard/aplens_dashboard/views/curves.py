@@ -130,7 +130,6 @@ def _ranked_table(session: Session, picked: int | None) -> None:
         verdicts.table(data, rows[page]),
         lambda: verdicts.table(data, rows),
         clickable=True,
-        hide_index=True,
         height=318,
         column_order=["rank", "score", "verdict", "reason", "precision", "recall", "image"],
         column_config=common.in_points("score", "precision", "recall", digits=3),

@@ -148,7 +148,7 @@ def _flips(step: Step) -> None:
     common.show_heading("Detections whose verdict flips", "Click a row to see it on its picture.")
     config = common.in_points("score", digits=3)
     clicked = common.show_table(
-        "flipped", step.flips(_MOST_FLIPS), step.flips, True, hide_index=True, column_config=config
+        "flipped", step.flips(_MOST_FLIPS), step.flips, True, column_order=["class", "score", "before", "after", "image"], column_config=config
     )
     if clicked is not None:
         data, rows, (before, after) = step.before.data, step.flipped[clicked:].tolist(), step.verdicts

@@ -51,7 +51,6 @@ def show(session: Session) -> None:
             images[:_WORST],
             lambda: images,
             True,
-            hide_index=True,
             height=388,
             column_config=config,
         )

@@ -24,7 +24,7 @@ def identify(session: Session) -> None:
             matches = aplens.identify(session.data, typed)
         st.html(tag("div.ap-headline", matches.verdict))
         common.show_table(
-            "matches", pd.DataFrame(matches.rows(), columns=list(matches.HEADER)), hide_index=True
+            "matches", pd.DataFrame(matches.rows(), columns=list(matches.HEADER))
         )
 
 

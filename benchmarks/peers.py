@@ -1,0 +1,62 @@
+"""One tool on one pair of files, in a process of its own: `python -m benchmarks.peers TOOL GT RESULTS KIND RUNS`."""
+
+import gc
+import importlib
+import io
+import json
+import re
+import statistics
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from time import perf_counter
+
+
+def run_aplens(aplens, gt, results, kind):
+    began = perf_counter()
+    data = aplens.load(gt, results, masks=kind == "segm")
+    loaded = perf_counter()
+    result = aplens.evaluate(data, "coco")
+    ap, evaluated = result.map, perf_counter()
+    figures = list(result.summary.values())
+    return {"load": loaded - began, "map": evaluated - loaded, "twelve": perf_counter() - loaded}, [ap, *figures[1:]]
+
+
+def run_peer(module, gt, results, kind):
+    began = perf_counter()
+    truth = module.COCO(gt)
+    found = truth.loadRes(results)
+    loaded = perf_counter()
+    evaluation = module.COCOeval(truth, found, kind)
+    evaluation.evaluate()
+    evaluation.accumulate()
+    evaluation.summarize()
+    return {"load": loaded - began, "twelve": perf_counter() - loaded}, list(map(float, evaluation.stats))
+
+
+def peak_megabytes():
+    """Linux only. Unlike getrusage, this does not inherit the parent's peak."""
+    status = Path("/proc/self/status")
+    return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) / 1024 if status.exists() else float("nan")
+
+
+def main(tool, gt, results, kind, runs):
+    if tool == "pycocotools":
+        module = importlib.import_module("pycocotools.coco")
+        module.COCOeval = importlib.import_module("pycocotools.cocoeval").COCOeval
+    else:
+        module = importlib.import_module(tool.replace("-", "_"))
+    times, peak = [], None
+    with redirect_stdout(io.StringIO()):
+        # The first run also gives the peak memory of the job; it is not timed unless it is the only one.
+        for _ in range(int(runs)):
+            gc.collect()
+            taken, figures = (run_aplens if tool == "aplens" else run_peer)(module, gt, results, kind)
+            times.append(taken | {"total": taken["load"] + taken["twelve"]})
+            peak = peak or peak_megabytes()
+    medians = {key: statistics.median(taken[key] for taken in times[1:] or times) for key in times[0]}
+    print(json.dumps(medians | {"memory": peak, "figures": figures}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

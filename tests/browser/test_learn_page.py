@@ -1,0 +1,64 @@
+from playwright.sync_api import expect
+
+SURPRISES = {
+    "A perfect detector": ["0.995", "1.000"],
+    "One object of ten": ["0.550", "0.109"],
+    "Lost to rounding": ["0.273", "0.364"],
+    "One more pixel": ["1.000", "0.000"],
+    "Already taken": ["0.500", "1.000"],
+    "Equal scores": ["1.000", "0.500"],
+    "A difficult object": ["1.000", "0.505"],
+    "The winner flips": ["A 0.273 · B 0.227", "A 0.200 · B 0.208"],
+}
+
+
+def test_a_walk_through_all_the_steps(visit):
+    visitor = visit("learn")
+    page = visitor.page
+    visitor.sees("false positive (FP)")
+    visitor.click_point("picture", 145, 95)
+    assert visitor.readings() == ["IoU 1.00"]
+    page.get_by_label("Add a duplicate").check()
+    visitor.sees("object already taken by rank 1")
+
+    visitor.press("Next")
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator("tr.lit")).to_have_text("6wrong3/63/25")
+    page.get_by_role("button", name="Pause").click()
+    visitor.slider("Rank").press("End")
+    expect(page.locator("tr.lit")).to_have_text("20wrong7/207/25")
+
+    visitor.press("Next")
+    visitor.sees("the envelope at 4/25 is 6/13, not 4/9")
+    visitor.click_point("picture", 8 / 25, 0.5)
+    visitor.sees("never reached")
+
+    visitor.press("Next")
+    assert visitor.readings() == ["0.2010", "0.1819", "0.1900"]
+    visitor.sees("(2 × 1 + 3/4 + 3 × 6/13 + 7/17) / 25")
+    page.get_by_label("Show the tutorial trapezoid").check()
+    expect(page.locator("[data-reading=tutorial-trapezoid]")).to_have_text("0.1419")
+    visitor.slider("Number of points").press("End")
+    visitor.sees("With 501 points AP is 0.183")
+
+    visitor.press("Next")
+    visitor.sees("cannot be compared")
+
+    visitor.press("Next")
+    page.get_by_role("button", name="Rank 1", exact=True).click()
+    visitor.rest()
+    flipped = visitor.readings()
+    assert flipped != ["0.2010", "0.1819", "0.1900"]
+    assert visit(page.url.removeprefix(visitor.url + "/")).readings() == flipped
+
+    visitor.press("Next")
+    for name, numbers in SURPRISES.items():
+        page.get_by_role("button", name=name).click()
+        expect(page.locator("[data-reading]")).to_have_text(numbers)
+
+
+def test_a_pasted_list(visit):
+    visitor = visit("learn?step=6&objects=2")
+    visitor.sees("7 right detections but only 2 objects")
+    visitor.page.locator("textarea").fill("score,correct\n0.5,FP\n0.9,TP\n0.1,TP")
+    expect(visitor.page.locator("[data-reading=area]")).to_have_text("0.8333")

@@ -1,0 +1,108 @@
+"""Someone at the dashboard, with a mouse."""
+
+from playwright.sync_api import expect
+
+
+class Visitor:
+    def __init__(self, browser, url, path="", width=1280, height=720, scheme="light"):
+        self.url, self.errors, self.foreign_requests = url, [], []
+        self.page = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme).new_page()
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", self._note)
+        self.page.goto(f"{url}/{path}")
+        self.rest()
+
+    def _note(self, request):
+        if not request.url.startswith((self.url, "data:", "blob:")):
+            self.foreign_requests.append(request.url)
+
+    def rest(self):
+        """Wait until the script has run and every panel has drawn and reported."""
+        self.page.wait_for_function(
+            """() => {
+              const panels = [...document.querySelectorAll('.ap-panel')].map((root) => root.panel);
+              const calm = document.querySelector('.ap-title') && document.querySelector('[data-test-script-state=notRunning]')
+                && panels.every((panel) => panel && !panel.unreported && !panel.asking)
+                && [...document.querySelectorAll('[data-figure]')].every((node) => node.data);
+              window.calmSince = calm ? (window.calmSince ?? performance.now()) : null;
+              return calm && performance.now() - window.calmSince > 350 && !(window.calmSince = null);
+            }""",
+            timeout=120_000,
+        )
+
+    def go(self, title):
+        self.page.get_by_role("link", name=title, exact=True).first.click()
+        self.rest()
+
+    def press(self, text):
+        self.page.locator("button:visible").filter(has_text=text).first.click()
+        self.rest()
+
+    def choose(self, label, option):
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.rest()
+
+    def upload(self, box, paths):
+        self.page.locator("input[type=file]").nth(box).set_input_files(paths)
+        self.page.wait_for_timeout(600)
+        self.rest()
+
+    def slider(self, name):
+        return self.page.get_by_role("slider", name=name, exact=True)
+
+    def hold(self, name, share):
+        """Drag a slider to a share of its length, and keep the button down."""
+        box = self.slider(name).bounding_box()
+        middle = box["y"] + box["height"] / 2
+        self.page.mouse.move(box["x"] + box["width"] / 2, middle)
+        self.page.mouse.down()
+        self.page.mouse.move(box["x"] + box["width"] * share, middle, steps=6)
+        self.page.wait_for_function("!document.querySelector('.ap-panel').panel.asking")
+        return float(self.slider(name).input_value())
+
+    def figure(self, name):
+        return self.page.locator(f"[data-figure={name}]")
+
+    def traces(self, name):
+        return {trace.get("uid", k): trace for k, trace in enumerate(self.figure(name).evaluate("node => node.data"))}
+
+    def point(self, name, x, y):
+        """Move the mouse to a place in a figure's own coordinates."""
+        self.figure(name).scroll_into_view_if_needed()
+        left, top = self.figure(name).evaluate(
+            """(node, [x, y]) => {
+              const { xaxis, yaxis } = node._fullLayout, { left, top } = node.getBoundingClientRect();
+              return [left + xaxis._offset + xaxis.d2p(x), top + yaxis._offset + yaxis.d2p(y)];
+            }""",
+            [x, y],
+        )
+        self.page.mouse.move(left, top, steps=3)
+        self.page.wait_for_timeout(150)
+
+    def click_point(self, name, x, y):
+        self.point(name, x, y)
+        self.page.mouse.down()
+        self.page.mouse.up()
+        self.rest()
+
+    def click_row(self, row, table=0):
+        grid = self.page.locator("[data-testid=stDataFrame]").nth(table)
+        grid.scroll_into_view_if_needed()
+        grid.hover()
+        self.page.wait_for_timeout(400)  # the grid takes no clicks while it may still be scrolling
+        grid.click(position={"x": 25, "y": 35 * (row + 1.5)}, delay=60)
+        self.rest()
+
+    def readings(self):
+        return self.page.locator("[data-reading]").all_inner_texts()
+
+    def cards(self):
+        cards = self.page.get_by_role("dialog").locator(".ap-card")
+        expect(cards.first).to_be_visible()
+        return cards
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
