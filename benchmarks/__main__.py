@@ -4,7 +4,12 @@ import sys
 
 from benchmarks import doors, library
 
-PARTS = {"peers": library.peers, "features": library.features, "commands": doors.command_line, "browser": doors.browser}
+PARTS = {
+    "peers": library.peers,
+    "features": library.features,
+    "commands": doors.command_line,
+    "browser": doors.browser,
+}
 
 for part in sys.argv[1:] or PARTS:
     PARTS[part]()

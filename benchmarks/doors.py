@@ -15,7 +15,7 @@ from tests.launch import chromium, dashboard
 # From the input event until the new frame has been drawn and the browser has had its next turn to paint.
 STEP = """async ([name, value]) => {
   const slider = document.querySelector(`[data-name=${name}]`), began = performance.now();
-  const drawn = new Promise((done) => slider.closest('.ap-panel').addEventListener('aplens-drawn', done, { once: true }));
+  const drawn = new Promise((done) => addEventListener('aplens-drawn', done, { once: true }));
   slider.value = value;
   slider.dispatchEvent(new Event('input', { bubbles: true }));
   await drawn;
@@ -26,12 +26,14 @@ STEP = """async ([name, value]) => {
 WATCH = """(untilChart) => {
   window.waited = null;
   let began;
-  for (const type of ['pointerup', 'keydown']) addEventListener(type, () => (began = performance.now()), true);
+  const begin = () => (began = performance.now());
+  for (const type of ['pointerup', 'keydown']) addEventListener(type, begin, true);
   const stop = () => began && (window.waited ??= (performance.now() - began) / 1000);
   if (untilChart) addEventListener('aplens-drawn', stop, { once: true });
   const app = document.querySelector('[data-test-script-state]');
   const observer = new MutationObserver(() => {
-    if (app.dataset.testScriptState !== 'notRunning' || (untilChart && !document.querySelector('.ap-stats'))) return;
+    if (app.dataset.testScriptState !== 'notRunning') return;
+    if (untilChart && !document.querySelector('.ap-stats')) return;
     requestAnimationFrame(() => setTimeout(stop));
     observer.disconnect();
   });
@@ -57,7 +59,10 @@ def command_line():
             "sweep": [],
             "report": ["-o", f"{empty}/report.html"],
         }
-        rows = [[f"`{name}`", *(seconds(timed(command(*name.split(), *pair, *more))) for pair in (small, large))] for name, more in commands.items()]
+        rows = [
+            [f"`{name}`", *(seconds(timed(command(*name.split(), *pair, *more))) for pair in (small, large))]
+            for name, more in commands.items()
+        ]
     show("Commands, as whole processes", ["Command", "tiny", "standard"], rows)
     targets = [
         at_most("`aplens --help`", timed(command("--help"), runs=5), 0.3),
@@ -93,8 +98,16 @@ def browser():
             page.wait_for_selector("[data-figure=curve] .scatterlayer path")
             targets = [at_most("From `aplens` to a drawn chart", perf_counter() - began, 4)]
             page.close()
-            sliders = {1: ("x", range(100, 200, 10)), 2: ("rank", range(5, 15)), 4: ("points", range(11, 501, 49)), 5: ("column", range(1, 10))}
-            learn = [steps(Visitor(running, server.url, f"learn?step={step}"), *moves) for step, moves in sliders.items()]
+            sliders = {
+                1: ("x", range(100, 200, 10)),
+                2: ("rank", range(5, 15)),
+                4: ("points", range(11, 501, 49)),
+                5: ("column", range(1, 10)),
+            }
+            learn = [
+                steps(Visitor(running, server.url, f"learn?step={step}"), *moves)
+                for step, moves in sliders.items()
+            ]
             targets.append(at_most("The slowest slider of the Learn page", max(learn), 0.2))
 
         rows = []
@@ -105,7 +118,11 @@ def browser():
                 iou, label = slider_steps(visitor, shape.classes)
                 rows.append([name, seconds(iou), seconds(label) if label else ""])
                 if name == "standard":
-                    targets += [at_most("An IoU step on the largest class", iou, 0.05), at_most("A class step", label, 0.1), *pages(visitor)]
+                    targets += [
+                        at_most("An IoU step on the largest class", iou, 0.05),
+                        at_most("A class step", label, 0.1),
+                        *pages(visitor),
+                    ]
                 for context in running.contexts:
                     context.close()
     show("Slider steps in Chromium", ["Input", "IoU step", "Class step"], rows)
@@ -116,18 +133,36 @@ def pages(visitor):
     page = visitor.page
 
     def raise_iou():
-        page.locator("[data-testid=stNumberInputStepUp]").first.click()
+        box = page.get_by_role("spinbutton", name="IoU threshold")
+        box.fill(f"{float(box.input_value()) + 0.01:.2f}")
+        box.press("Enter")
 
     def view(name):
         return page.locator("button:visible").filter(has_text=name).first.click
 
     for title in ("Classes", "Errors", "Why do they differ?", "Compare", "Data"):
-        yield at_most(f"{title}: first draw", waited(visitor, page.get_by_role("link", name=title, exact=True).click, True), 1.5)
+        yield at_most(
+            f"{title}: first draw",
+            waited(visitor, page.get_by_role("link", name=title, exact=True).click, True),
+            1.5,
+        )
         if title != "Data":
-            yield at_most(f"{title}: a new IoU threshold", statistics.median(waited(visitor, raise_iou) for _ in range(3)), 0.3)
-        views = {"Classes": ["Curves", "Heat map"], "Errors": ["Operating point"], "Why do they differ?": ["Edit the rules", "Score cut and IoU", "Kaggle sweep"]}
+            yield at_most(
+                f"{title}: a new IoU threshold",
+                statistics.median(waited(visitor, raise_iou) for _ in range(3)),
+                0.3,
+            )
+        views = {
+            "Classes": ["Curves", "Heat map"],
+            "Errors": ["Operating point"],
+            "Why do they differ?": ["Edit the rules", "Score cut and IoU", "Kaggle sweep"],
+        }
         for name in views.get(title, []):
             yield at_most(f"{title}, {name}: first draw", waited(visitor, view(name)), 1.5)
             if name == "Operating point":
                 visitor.rest()
-                yield at_most(f"{title}, {name}: a score step", steps(visitor, "score", [0.05 * k for k in range(1, 15)]), 0.3)
+                yield at_most(
+                    f"{title}, {name}: a score step",
+                    steps(visitor, "score", [0.05 * k for k in range(1, 15)]),
+                    0.3,
+                )

@@ -20,7 +20,15 @@ WITH_PYCOCOTOOLS = ("standard", "masks")
 def measure(tool, shape):
     kind = "segm" if synthetic.SHAPES[shape].masks else "bbox"
     runs = 1 if tool == "pycocotools" else 4 if shape == "tenfold" else 10
-    line = [sys.executable, "-m", "benchmarks.peers", tool, *map(str, synthetic.coco_pair(shape)), kind, str(runs)]
+    line = [
+        sys.executable,
+        "-m",
+        "benchmarks.peers",
+        tool,
+        *map(str, synthetic.coco_pair(shape)),
+        kind,
+        str(runs),
+    ]
     return json.loads(subprocess.check_output(line, text=True).splitlines()[-1])
 
 
@@ -33,19 +41,39 @@ def peers():
             np.testing.assert_allclose(ours, got["figures"], rtol=0, atol=1e-12, err_msg=f"{tool} on {shape}")
             taken = [seconds(got[key]) if key in got else "" for key in ("load", "map", "twelve", "total")]
             rows.append([shape if tool == "aplens" else "", tool, *taken, f"{got['memory']:,.0f} MB"])
-    show("Side by side", ["Input", "Tool", "Load", "mAP alone", "Twelve figures", "Files to numbers", "Peak memory"], rows)
+    show(
+        "Side by side",
+        ["Input", "Tool", "Load", "mAP alone", "Twelve figures", "Files to numbers", "Peak memory"],
+        rows,
+    )
 
     ours, large, masks = (results[shape, "aplens"] for shape in ("standard", "tenfold", "masks"))
     fastest = {key: min(results["standard", tool][key] for tool in PEERS) for key in ("twelve", "total")}
     targets = [
-        at_least("mAP and per-class AP, faster than the fastest peer's evaluation", fastest["twelve"] / ours["map"], 3),
+        at_least(
+            "mAP and per-class AP, faster than the fastest peer's evaluation",
+            fastest["twelve"] / ours["map"],
+            3,
+        ),
         at_least("All twelve figures, faster than the fastest peer", fastest["twelve"] / ours["twelve"], 3),
-        at_most("Files to numbers, as a multiple of the fastest peer's time", ours["total"] / fastest["total"], 1.5, times),
+        at_most(
+            "Files to numbers, as a multiple of the fastest peer's time",
+            ours["total"] / fastest["total"],
+            1.5,
+            times,
+        ),
         at_most("Peak memory", ours["memory"], 600, "{:.0f} MB".format),
         at_most("Time for ten times the data", large["total"] / ours["total"], 12, times),
         at_most("Memory for ten times the data", large["memory"] / ours["memory"], 12, times),
-        at_least("Masks, faster than pycocotools", results["masks", "pycocotools"]["total"] / masks["total"], 12),
-        ["Masks, faster than ultrafast-pycocotools", times(results["masks", PEERS[0]]["total"] / masks["total"]), "", ""],
+        at_least(
+            "Masks, faster than pycocotools", results["masks", "pycocotools"]["total"] / masks["total"], 12
+        ),
+        [
+            "Masks, faster than ultrafast-pycocotools",
+            times(results["masks", PEERS[0]]["total"] / masks["total"]),
+            "",
+            "",
+        ],
         at_most("Mask memory for 100 times the pixels", mask_memory(10) / mask_memory(1), 12, times),
     ]
     show_targets("Against the targets", targets)
@@ -56,7 +84,10 @@ def mask_memory(scale):
     truth = json.loads(synthetic.coco_pair("masks")[0].read_text())
     for image in truth["images"]:
         image.update(width=scale * image["width"], height=scale * image["height"])
-    rows = [a | {"segmentation": [[scale * v for v in a["segmentation"][0]]], "score": 1} for a in truth["annotations"]]
+    rows = [
+        a | {"segmentation": [[scale * v for v in a["segmentation"][0]]], "score": 1}
+        for a in truth["annotations"]
+    ]
     paths = [synthetic.FOLDER / f"scaled-{name}.json" for name in ("gt", "results")]
     for path, content in zip(paths, (truth | {"annotations": rows}, rows), strict=True):
         path.write_text(json.dumps(content))
@@ -90,17 +121,40 @@ def features():
     for job, _ in FEATURES.values():
         job(loader("tiny")())
     taken = {
-        shape: {name: timed(job, loader(shape), 1 if shape == "tenfold" else 3) for name, (job, _) in FEATURES.items()}
+        shape: {
+            name: timed(job, loader(shape), 1 if shape == "tenfold" else 3)
+            for name, (job, _) in FEATURES.items()
+        }
         for shape in synthetic.SHAPES
     }
-    show("Features, each on freshly loaded data", ["Input", *FEATURES], ([shape, *map(seconds, row.values())] for shape, row in taken.items()))
+    show(
+        "Features, each on freshly loaded data",
+        ["Input", *FEATURES],
+        ([shape, *map(seconds, row.values())] for shape, row in taken.items()),
+    )
 
     folders, both = synthetic.label_folders(), lambda: (loader("standard")(), loader("standard", 1)())
-    targets = [at_most(name.capitalize(), taken["standard"][name], limit) for name, (_, limit) in FEATURES.items() if limit]
+    targets = [
+        at_most(name.capitalize(), taken["standard"][name], limit)
+        for name, (_, limit) in FEATURES.items()
+        if limit
+    ]
     targets += [
-        at_most("Report size", len(write_report(loader("standard")()).encode()) / 1e6, 10, "{:.1f} MB".format),
-        at_most("1,000 bootstrap samples of two runs", timed(lambda runs: aplens.compare(*runs), both, 1), 10),
-        at_most("Load 5,000 YOLO labels and 5,000 YOLO results", timed(lambda _: aplens.load(folders["labels"], folders["predictions"])), 1.5),
-        at_most("Load 5,000 VOC files and 5,000 YOLO results", timed(lambda _: aplens.load(folders["Annotations"], folders["predictions"])), 1.5),
+        at_most(
+            "Report size", len(write_report(loader("standard")()).encode()) / 1e6, 10, "{:.1f} MB".format
+        ),
+        at_most(
+            "1,000 bootstrap samples of two runs", timed(lambda runs: aplens.compare(*runs), both, 1), 10
+        ),
+        at_most(
+            "Load 5,000 YOLO labels and 5,000 YOLO results",
+            timed(lambda _: aplens.load(folders["labels"], folders["predictions"])),
+            1.5,
+        ),
+        at_most(
+            "Load 5,000 VOC files and 5,000 YOLO results",
+            timed(lambda _: aplens.load(folders["Annotations"], folders["predictions"])),
+            1.5,
+        ),
     ]
     show_targets("Features at 500,000 detections", targets)

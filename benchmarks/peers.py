@@ -1,4 +1,4 @@
-"""One tool on one pair of files, in a process of its own: `python -m benchmarks.peers TOOL GT RESULTS KIND RUNS`."""
+"""One tool on one pair, in its own process: `python -m benchmarks.peers TOOL GT RESULTS KIND RUNS`."""
 
 import gc
 import importlib
@@ -19,7 +19,10 @@ def run_aplens(aplens, gt, results, kind):
     result = aplens.evaluate(data, "coco")
     ap, evaluated = result.map, perf_counter()
     figures = list(result.summary.values())
-    return {"load": loaded - began, "map": evaluated - loaded, "twelve": perf_counter() - loaded}, [ap, *figures[1:]]
+    return {"load": loaded - began, "map": evaluated - loaded, "twelve": perf_counter() - loaded}, [
+        ap,
+        *figures[1:],
+    ]
 
 
 def run_peer(module, gt, results, kind):
@@ -37,7 +40,9 @@ def run_peer(module, gt, results, kind):
 def peak_megabytes():
     """Linux only. Unlike getrusage, this does not inherit the parent's peak."""
     status = Path("/proc/self/status")
-    return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) / 1024 if status.exists() else float("nan")
+    return (
+        int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) / 1024 if status.exists() else float("nan")
+    )
 
 
 def main(tool, gt, results, kind, runs):

@@ -11,7 +11,13 @@ def show(title, header, rows):
 
 
 def seconds(value):
-    return f"{1000 * value:.1f} ms" if value < 0.01 else f"{1000 * value:.0f} ms" if value < 1 else f"{value:.2f} s"
+    return (
+        f"{1000 * value:.1f} ms"
+        if value < 0.01
+        else f"{1000 * value:.0f} ms"
+        if value < 1
+        else f"{value:.2f} s"
+    )
 
 
 def at_most(what, value, target, spell=seconds):

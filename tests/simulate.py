@@ -35,24 +35,33 @@ def awkward_pair(seed, flags=True, tied=True, images=6):
             row = {"image_id": image, "category_id": rng.choice([1, 1, 3, 7]), "bbox": place}
             crowd, difficult = (int(flags and rng.random() < 0.15) for _ in range(2))
             area = place[2] * place[3] * rng.choice([1, 1, 0.6])
-            annotations.append(row | {"id": len(annotations) + 1, "area": area, "iscrowd": crowd, "difficult": difficult})
+            annotations.append(
+                row | {"id": len(annotations) + 1, "area": area, "iscrowd": crowd, "difficult": difficult}
+            )
             for _ in range(rng.choice([0, 1, 1, 3])):
                 wrong = {"category_id": rng.choice([1, 3, 7, 9])} if rng.random() < 0.2 else {}
                 results.append(row | wrong | {"bbox": near(place), "score": score()})
         for _ in range(rng.choice([0, 3])):
-            results.append({"image_id": image, "category_id": rng.choice([1, 3, 9]), "bbox": box(), "score": score()})
+            results.append(
+                {"image_id": image, "category_id": rng.choice([1, 3, 9]), "bbox": box(), "score": score()}
+            )
     rng.shuffle(results)
     truth = {
         "info": {},
-        "images": [{"id": k, "file_name": f"{k + 2000:06}.jpg", "width": WIDTH, "height": HEIGHT} for k in ids],
-        "categories": [{"id": k, "name": name} for k, name in {1: "dog", 3: "café table", 7: "tv", 9: "kite", 12: "bus"}.items()],
+        "images": [
+            {"id": k, "file_name": f"{k + 2000:06}.jpg", "width": WIDTH, "height": HEIGHT} for k in ids
+        ],
+        "categories": [
+            {"id": k, "name": name}
+            for k, name in {1: "dog", 3: "café table", 7: "tv", 9: "kite", 12: "bus"}.items()
+        ],
         "annotations": annotations,
     }
     return truth, results
 
 
 def with_masks(truth, results, keep_boxes=False):
-    """Each box becomes a lopsided shape: polygons for objects, raw runs for crowds, compressed runs for results."""
+    """Each box becomes a shape: polygons for objects, raw runs for crowds, compressed runs for results."""
 
     def polygon(box):
         x, y, w, h = box
@@ -68,7 +77,10 @@ def with_masks(truth, results, keep_boxes=False):
         edges = np.flatnonzero(np.diff(pixels.ravel("F"), prepend=0))
         return {"size": [HEIGHT, WIDTH], "counts": np.diff(edges, prepend=0, append=pixels.size).tolist()}
 
-    annotations = [a | {"segmentation": raw_runs(a["bbox"]) if a["iscrowd"] else [polygon(a["bbox"])]} for a in truth["annotations"]]
+    annotations = [
+        a | {"segmentation": raw_runs(a["bbox"]) if a["iscrowd"] else [polygon(a["bbox"])]}
+        for a in truth["annotations"]
+    ]
     masked = [
         {key: value for key, value in row.items() if keep_boxes or key != "bbox"}
         | {"segmentation": {"size": [HEIGHT, WIDTH], "counts": rle(row["bbox"])["counts"].decode()}}

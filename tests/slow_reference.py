@@ -41,7 +41,9 @@ def verdict(row, objects, taken, rules, threshold):
         scored = [(overlap(row["bbox"], a["bbox"], rules.pixels == "inclusive", region), a) for a in here]
         return [(iou, a) for iou, a in scored if (iou > threshold if strict else iou >= threshold)]
 
-    options = [(iou, a) for iou, a in passing("normal", "rival") if rules.matcher == "any" or a["id"] not in taken]
+    options = [
+        (iou, a) for iou, a in passing("normal", "rival") if rules.matcher == "any" or a["id"] not in taken
+    ]
     if options:
         tied = [a for iou, a in options if iou == max(iou for iou, _ in options)]
         if rules.equal_iou == "ordinary-first":
@@ -70,17 +72,28 @@ def average_precision(hits, objects, integration):
         grid = np.linspace(0, 1, 101)
         return np.trapezoid(np.interp(grid, [0, *recall, *tail], [1, *envelope, *[0] * len(tail)]), grid)
     points = int(integration.split("-")[0])
-    at = [[p for p, r in zip(precision, recall, strict=True) if r >= level] for level in np.linspace(0, 1, points)]
+    at = [
+        [p for p, r in zip(precision, recall, strict=True) if r >= level]
+        for level in np.linspace(0, 1, points)
+    ]
     return sum(max(reached, default=0) for reached in at) / points
 
 
 def class_ap(truth, results, rules, category, threshold):
     objects = [a for a in truth["annotations"] if a["category_id"] == category]
     taken = set()
-    judged = [(r["score"], verdict(r, objects, taken, rules, threshold)) for r in selected(results, rules) if r["category_id"] == category]
+    judged = [
+        (r["score"], verdict(r, objects, taken, rules, threshold))
+        for r in selected(results, rules)
+        if r["category_id"] == category
+    ]
     judged = [(score, hit) for score, hit in judged if hit is not None]
     if rules.equal_scores in ("tp-first", "fp-first"):
         judged.sort(key=lambda pair: (-pair[0], pair[1] == (rules.equal_scores == "fp-first")))
     if counted := sum(role(a, rules) == "normal" for a in objects):
         return average_precision([hit for _, hit in judged], counted, rules.integration)
-    return 0 if rules.classes == "declared" or (rules.classes == "objects-or-detections" and judged) else math.nan
+    return (
+        0
+        if rules.classes == "declared" or (rules.classes == "objects-or-detections" and judged)
+        else math.nan
+    )

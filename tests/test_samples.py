@@ -5,7 +5,13 @@ from aplens_samples.make import make
 
 def test_the_script_makes_the_bundled_files(tmp_path):
     make(tmp_path)
-    for path in (samples.SCENES_TRUTH, samples.DETECTOR_A, samples.DETECTOR_B, samples.PLANTED_MISTAKES, samples.TEXTBOOK):
+    for path in (
+        samples.SCENES_TRUTH,
+        samples.DETECTOR_A,
+        samples.DETECTOR_B,
+        samples.PLANTED_MISTAKES,
+        samples.TEXTBOOK,
+    ):
         assert (tmp_path / path.relative_to(samples.FOLDER)).read_text() == path.read_text()
 
 

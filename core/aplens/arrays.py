@@ -31,6 +31,13 @@ def ranges(first: Ints, lengths: Ints) -> Ints:
     return joined
 
 
+def ends_of_runs(values: NDArray[Any]) -> Flags:
+    """The first and the last of each run of equal values."""
+    changes = np.ones(len(values) + 1, bool)
+    changes[1:-1] = values[1:] != values[:-1]
+    return changes[1:] | changes[:-1]
+
+
 def best_rows(group: Ints, value: Floats, groups: int) -> Ints:
     """For each group, the first row that holds its highest value, or -1 if it has no row."""
     highest = np.full(groups, -np.inf)

@@ -218,6 +218,6 @@ def require_one_size(image: Ints, size: Ints, name_of: Callable[[int], str]) -> 
     expected = size[first[group]]
     for row in np.flatnonzero((size != expected).any(axis=1))[:1]:
         raise InputError(
-            f"{name_of(image[row])}: its masks have different sizes, {expected[row, 1]}x{expected[row, 0]} and "
-            f"{size[row, 1]}x{size[row, 0]}. Resize the predicted masks to the original image."
+            f"{name_of(image[row])}: its masks have different sizes, {expected[row, 1]}x{expected[row, 0]} "
+            f"and {size[row, 1]}x{size[row, 0]}. Resize the predicted masks to the original image."
         )

@@ -97,7 +97,8 @@ def parse_thresholds(text: str) -> tuple[float, ...]:
             low = high = 0
         if not 0 < low <= high <= 1:
             raise InputError(
-                f"IoU thresholds lie above 0 and at most at 1, written as 0.5 or 0.5,0.75 or 0.5:0.95, not {text!r:.40}."
+                "IoU thresholds lie above 0 and at most at 1, written as 0.5 or 0.5,0.75 or 0.5:0.95, not "
+                f"{text!r:.40}."
             )
         values += [low + 0.05 * step for step in range(int((high - low) / 0.05 + 1e-6) + 1)]
     return _checked_thresholds(values)

@@ -24,8 +24,9 @@ def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None
     hit = np.array(flags, bool)
     if hit.sum() > objects:
         raise InputError(
-            f"The list has {words.count(hit.sum(), 'right detection')} but only {words.count(objects, 'object')}. "
-            "Each object can be found once, so raise the number of objects or mark some as wrong."
+            f"The list has {words.count(hit.sum(), 'right detection')} but only "
+            f"{words.count(objects, 'object')}. Each object can be found once, so raise the number of "
+            "objects or mark some as wrong."
         )
     score = (
         1 - np.arange(1, len(hit) + 1) / (len(hit) + 1) if scores is None else np.array(scores, np.float64)

@@ -108,7 +108,8 @@ RULES = {
     "matcher": Rule(
         "match",
         "Matcher",
-        "When its best object is already taken, a detection is either a false positive or tries the next one.",
+        "When its best object is already taken, a detection is either a false positive or tries the next "
+        "one.",
         "what happens when the best object is already taken",
         {"any": "best object, even if taken", "free": "best object still free"},
     ),
@@ -141,7 +142,8 @@ RULES = {
     "integration": Rule(
         "integrate",
         "Integration",
-        "The curve becomes one number by its exact area, by sampling it, or by joining its points with lines.",
+        "The curve becomes one number by its exact area, by sampling it, or by joining its points with "
+        "lines.",
         "how the curve is summed",
         {
             "area": "exact area",

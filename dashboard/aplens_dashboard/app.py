@@ -15,16 +15,16 @@ from aplens_dashboard.views.common import show_error, show_notice
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} 32">'
     '<path d="M2 3h10v7h8v9h9v10H2z" fill="#1fa463" opacity=".35"/>'
-    '<path d="M2 3h10v7h8v9h9v10" fill="none" stroke="#3584e4" stroke-width="3" stroke-linejoin="round"/>{name}</svg>'
+    '<path d="M2 3h10v7h8v9h9v10" fill="none" stroke="#3584e4" stroke-width="3"/>{name}</svg>'
 )
-_NAME = '<text x="37" y="24" font-family="system-ui,sans-serif" font-size="22" font-weight="700" fill="#3584e4">aplens</text>'
+_NAME = '<text x="37" y="24" style="font:700 22px system-ui,sans-serif" fill="#3584e4">aplens</text>'
 
 
 def draw(source: Source, runs: Mapping[str, Dataset]) -> None:
     """`source` and `runs` are what every visitor starts with."""
     st.set_page_config(page_icon=_ICON.format(width=32, name=""), layout="wide")
     st.logo(_ICON.format(width=124, name=_NAME))
-    st.html(f"<style>{asset('style.css')}</style>")
+    st.html(f"<style>{asset('live/style.css')}</style>")
     if "session" not in st.session_state:
         session = st.session_state["session"] = Session(source, {name: [data] for name, data in runs.items()})
         session.read_url(st.query_params.to_dict())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from string import Template
 
 import numpy as np
 from markupsafe import Markup
@@ -23,21 +24,6 @@ from aplens_dashboard.markup import joined, table, tag
 _MOST_FULL_CURVES = 6
 _MOST_SMALL_CURVES = 100
 _RESAMPLES = 200
-
-_PAGE = Markup("""<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src data: blob: 'unsafe-inline' 'unsafe-eval'">
-<title>aplens report</title><link rel="icon" href="data:,">
-<style>{style}
-body {{ max-width: 1080px; margin: 2rem auto; padding: 0 1rem; font-family: system-ui, sans-serif; color: #1f2430; }}
-h2 {{ margin-top: 2.2rem; padding-top: 0.8rem; border-top: 1px solid var(--ap-line); }}
-</style></head><body>{body}
-<script>{plotly}</script><script>{draw}
-const figures = {figures};
-const drawAll = () => document.querySelectorAll("[data-figure]").forEach((node) => drawFigure(node, figures[node.dataset.figure]));
-drawAll();
-addEventListener("resize", drawAll);
-</script></body></html>""")
 
 
 @dataclass
@@ -75,14 +61,12 @@ def report(
         tag("h2", f"The exact protocol: {name}"),
         tag("div.ap-left", table(["Rule", "Value", "Meaning"], rows)),
     ]
-    return str(
-        _PAGE.format(
-            style=Markup(asset("style.css")),
-            body=joined(body),
-            plotly=Markup(PLOTLY_JS.read_text("utf-8")),
-            draw=Markup(asset("draw.js")),
-            figures=Markup(to_json(charts.specs).replace("<", "\\u003c")),
-        )
+    return Template(asset("report.html")).substitute(
+        style=asset("live/style.css"),
+        body=joined(body),
+        plotly=PLOTLY_JS.read_text("utf-8"),
+        draw=asset("live/draw.js"),
+        figures=to_json(charts.specs).replace("<", "\\u003c"),  # so that no name can end the script
     )
 
 
@@ -140,7 +124,8 @@ def _classes(
         largest = [k for k in np.argsort(-objects, kind="stable")[:_MOST_SMALL_CURVES] if objects[k]]
         yield tag(
             "p",
-            f"Curves and AP at IoU {words.threshold(iou)}, for the {len(largest)} classes with the most objects.",
+            f"Curves and AP at IoU {words.threshold(iou)}, for the {len(largest)} classes with the most "
+            "objects.",
         )
         yield charts.place(
             figures.small_multiples.spec({labels[k]: curves[k] for k in largest}, result.ap[largest].tolist())

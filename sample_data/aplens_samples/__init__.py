@@ -1,4 +1,4 @@
-"""The bundled examples. The scenes and their detectors are simulated; `python -m aplens_samples.make` draws them."""
+"""The bundled examples. The scenes and their detectors are simulated by `aplens_samples.make`."""
 
 from pathlib import Path
 

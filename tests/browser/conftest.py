@@ -12,7 +12,9 @@ expect.set_options(timeout=15_000)
 @pytest.fixture(scope="package")
 def browser():
     if not CHROMIUM:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH, and CHROMIUM is not set")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "Chromium is not on PATH, and CHROMIUM is not set"
+        )
     with chromium() as running:
         yield running
 

@@ -39,7 +39,9 @@ def test_a_step_of_the_waterfall_opens_its_flipped_detections(visit, scenes):
 
 def test_identify_edit_and_cross_check(visit, scenes):
     visitor = visit("differ?tool=Identify+a+number")
-    visitor.page.get_by_label("The number").press_sequentially(f"{aplens.evaluate(scenes, 'padilla').map:.6f}\n")
+    visitor.page.get_by_label("The number").press_sequentially(
+        f"{aplens.evaluate(scenes, 'padilla').map:.6f}\n"
+    )
     expect(visitor.page.locator("[data-testid=stDataFrame]")).to_contain_text("padilla")
     visitor.press("Edit the rules")
     visitor.page.get_by_role("textbox", name="Score floor").press_sequentially("0.5\n")
@@ -55,7 +57,9 @@ def test_identify_edit_and_cross_check(visit, scenes):
 
 def test_one_threshold_drives_counts_marker_and_matrix(visit, scenes):
     visitor = visit("errors?errors=Operating+point")
-    point = aplens.OperatingPoints(aplens.evaluate(scenes).curve("dog", 0.5)).at(visitor.hold("Score threshold", 0.3))
+    point = aplens.OperatingPoints(aplens.evaluate(scenes).curve("dog", 0.5)).at(
+        visitor.hold("Score threshold", 0.3)
+    )
     visitor.page.mouse.up()
     visitor.rest()
     counts = [int(visitor.page.locator(f"[data-stat={name}]").inner_text()) for name in ("TP", "FP", "FN")]
@@ -90,7 +94,9 @@ def test_the_report_opens_with_the_network_off(browser, scenes, tmp_path):
     hostile = "</script><script>window.ran=1</script>"
     named = replace(scenes, classes=replace(scenes.classes, names=[hostile, *scenes.classes.names[1:]]))
     path = tmp_path / "report.html"
-    path.write_text(report({hostile: named, "b": named}, "coco", aplens.PROTOCOLS["coco"], "voc2007"), "utf-8")
+    path.write_text(
+        report({hostile: named, "b": named}, "coco", aplens.PROTOCOLS["coco"], "voc2007"), "utf-8"
+    )
     page, requests = browser.new_context(offline=True).new_page(), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(path.as_uri())

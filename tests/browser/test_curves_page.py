@@ -9,9 +9,18 @@ import aplens
 
 def assert_shows(visitor, data, name, iou, protocol="coco"):
     curve, drawn = aplens.evaluate(data, protocol).curve(name, iou), visitor.traces("curve")
-    aps = [aplens.compute_ap(curve.recall, curve.precision, method) for method in ("voc2007", "voc2012", "coco")]
-    assert (drawn["Raw curve"]["x"], drawn["Raw curve"]["y"]) == (curve.recall.tolist(), curve.precision.tolist())
-    summed = [np.mean(drawn["11-point"]["y"]), np.trapezoid(drawn["area"]["y"], drawn["area"]["x"]), np.mean(drawn["101-point"]["y"])]
+    aps = [
+        aplens.compute_ap(curve.recall, curve.precision, method) for method in ("voc2007", "voc2012", "coco")
+    ]
+    assert (drawn["Raw curve"]["x"], drawn["Raw curve"]["y"]) == (
+        curve.recall.tolist(),
+        curve.precision.tolist(),
+    )
+    summed = [
+        np.mean(drawn["11-point"]["y"]),
+        np.trapezoid(drawn["area"]["y"], drawn["area"]["x"]),
+        np.mean(drawn["101-point"]["y"]),
+    ]
     assert summed == pytest.approx(aps, abs=1e-12)
     assert visitor.readings()[:3] == [f"{100 * ap:.2f}" for ap in aps]
 
@@ -40,7 +49,10 @@ def test_the_url_the_keyboard_and_the_search(visit, scenes):
     assert_shows(visitor, scenes, "person", 0.71, "voc2012")
     visitor.choose("Matching of", "yolov5")
     assert_shows(visitor, scenes, "person", 0.71, "yolov5")
-    assert visitor.readings()[3] == f"{100 * aplens.evaluate(scenes, 'yolov5', 0.71).per_class.loc['person', 'ap']:.2f}"
+    assert (
+        visitor.readings()[3]
+        == f"{100 * aplens.evaluate(scenes, 'yolov5', 0.71).per_class.loc['person', 'ap']:.2f}"
+    )
 
 
 def test_a_senseless_url_gives_the_defaults(visit, scenes):
@@ -58,14 +70,20 @@ def test_zoom_and_hidden_layers_outlast_a_move(visit):
     visitor.slider("IoU threshold").press("ArrowRight")
     visitor.slider("Class").press("ArrowRight")
     visitor.rest()
-    assert visitor.figure("curve").evaluate("node => node.layout.xaxis.range") == pytest.approx([0.1, 0.4], abs=0.01)
+    assert visitor.figure("curve").evaluate("node => node.layout.xaxis.range") == pytest.approx(
+        [0.1, 0.4], abs=0.01
+    )
     assert visitor.traces("curve")["101-point"]["visible"] == "legendonly"
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_it_fits_a_projector(visit, scheme):
     visitor = visit(scheme=scheme)
-    for part in (visitor.figure("curve"), visitor.slider("Class"), *visitor.page.locator("[data-reading]").all()):
+    for part in (
+        visitor.figure("curve"),
+        visitor.slider("Class"),
+        *visitor.page.locator("[data-reading]").all(),
+    ):
         expect(part).to_be_in_viewport(ratio=1)
     ink = visitor.traces("curve")["Envelope"]["line"]["color"]
     assert (int(re.search(r"\d+", ink)[0]) > 128) == (scheme == "dark")

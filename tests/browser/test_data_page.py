@@ -26,7 +26,10 @@ def test_an_uploaded_folder_reaches_the_curve_for_its_visitor_only(visit, tmp_pa
     visitor.upload(FOLDERS, yolo_project(tmp_path))
     visitor.sees("YOLO with COCO results")
     visitor.go("Curves")
-    assert visitor.readings()[2] == f"{100 * aplens.evaluate(aplens.load(tmp_path), 'coco', 0.5).per_class['ap'].iloc[0]:.2f}"
+    assert (
+        visitor.readings()[2]
+        == f"{100 * aplens.evaluate(aplens.load(tmp_path), 'coco', 0.5).per_class['ap'].iloc[0]:.2f}"
+    )
     other.go("Curves")
     other.sees("Simulated scenes")
     assert other.readings() != visitor.readings()
@@ -73,7 +76,9 @@ def test_repair_undo_and_download(visit, scenes):
     with visitor.page.expect_download() as download:
         visitor.press("COCO JSON")
     files = zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes()))
-    stats = run_pycocotools(*(json.loads(files.read(name)) for name in ("gt.json", "results.json")), masks=False).stats
+    stats = run_pycocotools(
+        *(json.loads(files.read(name)) for name in ("gt.json", "results.json")), masks=False
+    ).stats
     assert abs(stats[0] - aplens.evaluate(scenes).map) < 1e-3
     with visitor.page.expect_download() as download:
         visitor.press("Report")
@@ -82,14 +87,25 @@ def test_repair_undo_and_download(visit, scenes):
 
 def test_hostile_names_stay_text_on_every_page(visit, tmp_path):
     names = ["![x](/planted.png) <img src=/planted.png><a href=/planted>y</a>", "=1+1"]
-    truth, results = one_image([[0, 0, 9, 9], ([20, 0, 9, 9], {"category_id": 2})], [[0, 0, 9, 9], [20, 0, 9, 9]])
+    truth, results = one_image(
+        [[0, 0, 9, 9], ([20, 0, 9, 9], {"category_id": 2})], [[0, 0, 9, 9], [20, 0, 9, 9]]
+    )
     truth["categories"] = [{"id": k, "name": name} for k, name in enumerate(names, 1)]
     truth["images"][0]["file_name"] = names[0]
     paths = [tmp_path / name for name in ("gt.json", "![x](planted).json", "b.json")]
     for path, content in zip(paths, (truth, results * 2, results), strict=True):
         path.write_text(json.dumps(content))
     with dashboard("show", *paths) as server:
-        for path in ("", "errors", "errors?errors=Operating+point", "differ", "compare", "data", "classes?view=Curves", "classes"):
+        for path in (
+            "",
+            "errors",
+            "errors?errors=Operating+point",
+            "differ",
+            "compare",
+            "data",
+            "classes?view=Curves",
+            "classes",
+        ):
             visitor = visit(path, server)
             assert visitor.page.locator("img[src*=planted], a[*|href='/planted']").count() == 0
         with visitor.page.expect_download() as download:

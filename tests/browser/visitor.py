@@ -6,7 +6,9 @@ from playwright.sync_api import expect
 class Visitor:
     def __init__(self, browser, url, path="", width=1280, height=720, scheme="light"):
         self.url, self.errors, self.foreign_requests = url, [], []
-        self.page = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme).new_page()
+        self.page = browser.new_context(
+            viewport={"width": width, "height": height}, color_scheme=scheme
+        ).new_page()
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", self._note)
         self.page.goto(f"{url}/{path}")
@@ -21,7 +23,8 @@ class Visitor:
         self.page.wait_for_function(
             """() => {
               const panels = [...document.querySelectorAll('.ap-panel')].map((root) => root.panel);
-              const calm = document.querySelector('.ap-title') && document.querySelector('[data-test-script-state=notRunning]')
+              const calm = document.querySelector('.ap-title')
+                && document.querySelector('[data-test-script-state=notRunning]')
                 && panels.every((panel) => panel && !panel.unreported && !panel.asking)
                 && [...document.querySelectorAll('[data-figure]')].every((node) => node.data);
               window.calmSince = calm ? (window.calmSince ?? performance.now()) : null;
@@ -67,7 +70,10 @@ class Visitor:
         return self.page.locator(f"[data-figure={name}]")
 
     def traces(self, name):
-        return {trace.get("uid", k): trace for k, trace in enumerate(self.figure(name).evaluate("node => node.data"))}
+        return {
+            trace.get("uid", k): trace
+            for k, trace in enumerate(self.figure(name).evaluate("node => node.data"))
+        }
 
     def point(self, name, x, y):
         """Move the mouse to a place in a figure's own coordinates."""

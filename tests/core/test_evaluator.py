@@ -27,12 +27,19 @@ def batches_of(truth, results):
         own = [row for row in rows if row["image_id"] == image]
         boxes = np.array([row["bbox"] for row in own], float).reshape(-1, 4)
         boxes[:, 2:] += boxes[:, :2]
-        made = {"boxes": boxes, "labels": np.array([row["category_id"] for row in own], int), "image_id": np.array([image])}
+        made = {
+            "boxes": boxes,
+            "labels": np.array([row["category_id"] for row in own], int),
+            "image_id": np.array([image]),
+        }
         made["masks"] = np.array([pixels(row["segmentation"]) for row in own]).reshape(-1, 1, HEIGHT, WIDTH)
         return made | {name: np.array([row[key] for row in own]) for name, key in extra.items()}
 
     flags = {"iscrowd": "iscrowd", "difficult": "difficult", "area": "area"}
-    return [(fields(results, i["id"], scores="score"), fields(truth["annotations"], i["id"], **flags)) for i in truth["images"]]
+    return [
+        (fields(results, i["id"], scores="score"), fields(truth["annotations"], i["id"], **flags))
+        for i in truth["images"]
+    ]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -80,7 +87,12 @@ def test_buffers_may_be_reused():
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [({"scores": [np.nan]}, "NaN"), ({"boxes": [[1, 2, 3]]}, "shape"), ({"scores": [1, 2]}, "shape"), ({"labels": ["dog"]}, "not an array of numbers")],
+    [
+        ({"scores": [np.nan]}, "NaN"),
+        ({"boxes": [[1, 2, 3]]}, "shape"),
+        ({"scores": [1, 2]}, "shape"),
+        ({"labels": ["dog"]}, "not an array of numbers"),
+    ],
 )
 def test_a_faulty_batch_adds_nothing(fault, message):
     evaluator = Evaluator()

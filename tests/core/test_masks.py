@@ -47,7 +47,9 @@ def test_any_dtype_and_order(dtype, order):
 )
 def test_bad_masks(segmentation, message):
     with pytest.raises(InputError, match=message):
-        load(*one_image([(BOX, {"segmentation": SQUARE})], [(BOX, {"segmentation": segmentation})]), masks=True)
+        load(
+            *one_image([(BOX, {"segmentation": SQUARE})], [(BOX, {"segmentation": segmentation})]), masks=True
+        )
 
 
 def test_a_damaged_string_is_refused_or_sound():
@@ -55,7 +57,9 @@ def test_a_damaged_string_is_refused_or_sound():
     sound, refused = encode_arrays(np.random.default_rng(0).random((1, 30, 30)) < 0.3, "").counts[0], 0
     for _ in range(500):
         at = rng.randrange(len(sound))
-        text = sound[:at] + rng.choice(["", "o" * 9, "é", "\0", chr(rng.randrange(40, 120))]) + sound[at + 1 :]
+        text = (
+            sound[:at] + rng.choice(["", "o" * 9, "é", "\0", chr(rng.randrange(40, 120))]) + sound[at + 1 :]
+        )
         try:
             masks = Masks.checked([text], [(30, 30)], str)
         except InputError:
@@ -69,7 +73,9 @@ def test_yolo_polygons():
     polygon = "0 0.1 0.1 0.5 0.1 0.1 0.5"
     other_half = "0 0.5 0.5 0.5 0.1 0.1 0.5 0.9"
     for results, masks, ap in [(polygon + " 0.9", True, 1), (other_half, True, 0), (other_half, False, 1)]:
-        data = aplens.load(in_memory("a.txt", polygon), in_memory("a.txt", results), masks=masks, sizes="100x100")
+        data = aplens.load(
+            in_memory("a.txt", polygon), in_memory("a.txt", results), masks=masks, sizes="100x100"
+        )
         assert aplens.evaluate(data).map == ap
 
 
@@ -86,7 +92,10 @@ def test_kaggle_run_lengths_in_either_order(order):
 
 
 def test_two_run_length_files():
-    truth, found = in_memory("t.csv", "id,annotation\na,1 10\nb,\nc,"), in_memory("s.csv", "id,predicted\na,1 8\nb,5 5")
+    truth, found = (
+        in_memory("t.csv", "id,annotation\na,1 10\nb,\nc,"),
+        in_memory("s.csv", "id,predicted\na,1 8\nb,5 5"),
+    )
     with pytest.raises(InputError, match="sizes"):
         aplens.load(truth, found)
     # IoU 0.8 passes six thresholds; b has only a detection; c is empty on both sides.
@@ -95,4 +104,7 @@ def test_two_run_length_files():
 
 def test_the_extra_pixel_says_that_it_means_nothing():
     row = (BOX, {"segmentation": SQUARE})
-    assert "means nothing for masks" in aplens.evaluate(load(*one_image([row], [row]), masks=True), "voc2012").notes[0]
+    assert (
+        "means nothing for masks"
+        in aplens.evaluate(load(*one_image([row], [row]), masks=True), "voc2012").notes[0]
+    )

@@ -62,7 +62,9 @@ def test_findings_stand_beside_the_number():
 def test_explain_identify_and_sweep(scenes):
     bridge = as_json("explain", *PAIR, "--from", "yolov5", "--to", "coco")
     assert bridge["start"] + sum(step["delta"] for step in bridge["steps"]) == pytest.approx(bridge["end"])
-    assert "yolov5" in [match["name"] for match in as_json("identify", *PAIR, f"{bridge['start']:.4f}")["matches"]]
+    assert "yolov5" in [
+        match["name"] for match in as_json("identify", *PAIR, f"{bridge['start']:.4f}")["matches"]
+    ]
     assert "Nothing gives" in run("identify", *PAIR, "99.9").stdout
     assert as_json("sweep", *PAIR)["score"] == aplens.sweep(scenes).score
     assert f"{100 * aplens.sweep(scenes).score:.2f}" in run("sweep", *PAIR).stdout
@@ -100,5 +102,7 @@ def test_a_busy_port_is_refused_or_passed_over(monkeypatch):
     [("aplens", {"streamlit", "plotly", "typer", "torch"}), ("aplens_dashboard.cli", {"numpy", "streamlit"})],
 )
 def test_imports_stay_light(module, heavy):
-    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True
+    )
     assert not heavy & set(loaded.split())

@@ -6,7 +6,7 @@ import pytest
 
 import aplens
 from aplens_dashboard import figures
-from aplens_dashboard.figures.curves import visible_points
+from aplens_dashboard.figures.thinning import visible_points
 from aplens_dashboard.markup import csv_bytes, tag
 
 HOSTILE = '<a href="x">=1+1</a>'
@@ -25,10 +25,11 @@ def test_the_protocols_own_layer_sums_to_its_ap(scenes, name):
 
 
 def test_a_long_curve_is_thinned_but_its_area_is_not():
-    hits = np.random.default_rng(0).random(50_000) < np.linspace(0.9, 0, 50_000)
+    hits = np.random.default_rng(0).random(200_000) < np.linspace(0.9, -2, 200_000)
     result = aplens.evaluate(aplens.from_ranking(hits, 30_000), "voc2012")
     curve = result.curve("object")
     rows, area = visible_points(curve), layers(figures.pr_curve(curve))["area"]
+    assert max(len(trace.x) for trace in figures.pr_curve(curve).data) <= 2500
     assert len(rows) <= 1200
     assert {0, len(curve) - 1, curve.precision.argmin()} <= set(rows)
     assert np.trapezoid(area.y, area.x) == pytest.approx(result.map, abs=1e-12)
@@ -36,7 +37,9 @@ def test_a_long_curve_is_thinned_but_its_area_is_not():
 
 def test_a_point_lost_to_rounding_is_pointed_out():
     def notes(found):
-        return figures.pr_curve(aplens.evaluate(aplens.from_ranking([True] * found, 10)).curve("object")).layout.annotations
+        return figures.pr_curve(
+            aplens.evaluate(aplens.from_ranking([True] * found, 10)).curve("object")
+        ).layout.annotations
 
     assert "0.30000000000000004" in notes(3)[0].text
     assert not notes(4)
@@ -59,7 +62,11 @@ def test_every_figure_is_valid_plotly_with_names_escaped(scenes):
     for figure in named:
         assert "&lt;a href" in str(figure.to_dict())
         assert "<a href" not in str(figure.to_dict())
-    others = [figures.evaluators({"coco": 0.5}), figures.ap_by_iou([0.5], np.ones(1)), figures.error_bars(errors.overall, errors.counts())]
+    others = [
+        figures.evaluators({"coco": 0.5}),
+        figures.ap_by_iou([0.5], np.ones(1)),
+        figures.error_bars(errors.overall, errors.counts()),
+    ]
     assert all(figure.data for figure in others)
 
 

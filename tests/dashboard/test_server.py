@@ -11,7 +11,12 @@ import pytest
 from tests.launch import dashboard
 
 HOSTILE_CONFIG = '[server]\naddress = "127.0.0.2"\nbaseUrlPath = "elsewhere"\nheadless = false\n'
-WEBSOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": "A" * 22 + "=="}
+WEBSOCKET = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "A" * 22 + "==",
+}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +43,16 @@ def test_it_listens_on_one_loopback_address(server):
         socket.create_connection(("127.0.0.2", server.port))
 
 
-@pytest.mark.parametrize("headers", [{"Host": "evil.example"}, {"Host": "localhost.evil.example"}, {"Origin": "http://evil.example"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}])
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "evil.example"},
+        {"Host": "localhost.evil.example"},
+        {"Origin": "http://evil.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ],
+)
 def test_foreign_pages_are_refused(server, headers):
     assert ask(server, **headers).status == 403
     assert ask(server, "/_stcore/stream", **WEBSOCKET, **headers).status == 403
@@ -64,7 +78,11 @@ def test_no_statistics_and_no_tracebacks():
     from aplens_dashboard.server import SETTINGS
 
     assert SETTINGS.keys() <= config.get_config_options().keys()
-    assert (SETTINGS["browser.gatherUsageStats"], SETTINGS["client.showErrorDetails"], SETTINGS["server.headless"]) == (False, "none", True)
+    assert (
+        SETTINGS["browser.gatherUsageStats"],
+        SETTINGS["client.showErrorDetails"],
+        SETTINGS["server.headless"],
+    ) == (False, "none", True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")

@@ -119,7 +119,10 @@ def who_wins(lead: pd.Series, name_a: str, name_b: str) -> str:
     """Whether the winner of `lead_by_preset` depends on the protocol."""
     for_a, for_b = list(lead.index[lead < -1e-12]), list(lead.index[lead > 1e-12])
     if for_a and for_b:
-        return f"The winner depends on the protocol: {name_a} under {words.some(for_a, 2)}; {name_b} under {words.some(for_b, 2)}."
+        return (
+            f"The winner depends on the protocol: {name_a} under {words.some(for_a, 2)}; {name_b} under "
+            f"{words.some(for_b, 2)}."
+        )
     if not for_a and not for_b:
         return "No preset tells the two runs apart."
     return f"No preset puts {name_b if for_a else name_a} ahead."

@@ -47,7 +47,9 @@ def cross_check(data: Dataset) -> pd.DataFrame:
         for row in results:  # they came without boxes, and a box would change their size range
             del row["bbox"]
     theirs = run_pycocotools(truth, results, data.has_masks).stats
-    table = pd.DataFrame({"aplens": pd.Series(ours.summary), "pycocotools": np.where(theirs < 0, np.nan, theirs)})
+    table = pd.DataFrame(
+        {"aplens": pd.Series(ours.summary), "pycocotools": np.where(theirs < 0, np.nan, theirs)}
+    )
     return table.assign(
         agree=np.isclose(table["aplens"], table["pycocotools"], 0, AGREES_WITHIN, equal_nan=True)
     )

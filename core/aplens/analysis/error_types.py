@@ -67,7 +67,7 @@ class ErrorTypes:
 
     @property
     def per_class(self) -> pd.DataFrame:
-        """The AP that each kind costs each class. NaN where the fix leaves the class with nothing to score."""
+        """The AP that each kind costs each class. NaN where a fix leaves nothing to score."""
         return pd.DataFrame(
             np.maximum(self.fixed - self.ap, 0).T, pd.Index(self.labels, name="class"), list(KINDS)
         )

@@ -73,7 +73,9 @@ class Step:
         table = pd.DataFrame(
             {"before": before, "after": after, "delta": after - before}, self.after.per_class.index
         )
-        moved: pd.DataFrame = table[(np.abs(after - before) > NOTHING) | (np.isnan(before) != np.isnan(after))]
+        moved: pd.DataFrame = table[
+            (np.abs(after - before) > NOTHING) | (np.isnan(before) != np.isnan(after))
+        ]
         return moved.sort_values("delta", key=lambda delta: -delta.abs(), kind="stable")
 
     @property
@@ -130,7 +132,10 @@ class Step:
                 parts.append(f"{words.count(len(names), 'class')} {verb} the mean ({words.some(names)})")
         moved = self.classes["delta"].dropna()
         if len(moved):
-            parts.append("the classes that moved most are " + words.some((f"{n} {words.signed(d)}" for n, d in moved.items()), 3))
+            parts.append(
+                "the classes that moved most are "
+                + words.some((f"{n} {words.signed(d)}" for n, d in moved.items()), 3)
+            )
         text = "; ".join(parts) or "nothing moved"
         return text[0].upper() + text[1:] + "."
 

@@ -91,7 +91,7 @@ class Confusion(NamedTuple):
 
 
 def confusion(data: Dataset, rules: Protocol, iou: float, score: float) -> Confusion:
-    """The diagonal is the protocol's true positives. Its false positives then claim missed objects of other classes."""
+    """The diagonal is the true positives. False positives then claim missed objects of other classes."""
     verdicts, found = verdicts_of(data, rules, iou), data.detections
     kept = np.flatnonzero((found.score >= score) & (verdicts.reason < reasons.FIRST_IGNORED))
     partner = np.full(len(found), BACKGROUND, np.int32)

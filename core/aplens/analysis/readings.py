@@ -22,8 +22,6 @@ def ap_by_reading(
 ) -> dict[str, float]:
     """NaN for a class without objects."""
     return {
-        reading.integration: integrate(curve.recall, curve.precision, reading)
-        if curve.objects
-        else float("nan")
+        reading.integration: integrate(*curve.corners, reading) if curve.objects else float("nan")
         for reading in readings_of(rules, integrations)
     }

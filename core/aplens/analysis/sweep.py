@@ -17,9 +17,10 @@ from aplens.protocol import COCO_THRESHOLDS, Protocol
 RULES = Protocol(crowd="drop", difficult="normal", thresholds=COCO_THRESHOLDS, iou_test=">", matcher="free")
 
 WHY_THEY_DIFFER = (
-    "The sweep ignores classes and ranking, weighs every image equally, and charges in full for every extra "
-    "detection, however low its score. AP ranks the detections of each class, so a weak extra one costs almost "
-    "nothing. The notebook version does no matching, so two detections of one object both count as right."
+    "The sweep ignores classes and ranking, weighs every image equally, and charges in full for every "
+    "extra detection, however low its score. AP ranks the detections of each class, so a weak extra one "
+    "costs almost nothing. The notebook version does no matching, so two detections of one object both "
+    "count as right."
 )
 
 

@@ -146,7 +146,10 @@ def _contest(data: Dataset, rules: Protocol, floor: float) -> Contest:
 
 @shared(keep=4)
 def _line_up(data: Dataset, selection: Selection, inclusive: bool, floor: float, with_ties: bool) -> Lineup:
-    stages: list[Callable[[], object]] = [lambda: select.rank(data, selection), lambda: overlaps(data, inclusive, floor, False)]
+    stages: list[Callable[[], object]] = [
+        lambda: select.rank(data, selection),
+        lambda: overlaps(data, inclusive, floor, False),
+    ]
     in_parallel(lambda stage: stage(), stages, len(data.detections))
     ranking, pairs = select.rank(data, selection), overlaps(data, inclusive, floor, False)
 

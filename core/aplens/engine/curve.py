@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aplens.arrays import Floats, Ints, ratio
+from aplens.arrays import Floats, Ints, ends_of_runs, ratio
 from aplens.compiled import compiled
 from aplens.engine import reasons
 
@@ -31,12 +31,16 @@ class Curve:
     """One class at one IoU threshold, with a point for each counted detection, best score first."""
 
     detection: Ints  # its row in the results
-    scores: Floats
+    all_scores: Floats  # of every row in the results
     tp: Ints  # true positives so far
     objects: int
 
     def __len__(self) -> int:
         return len(self.tp)
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.all_scores.take(self.detection)
 
     @cached_property
     def rank(self) -> Ints:
@@ -58,6 +62,19 @@ class Curve:
     @cached_property
     def envelope(self) -> Floats:
         return envelope_of(self.precision)
+
+    @cached_property
+    def corner_rows(self) -> Ints:
+        """All points but those inside a run of false positives; see `Corners`."""
+        return np.flatnonzero(ends_of_runs(self.tp))
+
+    @cached_property
+    def corners(self) -> tuple[Floats, Floats]:
+        return self.at(self.corner_rows)
+
+    def at(self, rows: Ints) -> tuple[Floats, Floats]:
+        """Recall and precision at some of the points."""
+        return ratio(self.tp[rows], self.objects), self.tp[rows] / (rows + 1)
 
 
 class Corners(NamedTuple):

@@ -9,9 +9,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aplens.arrays import Floats, Ints
+from aplens.arrays import Floats, Ints, ends_of_runs
 from aplens.compiled import compiled
-from aplens.engine.curve import envelope_of
+from aplens.engine.curve import Curve, envelope_of
 from aplens.errors import InputError
 from aplens.presets import PRESETS, resolve
 from aplens.protocol import Protocol, sample_count
@@ -143,11 +143,18 @@ def compute_ap(recall: ArrayLike, precision: ArrayLike, method: str | Protocol =
     return integrate(x, y, resolve(method))
 
 
-def outline(recall: Floats, precision: Floats, rules: Protocol) -> tuple[Floats, Floats]:
+def samples(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
+    """The recalls at which a sampling rule reads the curve, and the heights that it averages."""
+    recall, precision = curve.corners
+    return grid_of(rules), sample(recall, envelope_of(precision), grid_of(rules))
+
+
+def outline(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
     """The x and y of a line whose area is exactly the AP: what a rule really sums.
 
     For a sampling rule it is a row of bars of equal width, one for each point.
     """
+    recall, precision = curve.corners
     envelope, grid = envelope_of(precision), grid_of(rules)
     method = _METHODS.get(rules.integration, SAMPLE)
     if method == SAMPLE:
@@ -156,8 +163,8 @@ def outline(recall: Floats, precision: Floats, rules: Protocol) -> tuple[Floats,
         return grid, read_line(recall, envelope, grid, method == RAMP)
     if method == AREA:
         return _steps(recall, envelope)
-    level = (np.diff(envelope, prepend=np.inf) == 0) & (np.diff(envelope, append=np.inf) == 0)
-    x, y = recall[~level], envelope[~level]
+    bends = ends_of_runs(envelope)
+    x, y = recall[bends], envelope[bends]
     return np.concatenate([x[:1], x, x[-1:]]), np.concatenate([0 * y[:1], y, 0 * y[:1]])
 
 

@@ -41,7 +41,7 @@ class Ranked:
         counted = self.reason[rows] < reasons.FIRST_IGNORED
         detection = self.detection[rows][counted]
         tp = np.cumsum(self.reason[rows][counted] == reasons.HIT)
-        return Curve(detection, data.detections.score.take(detection), tp, objects)
+        return Curve(detection, data.detections.score, tp, objects)
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,8 +110,9 @@ def _require_sizes(lacking: Flags, images: JoinedImages, because: str) -> None:
     if lacking.any():
         names = words.some((images.refs[k].shown for k in np.flatnonzero(lacking)), 2)
         raise InputError(
-            f"The size of {words.count(lacking.sum(), 'image')} is needed ({names}), because {because}. Give the "
-            "pictures' folder as `images=`, or `sizes=` as 640x480 or as a CSV of file_name,width,height."
+            f"The size of {words.count(lacking.sum(), 'image')} is needed ({names}), because {because}. "
+            "Give the pictures' folder as `images=`, or `sizes=` as 640x480 or as a CSV of "
+            "file_name,width,height."
         )
 
 
@@ -120,7 +121,7 @@ def choose_reading(
 ) -> tuple[Reading, list[str]]:
     """The reading under which the two sides clearly overlap best, and that choice in words."""
     pairs = [(truth, result) for truth in truths for result in results]
-    # Two sides misread in the same way still overlap, so overlap is no reason to leave both likeliest readings.
+    # Two sides misread in the same way still overlap, so overlap cannot speak for that pair.
     pairs = [p for p in pairs if not (_unusual(p[0], truths) & _unusual(p[1], results))]
     readings, errors = [], []
     for truth, result in pairs:
@@ -141,8 +142,9 @@ def choose_reading(
         if rivals and len(best.objects):
             option = min(_differences(rivals[0], best))
             raise InputError(
-                f"{(best.truth if option == 'gt_layout' else best.results).path}: its rows fit more than one reading, "
-                f"and the overlaps do not decide. Set `{option}=` to {best.options[option]} or {rivals[0].options[option]}."
+                f"{(best.truth if option == 'gt_layout' else best.results).path}: its rows fit more than "
+                f"one reading, and the overlaps do not decide. Set `{option}=` to {best.options[option]} or "
+                f"{rivals[0].options[option]}."
             )
     return best, [
         _in_words(side, what)
@@ -190,7 +192,8 @@ def choose_classes(joins: Sequence[JoinedClasses], reading: Reading) -> JoinedCl
         close = [join for join in close if join.decision.endswith("from 1")] or close
     if len(close) > 1:
         raise InputError(
-            f"{reading.results.path}: the overlaps do not decide whether {close[0].decision} or {close[1].decision}. "
-            "Give the number to subtract from them as `class_offset=`, or their names as `result_names=`."
+            f"{reading.results.path}: the overlaps do not decide whether {close[0].decision} or "
+            f"{close[1].decision}. Give the number to subtract from them as `class_offset=`, or their names "
+            "as `result_names=`."
         )
     return close[0]

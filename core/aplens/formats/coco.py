@@ -73,7 +73,8 @@ def read_coco(path: Node, request: Request) -> Side:
         columns = _Columns(path, "row", request).filled([_decode(text, list[_Row], path)])
     if not request.results:
         raise InputError(
-            f"{path}: this is a list of results, not ground truth. Give the ground truth first, and then the results."
+            f"{path}: this is a list of results, not ground truth. Give the ground truth first, and then "
+            "the results."
         )
     images = [ImageRef(key, columns.file_names.get(code)) for key, code in columns.images.seen.items()]
     classes = [ClassRef.written(key) for key in columns.classes.seen]
@@ -122,7 +123,10 @@ def _malformed(text: str, error: str, path: Node) -> str:
     if not text.strip():
         return f"{path}: the file is empty. Results with no detections are written as []."
     if not (at := re.search(r"\(byte (\d+)\)", error)):
-        return f"{path}: the JSON ends early, after {len(text):,} characters. The file is truncated: copy or write it again."
+        return (
+            f"{path}: the JSON ends early, after {len(text):,} characters. The file is truncated: copy or "
+            "write it again."
+        )
     index = len(text.encode()[: int(at[1])].decode(errors="ignore"))
     line, column = text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index)
     where = f"{path}, line {line}, column {column}"

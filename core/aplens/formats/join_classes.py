@@ -167,8 +167,9 @@ def _join(
         ):
             if len(same) > 1:
                 raise InputError(
-                    f"{results.path}: the ground truth has {len(same)} classes named {ref.name!r}, so a name cannot "
-                    "tell them apart. Give the results the ground truth's category ids, or rename the classes."
+                    f"{results.path}: the ground truth has {len(same)} classes named {ref.name!r}, so a "
+                    "name cannot tell them apart. Give the results the ground truth's category ids, or "
+                    "rename the classes."
                 )
             return same[0]
         refs.append(ref if ref.name is None else ClassRef(None, ref.name))

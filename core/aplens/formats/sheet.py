@@ -49,7 +49,10 @@ class Sheet:
             )
             sparse = np.mean([cells[name].str.contains(",", regex=False).mean() for name in columns]) < 0.9
             if points or (grouped and sparse):
-                why = "could hold a decimal comma or a thousands separator. Save it without thousands separators"
+                why = (
+                    "could hold a decimal comma or a thousands separator. Save it without thousands "
+                    "separators"
+                )
                 self._refuse(commas[0], cells[commas[0]].str.contains(",", regex=False).to_numpy(), why)
         values = np.empty(cells.shape)
         for k, name in enumerate(columns):
@@ -124,7 +127,8 @@ def read_sheet(text: str, source: str, is_header: Callable[[list[str]], bool], e
     if filled[len(names)].any():
         line = filled[len(names)].idxmax()
         raise InputError(
-            f"{source}, line {line}: it has more cells than the header. Put cells with {separator!r} in quotes."
+            f"{source}, line {line}: it has more cells than the header. Put cells with {separator!r} in "
+            "quotes."
         )
     # Files joined end to end repeat their header.
     is_data = filled.any(axis=1) & ~(cells == cells.iloc[0]).all(axis=1) & ~cells[0].str.startswith("# ")

@@ -166,7 +166,7 @@ def _spans(cell: str, sheet: Sheet, row: int) -> Ints:
 
 
 def read_ranking(text: str, source: str) -> tuple[Flags, Floats | None]:
-    """Whether each detection is right, and its score, from `score,correct` rows or words such as "TP FP TP"."""
+    """Each verdict and its score, from `score,correct` rows or from words such as "TP FP TP"."""
     if find_header(text, _is_ranking_header) and None in map(truth_value, re.split(r"[\s,;]+", text.strip())):
         sheet = read_sheet(text, source, _is_ranking_header, "score, correct")
         score = sheet.column(_SCORE)

@@ -144,7 +144,7 @@ def _is_scored(lines: Lines, request: Request, has_polygons: bool) -> bool:
         return bool((lengths > 4).mean() >= 0.5)
     if lengths.min() < 5:
         return False
-    # In ground truth a fifth number is part of a name, unless it looks like a score: then the sides are swapped.
+    # In ground truth a fifth number ends a name, unless it looks like a score from swapped sides.
     ends = lines.last(5)[:, [0, 4]]
     return bool((((ends >= 0) & (ends <= 1)).all(axis=0) & ((ends > 0) & (ends < 1)).any(axis=0)).any())
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, readings_of
-from aplens.arrays import Floats, Ints
+from aplens.arrays import Floats
 from aplens.engine.curve import Curve
-from aplens.engine.integrate import grid_of, lost_to_rounding, outline, sample
+from aplens.engine.integrate import grid_of, lost_to_rounding, samples
 from aplens.presets import resolve
 from aplens.protocol import COCO_THRESHOLDS, Protocol, sample_count
 from aplens.rules import describe
@@ -24,9 +24,9 @@ from aplens_dashboard.figures.style import (
     note,
     share_axis,
 )
+from aplens_dashboard.figures.thinning import visible_outline, visible_points
 from aplens_dashboard.markup import chart_text
 
-_COLUMNS = 300
 _MOST_WITH_MARKERS = 250
 _SHORT_NAMES = {"ramp": "Ultralytics ramp", "drop": "Ultralytics line", TRAPEZOID: "Trapezoid"}
 _CLASSIC_LAYERS = {
@@ -38,7 +38,10 @@ _CLASSIC_LAYERS = {
 
 def layer_name(integration: str) -> str:
     if integration in _CLASSIC_LAYERS:
-        return f"{_CLASSIC_LAYERS[integration][0]}, {describe('integration', integration).removeprefix('exact ')}"
+        return (
+            f"{_CLASSIC_LAYERS[integration][0]}, "
+            f"{describe('integration', integration).removeprefix('exact ')}"
+        )
     return _SHORT_NAMES.get(integration, describe("integration", integration))
 
 
@@ -46,53 +49,43 @@ def layer_colour(integration: str) -> str:
     return _CLASSIC_LAYERS.get(integration, ("", style.AMBER))[1]
 
 
-def visible_points(curve: Curve, columns: int = _COLUMNS) -> Ints:
-    """All points of a short curve. Of a long one, the first, last, lowest and highest in each column of recall."""
-    if len(curve) <= 4 * columns:
-        return np.arange(len(curve))
-    first = np.unique(np.searchsorted(curve.tp, np.linspace(0, curve.tp[-1], columns)))
-    kept = []
-    for begin, end in zip(first.tolist(), [*first[1:].tolist(), len(curve)], strict=True):
-        column = curve.precision[begin:end]
-        kept += [begin, end - 1, begin + column.argmin(), begin + column.argmax()]
-    return np.unique(kept)
-
-
 def raw_trace(curve: Curve, name: str = "Raw curve", colour: str = style.BLUE) -> Spec:
     rows = visible_points(curve)
     detection, rank, tp = curve.detection[rows].tolist(), rows + 1, curve.tp[rows]
     details = list(
-        zip(detection, *(v.tolist() for v in (rank, curve.scores[rows], tp, rank - tp)), strict=True)
+        zip(
+            detection,
+            *(v.tolist() for v in (rank, curve.all_scores[curve.detection[rows]], tp, rank - tp)),
+            strict=True,
+        )
     )
     text = (
-        "<b>Rank %{customdata[1]:,}</b>, score %{customdata[2]:.4~g}<br>TP %{customdata[3]:,}, FP %{customdata[4]:,}"
+        "<b>Rank %{customdata[1]:,}</b>, score %{customdata[2]:.4~g}<br>TP %{customdata[3]:,}, FP "
+        "%{customdata[4]:,}"
         "<br>Precision %{y:.3f}, recall %{x:.3f}"
     )
-    trace = line(
-        name, curve.recall[rows], curve.precision[rows], colour, 1.6, uid=name, **hover(text, details)
-    )
+    trace = line(name, *curve.at(rows), colour, 1.6, uid=name, **hover(text, details))
     return trace | (
         {"mode": "lines+markers", "marker": {"size": 5}} if len(curve) <= _MOST_WITH_MARKERS else {}
     )
 
 
 def envelope_trace(curve: Curve, name: str = "Envelope", colour: str = style.INK) -> Spec:
-    return line(name, *outline(curve.recall, curve.precision, Protocol()), colour, 2, uid=name)
+    return line(name, *visible_outline(curve, Protocol()), colour, 2, uid=name)
 
 
 def reading_trace(curve: Curve, rules: Protocol) -> Spec:
     """What an integration rule sums: its points, or its shaded area."""
     name, colour = layer_name(rules.integration), layer_colour(rules.integration)
     if points := sample_count(rules.integration):
-        grid = grid_of(rules)
-        heights = sample(curve.recall, curve.envelope, grid)
+        grid, heights = samples(curve, rules)
         if points > 30:
             return dots(name, grid, heights, colour, 4.6, "square", uid=rules.integration)
         trace = dots(name, grid, heights, colour, 12, "diamond", uid=rules.integration)
         trace["marker"]["line"] = {"color": style.PAPER, "width": 1}
         return trace
     is_area = rules.integration == AREA
-    x, y = outline(curve.recall, curve.precision, rules)
+    x, y = visible_outline(curve, rules)
     fill = {"fill": "tozeroy", "fillcolor": faded(colour, 0.24 if is_area else 0.07)}
     return line(name, x, y, colour, 0 if is_area else 2, "dash", uid=rules.integration, **fill)
 
@@ -131,7 +124,10 @@ def _rounding_note(curve: Curve, rules: Protocol) -> Spec | None:
     point = lost_to_rounding(int(curve.tp[-1]) if len(curve) else 0, curve.objects, grid)
     if point is None:
         return None
-    text = f"Lost to rounding: this point lies at<br>{float(grid[point])!r}, just past recall {curve.recall[-1]:.4g}"
+    text = (
+        f"Lost to rounding: this point lies at<br>{float(grid[point])!r}, just past recall "
+        f"{curve.corners[0][-1]:.4g}"
+    )
     colour = layer_colour(rules.integration)
     arrow = {
         "showarrow": True,
@@ -147,7 +143,7 @@ def _rounding_note(curve: Curve, rules: Protocol) -> Spec | None:
 @Figure
 def difference(names: Sequence[str], curves: Sequence[Curve], protocols: Sequence[Protocol]) -> Spec:
     """What each of two protocols sums for one class. The shaded area is the difference in AP."""
-    (x1, y1), (x2, y2) = (outline(c.recall, c.precision, p) for c, p in zip(curves, protocols, strict=True))
+    (x1, y1), (x2, y2) = (visible_outline(c, p) for c, p in zip(curves, protocols, strict=True))
     between = np.concatenate([x1, x2[::-1]]), np.concatenate([y1, y2[::-1]])
     return pr_chart(
         [

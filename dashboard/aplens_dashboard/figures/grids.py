@@ -8,7 +8,6 @@ from aplens import words
 from aplens.arrays import Floats, Ints
 from aplens.engine.curve import Curve
 from aplens_dashboard.figures import style
-from aplens_dashboard.figures.curves import visible_points
 from aplens_dashboard.figures.style import (
     Figure,
     Spec,
@@ -21,6 +20,7 @@ from aplens_dashboard.figures.style import (
     note,
     rows_axis,
 )
+from aplens_dashboard.figures.thinning import visible_points
 from aplens_dashboard.markup import chart_text
 
 _ACROSS = 4
@@ -53,7 +53,7 @@ def small_multiples(curves: Mapping[str, Curve], ap: Sequence[float]) -> Spec:
     frames, areas, strokes, titles = [gap], [gap], [gap], []
     for corner, (name, curve), value in zip(corners, curves.items(), ap, strict=True):
         rows = visible_points(curve, 30)
-        points = np.column_stack([curve.recall[rows], curve.precision[rows]])
+        points = np.column_stack(curve.at(rows))
         frames += [corner + np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]), gap]
         strokes += [corner + points, gap]
         areas += [corner + np.vstack([points[:1] * (1, 0), points, points[-1:] * (1, 0)]), gap]

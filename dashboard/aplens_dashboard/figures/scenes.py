@@ -56,7 +56,13 @@ def scene(
         parts.append(tag(f"path.ap-box.{kind}", d=outline, stroke=mark.colour))
     focus = [mark.box * scale for mark in marks if zoom and not mark.faint]
     view = _around(np.array(focus), size) if focus else (0, 0, *size)
-    return tag("svg.ap-scene" if focus else "svg.ap-scene.whole", *parts, viewBox=" ".join(f"{v:g}" for v in view), role="img", aria_label=name)
+    return tag(
+        "svg.ap-scene" if focus else "svg.ap-scene.whole",
+        *parts,
+        viewBox=" ".join(f"{v:g}" for v in view),
+        role="img",
+        aria_label=name,
+    )
 
 
 def _canvas(data: Dataset, image: int, marks: Sequence[Mark], pictures: Pictures | None) -> Floats:

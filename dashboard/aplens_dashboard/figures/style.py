@@ -19,7 +19,7 @@ VERDICT_COLOURS = {"TP": GREEN, "FP": RED, "ignored": AMBER, "left out": GREY}
 
 
 class Figure(Generic[Arguments]):
-    """A chart builder. Calling it gives a Plotly figure; `spec` gives the plain dict, fast enough for a drag."""
+    """A chart builder. A call gives a Plotly figure; `spec` gives a plain dict, fast enough for a drag."""
 
     def __init__(self, spec: Callable[Arguments, Spec]) -> None:
         self.spec = spec

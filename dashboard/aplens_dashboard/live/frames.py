@@ -46,7 +46,7 @@ _painters: WeakValueDictionary[str, Painter] = WeakValueDictionary()
 
 
 def asset(name: str) -> str:
-    return (files("aplens_dashboard") / "live" / name).read_text("utf-8")
+    return (files("aplens_dashboard") / name).read_text("utf-8")
 
 
 def to_json(content: object) -> str:
@@ -68,7 +68,8 @@ async def _frame(request: Request) -> Response:
         text = await run_in_threadpool(lambda: to_json(painter.draw(values)))
     except (ValueError, TypeError, LookupError):  # values that no control of this panel can have
         return Response(status_code=400)
-    return Response(text, media_type="application/json", headers=_UNCOMPRESSED)
+    # Streamlit's socket holds back a small answer for 40 ms on a kept-alive connection (Nagle's algorithm).
+    return Response(text, media_type="application/json", headers=_UNCOMPRESSED | {"Connection": "close"})
 
 
 async def _plotly(_: Request) -> Response:

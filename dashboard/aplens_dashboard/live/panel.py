@@ -22,7 +22,7 @@ class _Memory:
 
 @cache
 def _component() -> Any:
-    script = asset("draw.js") + asset("panel.js")
+    script = asset("live/draw.js") + asset("live/panel.js")
     return st.components.v2.component(
         "aplens_panel", html="<div class='ap-panel'></div>", js=script, isolate_styles=False
     )

@@ -24,7 +24,8 @@ def show() -> None:
     if len(runs) < 2:
         session.write_url()
         common.show_notice(
-            "There is one run. Upload several results on the Data page, or start with: aplens show GT RESULTS RESULTS"
+            "There is one run. Upload several results on the Data page, or start with: aplens show GT "
+            "RESULTS RESULTS"
         )
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -68,7 +69,10 @@ def show() -> None:
         lead = lead_by_preset(a, b)
         common.show_heading("Difference in mAP under each preset", "Each at its own IoU thresholds.")
         show_chart("preset-differences", figures.class_differences.spec(lead, name_a, name_b))
-    maps = f"mAP under {session.protocol}: {name_a} {words.percent(plain.a.map)}, {name_b} {words.percent(plain.b.map)}. "
+    maps = (
+        f"mAP under {session.protocol}: {name_a} {words.percent(plain.a.map)}, {name_b} "
+        f"{words.percent(plain.b.map)}. "
+    )
     remark.html(tag("div", maps, who_wins(lead, name_a, name_b)))
     with verdict, common.progress_bar():
         resampled = _resampled(session, a, b)

@@ -41,7 +41,7 @@ class _View:
 
     @cached_property
     def shown(self) -> Ints:
-        """This class, and those that it is most often confused with. They stay put while the threshold moves."""
+        """This class, and those most confused with it. They stay put while the threshold moves."""
         rows, classes = self.confusion(self.best.score if self.best else -np.inf), len(self.data.classes)
         partners = np.concatenate(
             [rows.actual[rows.predicted == self.label], rows.predicted[rows.actual == self.label]]
@@ -72,7 +72,11 @@ class _View:
             ("Best F1", self.best, style.AMBER, 16, "star"),
             ("Threshold", point, style.RED, 11, "circle"),
         ]
-        dots = [style.dots(name, [at.recall], [at.precision], colour, size, symbol) for name, at, colour, size, symbol in marks if at]
+        dots = [
+            style.dots(name, [at.recall], [at.precision], colour, size, symbol)
+            for name, at, colour, size, symbol in marks
+            if at
+        ]
         shares = {"Precision": point.precision, "Recall": point.recall, "F1": point.f1}
         counts = {"TP": point.tp, "FP": point.fp, "FN": point.fn}
         numbers = {name: words.percent(v) for name, v in shares.items()} | {

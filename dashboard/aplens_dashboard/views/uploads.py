@@ -34,7 +34,8 @@ def show(session: Session) -> None:
     with first:
         truth = uploader(
             "Ground truth",
-            "COCO JSON, YOLO or text labels, VOC or CVAT XML, or CSV. Add data.yaml, sizes.csv and pictures here too.",
+            "COCO JSON, YOLO or text labels, VOC or CVAT XML, or CSV. Add data.yaml, sizes.csv and "
+            "pictures here too.",
         )
     with second:
         results = uploader("Results", "One JSON or CSV file for each run, or the text files of one run.")
@@ -135,7 +136,7 @@ def _named(nodes: Sequence[Node]) -> dict[str, Node]:
 
 
 def _stated(folder: Node, side: str) -> list[Node]:
-    """What was uploaded as one side. A file that is not what it should be is kept, for its reader to explain."""
+    """What was uploaded as one side. A file that does not fit is kept, for its reader to explain."""
     found = find.survey(folder)
     fitting = [item.path for item in found if item.results == (side == _RESULTS)] or [
         item.path for item in found
@@ -172,7 +173,12 @@ def _options(generation: int, changed: dict[str, Any]) -> dict[str, Any]:
             "image_list": "One image name a line.",
         }
         for column, (option, hint) in zip(st.columns(len(lists)), lists.items(), strict=True):
-            if file := column.file_uploader(OPTION_LABELS[option], key=f"{option} file {generation}", help=hint, on_change=changed["on_change"]):
+            if file := column.file_uploader(
+                OPTION_LABELS[option],
+                key=f"{option} file {generation}",
+                help=hint,
+                on_change=changed["on_change"],
+            ):
                 options[option] = MemoryPath.file(file.name, file.getvalue())
         if size and one_size(size):
             options["sizes"] = size

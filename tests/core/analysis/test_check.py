@@ -79,7 +79,9 @@ def test_a_mistake_in_the_ground_truth(scenes, scenes_json, change):
 
 def test_a_scale_is_found_without_image_sizes(scenes, scenes_json):
     truth, results = scenes_json
-    finding = aplens.check(load(truth | {"images": [{"id": i["id"]} for i in truth["images"]]}, scaled(2, 2)(results)))[0]
+    finding = aplens.check(
+        load(truth | {"images": [{"id": i["id"]} for i in truth["images"]]}, scaled(2, 2)(results))
+    )[0]
     assert (finding.code, finding.repaired_map) == ("box_scale", map50(scenes))
 
 
@@ -92,7 +94,10 @@ WARNINGS = {
     "degenerate_boxes": lambda t, r: (t, [*r, r[0] | {"bbox": [5, 5, -3, 4], "score": 0.001}]),
     "unknown_images": lambda t, r: (t, [*r, r[0] | {"image_id": 999}]),
     "unknown_classes": lambda t, r: (t, [*r, r[0] | {"category_id": 99}]),
-    "annotation_ids": lambda t, r: (t | {"annotations": [a | {"id": a["id"] - 1} for a in t["annotations"]]}, r),
+    "annotation_ids": lambda t, r: (
+        t | {"annotations": [a | {"id": a["id"] - 1} for a in t["annotations"]]},
+        r,
+    ),
     "area_field": lambda t, r: (t | {"annotations": [a | {"area": W * H} for a in t["annotations"]]}, r),
 }
 
@@ -120,7 +125,9 @@ def test_another_split_is_an_error_unless_there_is_too_little_to_tell(scenes_jso
 
 def test_results_for_unknown_images_are_an_error(scenes_json):
     truth, results = scenes_json
-    assert codes(load(truth, [row | {"image_id": row["image_id"] + 1000} for row in results]), "error") == ["unknown_images"]
+    assert codes(load(truth, [row | {"image_id": row["image_id"] + 1000} for row in results]), "error") == [
+        "unknown_images"
+    ]
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -128,10 +135,19 @@ def test_a_weak_detector_raises_no_error(scenes_json, seed):
     rng, (truth, results) = random.Random(seed), scenes_json
     blur, kept, confused = [(0.3, 1, 0), (0.05, 0.15, 0), (0.05, 1, 0.9), (0.25, 0.5, 0.5)][seed % 4]
     images = rng.choice([2, 5, 80])
-    weak = boxes(lambda x, y, w, h: [x + rng.gauss(0, blur * w), y + rng.gauss(0, blur * h), w * rng.lognormvariate(0, blur), h * rng.lognormvariate(0, blur)])
+    weak = boxes(
+        lambda x, y, w, h: [
+            x + rng.gauss(0, blur * w),
+            y + rng.gauss(0, blur * h),
+            w * rng.lognormvariate(0, blur),
+            h * rng.lognormvariate(0, blur),
+        ]
+    )
     rows = classes(lambda k: rng.randint(1, 8) if rng.random() < confused else k)(weak(results))
     truth["annotations"] = [a for a in truth["annotations"] if a["image_id"] <= images]
-    assert not codes(load(truth, [row for row in rows if row["image_id"] <= images and rng.random() < kept]), "error")
+    assert not codes(
+        load(truth, [row for row in rows if row["image_id"] <= images and rng.random() < kept]), "error"
+    )
 
 
 def test_a_sound_pair_has_no_findings(scenes):

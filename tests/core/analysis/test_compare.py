@@ -10,7 +10,10 @@ from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens.analysis.resample import Resampler
 from tests.simulate import awkward_pair, load
 
-PROTOCOLS_TO_RESAMPLE = [*(PROTOCOLS[name] for name in ("coco", "voc2007", "fiftyone", "yolov5", "tide", "darknet")), replace(PROTOCOLS["coco"], size="medium")]
+PROTOCOLS_TO_RESAMPLE = [
+    *(PROTOCOLS[name] for name in ("coco", "voc2007", "fiftyone", "yolov5", "tide", "darknet")),
+    replace(PROTOCOLS["coco"], size="medium"),
+]
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -24,7 +27,10 @@ def test_a_resample_equals_a_plain_evaluation_of_the_copies(seed, rules):
     def copied(rows, key):
         return [row | {key: 10 * row[key] + copy} for row in rows for copy in range(drawn[row[key]])]
 
-    truth |= {"images": copied(truth["images"], "id"), "annotations": copied(truth["annotations"], "image_id")}
+    truth |= {
+        "images": copied(truth["images"], "id"),
+        "annotations": copied(truth["annotations"], "image_id"),
+    }
     plain = aplens.evaluate(load(truth, copied(results, "image_id")), rules).map
     assert Resampler(data, rules).map(copies) == pytest.approx(plain, abs=1e-12, nan_ok=True)
 

@@ -26,7 +26,9 @@ def test_error_types_equal_tidecv(monkeypatch, seed):
     for image in truth["images"]:
         known.add_image(image["id"], image["file_name"])
     for a in truth["annotations"]:
-        (known.add_ignore_region if a["iscrowd"] else known.add_ground_truth)(a["image_id"], a["category_id"], a["bbox"])
+        (known.add_ignore_region if a["iscrowd"] else known.add_ground_truth)(
+            a["image_id"], a["category_id"], a["bbox"]
+        )
     for row in results:
         found.add_detection(row["image_id"], row["category_id"], row["score"], row["bbox"])
     run = tidecv.TIDE().evaluate(known, found, pos_threshold=iou)
@@ -46,7 +48,11 @@ def test_the_confusion_matrix_agrees_with_the_counts(seed, protocol):
         counts = confusion(data, result.protocol, 0.5, score).counts(np.arange(classes), classes)
         for k, name in enumerate(data.classes.labels):
             point = aplens.OperatingPoints(result.curve(name, 0.5)).at(score)
-            assert (counts[k, k], counts[:, k].sum(), counts[k].sum()) == (point.tp, point.tp + point.fp, point.tp + point.fn)
+            assert (counts[k, k], counts[:, k].sum(), counts[k].sum()) == (
+                point.tp,
+                point.tp + point.fp,
+                point.tp + point.fn,
+            )
 
 
 def test_a_wrong_class_lands_off_the_diagonal():

@@ -11,7 +11,9 @@ from tests.simulate import awkward_pair, load, one_image
 BOX = [0, 0, 10, 10]
 
 
-@pytest.mark.parametrize(("start", "end"), list(itertools.permutations(["voc2007", "coco", "yolov5", "darknet", "tide"], 2)))
+@pytest.mark.parametrize(
+    ("start", "end"), list(itertools.permutations(["voc2007", "coco", "yolov5", "darknet", "tide"], 2))
+)
 def test_steps_are_real_protocols_that_add_up(start, end):
     pair = awkward_pair(1)
     bridge, fresh = aplens.explain(load(*pair), start, end), load(*pair)
@@ -32,7 +34,9 @@ def test_the_ramp():
 
 def test_evidence_names_the_flipped_detection():
     bridge = aplens.explain(load(*one_image([BOX], [[3.5, 0, 10, 10]])), "voc2012", "mmdet")
-    assert bridge.largest.flips()[["before", "after"]].to_numpy().tolist() == [["TP: matched with IoU 0.52", "FP: IoU 0.48, below 0.50"]]
+    assert bridge.largest.flips()[["before", "after"]].to_numpy().tolist() == [
+        ["TP: matched with IoU 0.52", "FP: IoU 0.48, below 0.50"]
+    ]
 
 
 def test_evidence_names_the_class_that_enters_the_mean():
@@ -64,7 +68,9 @@ def test_identify_knows_chance_the_nearest_and_the_sweep(scenes):
 
 def test_identify_tries_the_repairs(scenes):
     planted = aplens.load(aplens_samples.SCENES_TRUTH, aplens_samples.PLANTED_MISTAKES)
-    names = [match.name for match in aplens.identify(planted, f"{aplens.evaluate(scenes, 'voc2007').map:.5f}")]
+    names = [
+        match.name for match in aplens.identify(planted, f"{aplens.evaluate(scenes, 'voc2007').map:.5f}")
+    ]
     assert "voc2007 after repairing box_layout and class_mapping" in names
 
 

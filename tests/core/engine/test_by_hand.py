@@ -32,13 +32,17 @@ def test_a_long_ranked_list_is_not_capped():
     assert aplens.evaluate(aplens.from_ranking([True] * 500, 500), "coco").map == 1
 
 
-@pytest.mark.parametrize(("correct", "objects"), [([True, True], 1), ([True], 0), (["yes"], 3), ([True], 10**9)])
+@pytest.mark.parametrize(
+    ("correct", "objects"), [([True, True], 1), ([True], 0), (["yes"], 3), ([True], 10**9)]
+)
 def test_senseless_ranked_lists(correct, objects):
     with pytest.raises(InputError):
         aplens.from_ranking(correct, objects)
 
 
-@pytest.mark.parametrize(("recall", "precision"), [([0.5, 0.2], [1, 1]), ([0.5], [1, 1]), ([math.nan], [1]), ([50], [90])])
+@pytest.mark.parametrize(
+    ("recall", "precision"), [([0.5, 0.2], [1, 1]), ([0.5], [1, 1]), ([math.nan], [1]), ([50], [90])]
+)
 def test_senseless_curves(recall, precision):
     with pytest.raises(InputError):
         aplens.compute_ap(recall, precision)
@@ -82,7 +86,10 @@ def test_classes_that_share_a_name_stay_apart():
     assert aplens.evaluate(load(truth, results)).per_class["ap"].to_dict() == {"dog (1)": 1, "dog (2)": 0}
 
 
-@pytest.mark.parametrize(("points", "built", "lost"), [(11, "step", 3), (11, "two-ended", 1), (101, "step", 10), (101, "exact", 0), (101, "float32", 36)])
+@pytest.mark.parametrize(
+    ("points", "built", "lost"),
+    [(11, "step", 3), (11, "two-ended", 1), (101, "step", 10), (101, "exact", 0), (101, "float32", 36)],
+)
 def test_grid_points_lost_to_rounding(points, built, lost):
     grid = recall_grid(points, built)
     assert sum(lost_to_rounding(found, points - 1, grid) is not None for found in range(points)) == lost

@@ -24,11 +24,21 @@ def test_recorded_numbers(case):
             got, wanted = {"score": aplens.sweep(data, **row["sweep"]).score}, {"score": row["score"]}
         else:
             result = aplens.evaluate(data, row["protocol"], row.get("iou"))
-            got = {"map": result.map} | result.per_class["ap"].to_dict() | (result.summary if "summary" in row else {})
-            wanted = {key: row[key] for key in row.keys() & {"map"}} | row.get("per_class", {}) | row.get("summary", {})
+            got = (
+                {"map": result.map}
+                | result.per_class["ap"].to_dict()
+                | (result.summary if "summary" in row else {})
+            )
+            wanted = (
+                {key: row[key] for key in row.keys() & {"map"}}
+                | row.get("per_class", {})
+                | row.get("summary", {})
+            )
         assert wanted
         for key, value in wanted.items():
-            assert got[key] == pytest.approx(np.nan if value is None else value, abs=row["tolerance"], nan_ok=True), (row, key)
+            assert got[key] == pytest.approx(
+                np.nan if value is None else value, abs=row["tolerance"], nan_ok=True
+            ), (row, key)
 
 
 def assert_same_as_pycocotools(truth, results, protocol, masks=False):
@@ -72,7 +82,9 @@ def test_dense_images(seed):
 def test_any_cap_has_figures_where_pycocotools_prints_minus_one(cap):
     truth, results = awkward_pair(5)
     results += [row | {"score": row["score"] / 2} for row in results * 3]
-    precision = run_pycocotools(*copy.deepcopy((truth, results)), False, cap).eval["precision"][:, :, :, 0, -1]
+    precision = run_pycocotools(*copy.deepcopy((truth, results)), False, cap).eval["precision"][
+        :, :, :, 0, -1
+    ]
     summary = aplens.evaluate(load(truth, results), replace(aplens.PROTOCOLS["coco"], cap=cap)).summary
     assert summary["AP"] == pytest.approx(precision[precision > -1].mean(), abs=1e-12)
     assert 0 < summary[f"AR{cap}"] <= 1

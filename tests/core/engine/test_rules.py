@@ -16,7 +16,18 @@ from tests.simulate import awkward_pair, load
 
 def any_protocol(seed):
     rng = random.Random(seed)
-    varied = ("zero_area", "crowd", "difficult", "pixels", "iou_test", "matcher", "equal_iou", "equal_scores", "integration", "classes")
+    varied = (
+        "zero_area",
+        "crowd",
+        "difficult",
+        "pixels",
+        "iou_test",
+        "matcher",
+        "equal_iou",
+        "equal_scores",
+        "integration",
+        "classes",
+    )
     return Protocol(
         score_floor=rng.choice([None, 0.2, 0.5]),
         cap=rng.choice([None, Cap(2), Cap(6, "image")]),
@@ -28,8 +39,13 @@ def any_protocol(seed):
 @pytest.mark.parametrize("seed", range(150))
 def test_any_mix_of_rules(seed):
     (truth, results), rules = awkward_pair(seed), any_protocol(seed)
-    expected = [[slow_reference.class_ap(truth, results, rules, c["id"], t) for c in truth["categories"]] for t in rules.thresholds]
-    np.testing.assert_allclose(aplens.evaluate(load(truth, results), rules).table.ap, expected, rtol=0, atol=1e-12)
+    expected = [
+        [slow_reference.class_ap(truth, results, rules, c["id"], t) for c in truth["categories"]]
+        for t in rules.thresholds
+    ]
+    np.testing.assert_allclose(
+        aplens.evaluate(load(truth, results), rules).table.ap, expected, rtol=0, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -38,7 +54,7 @@ def test_curve_matches_and_outline_all_give_the_ap(seed):
     result = aplens.evaluate(load(*awkward_pair(seed)), rules)
     for name, row in result.per_class[result.per_class["objects"] > 0].iterrows():
         curve, counted = result.curve(name), result.matches(name).dropna(subset="rank")
-        x, y = outline(curve.recall, curve.precision, rules)
+        x, y = outline(curve, rules)
         assert aplens.compute_ap(curve.recall, curve.precision, rules) == pytest.approx(row["ap"], abs=1e-12)
         assert np.trapezoid(y, x) == pytest.approx(row["ap"], abs=1e-12)
         assert (counted["verdict"] == "TP").cumsum().tolist() == curve.tp.tolist()
@@ -47,7 +63,9 @@ def test_curve_matches_and_outline_all_give_the_ap(seed):
 
 def test_ranking_tells_apart_scores_that_differ_in_their_last_bit():
     rng = np.random.default_rng(0)
-    scores = np.concatenate([1 - rng.integers(0, 50, 300) * 2.0**-53, rng.normal(0, 5, 300), [0.0, -0.0, 0.0]])
+    scores = np.concatenate(
+        [1 - rng.integers(0, 50, 300) * 2.0**-53, rng.normal(0, 5, 300), [0.0, -0.0, 0.0]]
+    )
     data = aplens.from_ranking([False] * len(scores), 1, scores)
     assert by_score(data, False).tolist() == np.argsort(-scores, kind="stable").tolist()
 
@@ -65,9 +83,19 @@ def test_every_rule_is_explained_in_pipeline_order():
 
 @pytest.mark.parametrize(
     "change",
-    [{"cap": 0}, {"cap": (5, "file")}, {"cap": 1.5}, {"thresholds": 0}, {"thresholds": (0.5, 1.2)}, {"thresholds": ()},
-     {"thresholds": float("nan")}, {"score_floor": float("nan")}, {"matcher": "best"}, {"integration": "1-point"}],
-)  # fmt: skip
+    [
+        {"cap": 0},
+        {"cap": (5, "file")},
+        {"cap": 1.5},
+        {"thresholds": 0},
+        {"thresholds": (0.5, 1.2)},
+        {"thresholds": ()},
+        {"thresholds": float("nan")},
+        {"score_floor": float("nan")},
+        {"matcher": "best"},
+        {"integration": "1-point"},
+    ],
+)
 def test_a_value_out_of_range_is_refused(change):
     with pytest.raises(InputError, match=next(iter(change))):
         replace(PROTOCOLS["coco"], **change)

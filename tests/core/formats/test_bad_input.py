@@ -36,12 +36,24 @@ HEADER = "filename,class,score,xmin,ymin,xmax,ymax\n"
         ("a.txt", "dog 0.9 1 1 5 5\ndog 0.8 1", r"a.txt, line 2: "),
         ("a.txt", "dog 0.9 1 x 5 5\ndog 0.8 1 1 5 5", r"a.txt, line 1: "),
         ("a.txt", "dog 0.9 1 nan 5 5", r"a.txt, line 1: the box"),
-        ("r.csv", "Title\n" + HEADER + "\na.jpg,dog,high,1,1,5,5", r"r.csv, line 4: score 'high' is not a number"),
-        ("r.csv", HEADER + 'a.jpg,dog,1,5,5,"1,200",50', r"line 2: xmax '1,200' could hold a decimal comma or a thousands"),
+        (
+            "r.csv",
+            "Title\n" + HEADER + "\na.jpg,dog,high,1,1,5,5",
+            r"r.csv, line 4: score 'high' is not a number",
+        ),
+        (
+            "r.csv",
+            HEADER + 'a.jpg,dog,1,5,5,"1,200",50',
+            r"line 2: xmax '1,200' could hold a decimal comma or a thousands",
+        ),
         ("r.csv", HEADER + "a.jpg,dog,0,9,1,1,5,5", r"line 2: it has more cells"),
         ("r.csv", HEADER.replace("class", "species") + "a.jpg,dog,1,1,1,5,5", "species"),
         ("r.csv", "a,b\n1,2", "no header row"),
-        ("r.xml", '<!DOCTYPE a [<!ENTITY x "xx"><!ENTITY y "&x;&x;">]><annotation>&y;</annotation>', "entities"),
+        (
+            "r.xml",
+            '<!DOCTYPE a [<!ENTITY x "xx"><!ENTITY y "&x;&x;">]><annotation>&y;</annotation>',
+            "entities",
+        ),
         ("r.xml", "<a>" * 100_000 + "</a>" * 100_000, "neither Pascal VOC nor CVAT"),
     ],
     ids=lambda value: str(value)[:30],
@@ -56,7 +68,10 @@ def test_missing_file(tmp_path):
         aplens.load(tmp_path / "nothing.json", tmp_path)
 
 
-@pytest.mark.parametrize(("first", "second"), [(("r.json", RESULTS), ("gt.json", TRUTH)), (("a.txt", "dog 0.9 1 1 5 5"), ("a.txt", "dog 1 1 5 5"))])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(("r.json", RESULTS), ("gt.json", TRUTH)), (("a.txt", "dog 0.9 1 1 5 5"), ("a.txt", "dog 1 1 5 5"))],
+)
 def test_swapped_files(first, second):
     with pytest.raises(InputError, match="ground truth first"):
         aplens.load(in_memory(*first), in_memory(*second))
@@ -90,7 +105,10 @@ def test_pictures_come_only_from_inside_their_folder(tmp_path):
     for path in (tmp_path / "secret.png", folder / "own.png"):
         Image.new("RGB", (4, 4)).save(path)
     (folder / "link.png").symlink_to(tmp_path / "secret.png")
-    found = [Pictures(folder).size(name) for name in ("../secret.png", str(tmp_path / "secret.png"), "link.png", r"C:\x\own.png")]
+    found = [
+        Pictures(folder).size(name)
+        for name in ("../secret.png", str(tmp_path / "secret.png"), "link.png", r"C:\x\own.png")
+    ]
     assert found == [None, None, None, (4, 4)]
 
 

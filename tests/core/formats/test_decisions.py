@@ -33,12 +33,20 @@ def map50(data, protocol="coco"):
 
 @pytest.mark.parametrize("written", [41, 42, COCO_IDS[41]])
 def test_ultralytics_class_numbers(tmp_path, written):
-    files = {"labels/a.txt": "41" + LABEL[1:], "p.json": predictions({"category_id": written}), "classes.txt": "\n".join(f"c{k}" for k in range(80))}
+    files = {
+        "labels/a.txt": "41" + LABEL[1:],
+        "p.json": predictions({"category_id": written}),
+        "classes.txt": "\n".join(f"c{k}" for k in range(80)),
+    }
     assert aplens.evaluate(load_files(tmp_path, files, sizes="100x100")).per_class.loc["c41", "ap"] == 1
 
 
 def test_an_offset_that_nothing_decides_is_asked_for(tmp_path):
-    files = {"labels/a.txt": LABEL, "p.json": predictions({"category_id": 1, "bbox": [90, 90, 5, 5]}), "classes.txt": "x\ny"}
+    files = {
+        "labels/a.txt": LABEL,
+        "p.json": predictions({"category_id": 1, "bbox": [90, 90, 5, 5]}),
+        "classes.txt": "x\ny",
+    }
     with pytest.raises(InputError, match="class_offset"):
         load_files(tmp_path, files, sizes="100x100")
     assert load_files(tmp_path, files, sizes="100x100", class_offset=1).detections.label.tolist() == [0]
@@ -65,7 +73,10 @@ def test_mixed_units_need_sizes_only_where_both_sides_have_rows(tmp_path):
     files = {"labels/a.txt": LABEL, "p.json": predictions({}, {"image_id": "background", "score": 0.95})}
     with pytest.raises(InputError, match=r"1 image is needed \(a\).*`sizes=`"):
         load_files(tmp_path, files)
-    assert map50(load_files(tmp_path, files, sizes=in_memory("s.csv", "file_name,width,height\na.jpg,100,100"))) == 0.5
+    assert (
+        map50(load_files(tmp_path, files, sizes=in_memory("s.csv", "file_name,width,height\na.jpg,100,100")))
+        == 0.5
+    )
 
 
 def test_without_sizes_only_pixel_rules_are_undefined(tmp_path):
@@ -83,22 +94,35 @@ def test_polygon_rows_and_box_rows_mix(tmp_path):
 
 def test_dots_and_zeros_in_names(tmp_path):
     files = {"labels/000139.txt": LABEL, "labels/a_JPG.rf.3f.txt": LABEL}
-    files["p.json"] = predictions({"image_id": 139}, {"image_id": "a_JPG.rf.3f", "file_name": "a_JPG.rf.3f.jpg"})
+    files["p.json"] = predictions(
+        {"image_id": 139}, {"image_id": "a_JPG.rf.3f", "file_name": "a_JPG.rf.3f.jpg"}
+    )
     assert map50(load_files(tmp_path, files, sizes="100x100")) == 1
 
 
 def test_the_devkit_finds_its_split_and_leaves_other_images_out(tmp_path):
-    xml = "<annotation><object><name>dog</name><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox></object></annotation>"
-    files = {"Annotations/001.xml": xml, "Annotations/002.xml": xml, "results/comp4_det_val_dog.txt": "003 .9 1 1 9 9\n001 .8 1 1 9 9"}
+    box = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox>"
+    xml = f"<annotation><object><name>dog</name>{box}</object></annotation>"
+    files = {
+        "Annotations/001.xml": xml,
+        "Annotations/002.xml": xml,
+        "results/comp4_det_val_dog.txt": "003 .9 1 1 9 9\n001 .8 1 1 9 9",
+    }
     data = load_files(tmp_path, files | {"ImageSets/Main/val.txt": "001\n"})
     assert map50(data, "voc2007") == 1
     assert "unknown_images" in [finding.code for finding in aplens.check(data)]
 
 
 def test_text_names_with_spaces_digits_and_the_difficult_flag(tmp_path):
-    files = {"truth/a.txt": "class 2 10 20 60 60\ntraffic light 1 1 9 9 difficult", "found/a.txt": "class 2 0.9 10 20 60 60"}
+    files = {
+        "truth/a.txt": "class 2 10 20 60 60\ntraffic light 1 1 9 9 difficult",
+        "found/a.txt": "class 2 0.9 10 20 60 60",
+    }
     data = load_files(tmp_path, files)
-    assert (data.classes.names, data.objects.difficult.tolist()) == (["class 2", "traffic light"], [False, True])
+    assert (data.classes.names, data.objects.difficult.tolist()) == (
+        ["class 2", "traffic light"],
+        [False, True],
+    )
     assert map50(data, "voc2012") == 1
 
 
@@ -128,19 +152,34 @@ def test_a_long_list_reads_the_same_wherever_it_is_cut(monkeypatch):
         assert load(truth, results).detections.score.tolist() == [row["score"] for row in results]
 
 
-@pytest.mark.parametrize("text", ["score,correct\n.5,0\n.9,1\n.1,1", "Score;Correct\r\n0,9;TP\r\n0,5;FP\r\n0,1;TP", "TP FP TP", "1,0,1", "0.9 yes\n0.5 no\n0.1 yes"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "score,correct\n.5,0\n.9,1\n.1,1",
+        "Score;Correct\r\n0,9;TP\r\n0,5;FP\r\n0,1;TP",
+        "TP FP TP",
+        "1,0,1",
+        "0.9 yes\n0.5 no\n0.1 yes",
+    ],
+)
 def test_ranked_lists(text):
-    assert map50(aplens.load(in_memory("list.csv", text), objects=2), "voc2012") == pytest.approx((1 + 2 / 3) / 2)
+    assert map50(aplens.load(in_memory("list.csv", text), objects=2), "voc2012") == pytest.approx(
+        (1 + 2 / 3) / 2
+    )
 
 
 def test_export_keeps_the_numbers(tmp_path, scenes):
     again = aplens.load(*aplens.save_coco(scenes, tmp_path))
-    assert [map50(again, name) for name in aplens.PROTOCOLS] == [map50(scenes, name) for name in aplens.PROTOCOLS]
+    assert [map50(again, name) for name in aplens.PROTOCOLS] == [
+        map50(scenes, name) for name in aplens.PROTOCOLS
+    ]
     with pytest.raises(InputError, match="exists already"):
         aplens.save_coco(scenes, tmp_path)
 
 
 def test_export_gives_names_whole_number_ids(tmp_path):
-    truth, results = to_coco(load_files(tmp_path, {"truth/a.txt": "dog 10 20 60 60", "found/a.txt": "dog 0.9 10 20 60 60"}))
+    truth, results = to_coco(
+        load_files(tmp_path, {"truth/a.txt": "dog 10 20 60 60", "found/a.txt": "dog 0.9 10 20 60 60"})
+    )
     assert results == [{"image_id": 1, "category_id": 1, "bbox": BOX, "score": 0.9}]
     assert truth["categories"] == [{"id": 1, "name": "dog"}]

@@ -1,4 +1,4 @@
-"""One dataset gives one mAP, whatever its format and however it was saved; a damaged one gives `InputError`."""
+"""One dataset gives one mAP in any format, however it was saved; a damaged one gives `InputError`."""
 
 import random
 import re
@@ -40,14 +40,18 @@ def map_on_disk(folder, truth_files, result_files, side_files):
 @pytest.mark.parametrize("results", RESULTS)
 @pytest.mark.parametrize("seed", range(2))
 def test_every_pairing(tmp_path, truth, results, seed):
-    assert map_on_disk(tmp_path, *files_of(truth, results, seed)) == pytest.approx(pair_and_map(seed)[1], abs=1e-12)
+    assert map_on_disk(tmp_path, *files_of(truth, results, seed)) == pytest.approx(
+        pair_and_map(seed)[1], abs=1e-12
+    )
 
 
 @pytest.mark.parametrize(("truth", "results"), list(zip(TRUTHS, RESULTS, strict=False)))
 def test_a_folder_that_holds_both(tmp_path, truth, results):
     for files in files_of(truth, results):
         writers.write(tmp_path, files)
-    assert aplens.evaluate(aplens.load(tmp_path), "coco", IOU).map == pytest.approx(pair_and_map()[1], abs=1e-12)
+    assert aplens.evaluate(aplens.load(tmp_path), "coco", IOU).map == pytest.approx(
+        pair_and_map()[1], abs=1e-12
+    )
 
 
 def is_rows(name):
@@ -73,21 +77,35 @@ WAYS_TO_SAVE = {
     "semicolons and decimal commas": european,
     "tabs": lambda name, text: text.replace(",", "\t") if name.endswith(".csv") else text,
     "header case": upper_header,
-    "title": lambda name, text: "Validation set, exported 2026\n\n" + text if is_rows(name) and text else text,
+    "title": lambda name, text: (
+        "Validation set, exported 2026\n\n" + text if is_rows(name) and text else text
+    ),
 }
-EACH_FORMAT = [(truth, writers.csv_results) for truth in TRUTHS] + [(writers.yolo_truth, results) for results in RESULTS]
+EACH_FORMAT = [(truth, writers.csv_results) for truth in TRUTHS] + [
+    (writers.yolo_truth, results) for results in RESULTS
+]
 
 
 @pytest.mark.parametrize(("truth", "results"), EACH_FORMAT)
 @pytest.mark.parametrize("way", WAYS_TO_SAVE)
 def test_as_people_save_it(tmp_path, truth, results, way):
-    saved = [{name: WAYS_TO_SAVE[way](name, text) for name, text in files.items()} for files in files_of(truth, results)]
+    saved = [
+        {name: WAYS_TO_SAVE[way](name, text) for name, text in files.items()}
+        for files in files_of(truth, results)
+    ]
     assert map_on_disk(tmp_path / "my données", *saved) == pytest.approx(pair_and_map()[1], abs=1e-12)
 
 
 @pytest.mark.parametrize(("truth", "results"), EACH_FORMAT)
 def test_stray_files(tmp_path, truth, results):
-    strays = {".DS_Store": b"\0\1", "._0001.txt": b"\0\5", "Thumbs.db": b"\xd0\xcf", "README.txt": "Took 3 4 5 6 hours", "notes.txt": "Checked twice.", "x.cache": "?"}
+    strays = {
+        ".DS_Store": b"\0\1",
+        "._0001.txt": b"\0\5",
+        "Thumbs.db": b"\xd0\xcf",
+        "README.txt": "Took 3 4 5 6 hours",
+        "notes.txt": "Checked twice.",
+        "x.cache": "?",
+    }
     sides = files_of(truth, results)
     for files in sides[:2]:
         folder, slash, _ = next(iter(files)).rpartition("/")
@@ -97,12 +115,36 @@ def test_stray_files(tmp_path, truth, results):
 
 def damaged(content, rng):
     at = rng.randrange(len(content) + 1)
-    junk = rng.choice([b"NaN", b"-", b'"', b"\n", b",", b"\0", b"\xff\xfe", b"1e999", b"[", b"<", b"null", b" ", b"9" * 400, b"x", b"inf "])
+    junk = rng.choice(
+        [
+            b"NaN",
+            b"-",
+            b'"',
+            b"\n",
+            b",",
+            b"\0",
+            b"\xff\xfe",
+            b"1e999",
+            b"[",
+            b"<",
+            b"null",
+            b" ",
+            b"9" * 400,
+            b"x",
+            b"inf ",
+        ]
+    )
     number = rng.choice(list(re.finditer(rb"[\d.]+", content)) or [re.match(b"", content)])
     return rng.choice(
-        [content[:at], content[:at] + junk + content[at:], content[:at] + content[at + 9 :], rng.randbytes(60), b"",
-         content[: number.start()] + junk + content[number.end() :]]
-    )  # fmt: skip
+        [
+            content[:at],
+            content[:at] + junk + content[at:],
+            content[:at] + content[at + 9 :],
+            rng.randbytes(60),
+            b"",
+            content[: number.start()] + junk + content[number.end() :],
+        ]
+    )
 
 
 @pytest.mark.parametrize(("truth", "results"), EACH_FORMAT)

@@ -37,9 +37,9 @@ def unknown_rows(data: Dataset) -> Iterator[Finding]:
             ~known & (_present(of_detection, len(ids)) | _present(of_object, len(ids)))
         )
         message = (
-            f"{' and '.join(rows)} belong to {words.count(len(strangers), noun)} that the ground truth does not "
-            f"list ({words.some(ids[k] for k in strangers)}), and add nothing to mAP. "
-            f"It lists {words.some(ids[k] for k in np.flatnonzero(known))}."
+            f"{' and '.join(rows)} belong to {words.count(len(strangers), noun)} that the ground truth does "
+            f"not list ({words.some(ids[k] for k in strangers)}), and add nothing to mAP. It lists "
+            f"{words.some(ids[k] for k in np.flatnonzero(known))}."
         )
         severity = "error" if 2 * detections > len(found) or 2 * strays > len(objects) else "warning"
         yield Finding(code, severity, f"Unknown {noun} ids", message)
@@ -60,8 +60,8 @@ def unrelated_files(data: Dataset) -> Iterator[Finding]:
         return
     if len(probe.image):
         seen = (
-            f"Detections lie on {(own >= 0.25).sum():,} of {words.count(len(own), 'object')} tried, which is no "
-            "better than they do on other images, and no other layout or scale helps."
+            f"Detections lie on {(own >= 0.25).sum():,} of {words.count(len(own), 'object')} tried, which "
+            "is no better than they do on other images, and no other layout or scale helps."
         )
     else:
         objects, detections = (
@@ -93,7 +93,10 @@ def partial_results(data: Dataset) -> Iterator[Finding]:
     expected_gap = np.exp(-len(found) / max(covered.sum(), 1) / 3)
     if have and wanted.sum() - have >= 3 and 1 - share > min(0.5, max(0.1, expected_gap)):
         examples = words.some(data.images.names[k] for k in np.flatnonzero(wanted & ~covered))
-        message = f"There are results for {have:,} of {wanted.sum():,} images with objects, and none for {examples}."
+        message = (
+            f"There are results for {have:,} of {wanted.sum():,} images with objects, and none for "
+            f"{examples}."
+        )
         finding = Finding("partial_results", "warning", "Results for only some images", message)
         yield with_repair(finding, data, _on_covered_images, "On the images that have results")[0]
         return
@@ -102,7 +105,10 @@ def partial_results(data: Dataset) -> Iterator[Finding]:
     counts, silent = result.table.objects, ~_present(found.label, len(data.classes))
     if counts[silent].sum() >= max(10, 0.2 * counts.sum()) and not silent[counts > 0].all():
         names = words.some(data.classes.labels[k] for k in np.flatnonzero(silent & (counts > 0)))
-        message = f"There are results for {(~silent & (counts > 0)).sum()} of {(counts > 0).sum()} classes, and none for {names}."
+        message = (
+            f"There are results for {(~silent & (counts > 0)).sum()} of {(counts > 0).sum()} classes, and "
+            f"none for {names}."
+        )
         message += cost(
             result.map, float(mean_of_defined(result.ap[~silent], 0)), "On the classes that have results"
         )
@@ -123,7 +129,8 @@ def empty_classes(data: Dataset) -> Iterator[Finding]:
         "objects but no detections, scoring 0 in the mean": (table.objects > 0) & (table.detections == 0),
     }
     parts = [
-        f"{words.count(among.sum(), 'class')} with {what}: {words.some(labels[k] for k in np.flatnonzero(among))}."
+        f"{words.count(among.sum(), 'class')} with {what}: "
+        f"{words.some(labels[k] for k in np.flatnonzero(among))}."
         for what, among in groups.items()
         if among.any()
     ]

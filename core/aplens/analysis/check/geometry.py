@@ -56,7 +56,10 @@ def geometry_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
     example = f"All {len(rows):,} rows are affected; the first is [{stated}]."
     if guess.layout != _AS_STATED:
         message = f"The {side} boxes fit the other side only when read as {_LAYOUTS[guess.layout]}. {example}"
-        yield Finding("box_layout", "error", "Boxes in another layout", message), guess._replace(scale=None).repair
+        yield (
+            Finding("box_layout", "error", "Boxes in another layout", message),
+            guess._replace(scale=None).repair,
+        )
     if guess.scale:
         message = f"The {side} boxes fit the other side only when read in {guess.scale}. {example}"
         yield (
@@ -87,7 +90,7 @@ def _best_guess(data: Dataset) -> Guess | None:
         scaled[:8] + [Guess(layout, UNIT, True) for layout in truth_layouts],
         [_snapped(max(fitted, key=fit), fit), *(_nudged(guess, fit) for guess in scaled[:1])],
     ]
-    # A guess with more freedom has to earn it. An input size that is 0.2% off can cost 3 points of mAP.
+    # A guess with more freedom has to earn it: an input size that is 0.2% off can cost 3 points.
     best = max(tiers[0], key=fit)
     for tier in tiers[1:]:
         rival = max(tier, key=fit)

@@ -79,9 +79,9 @@ def score_cut(data: Dataset) -> Iterator[Finding]:
         return
     ramp = evaluate(data, "ultralytics-8.4.36", 0.5).map
     message = (
-        f"The lowest of {len(score):,} scores is {score.min():.3f}, so the results were cut before scoring. The "
-        f"curve ends early, which lowers COCO's mAP50 ({words.percent(map50(data))}) and can raise that of "
-        f"Ultralytics up to 8.4.36 ({words.percent(ramp)}). Save results down to 0.001."
+        f"The lowest of {len(score):,} scores is {score.min():.3f}, so the results were cut before scoring. "
+        f"The curve ends early, which lowers COCO's mAP50 ({words.percent(map50(data))}) and can raise that "
+        f"of Ultralytics up to 8.4.36 ({words.percent(ramp)}). Save results down to 0.001."
     )
     yield Finding("score_cut", "warning", f"Scores cut at {score.min():.2f}", message)
 
@@ -103,7 +103,10 @@ def detection_cap(data: Dataset) -> Iterator[Finding]:
     if dropped.any():
         uncapped = evaluate(data, replace(YARDSTICK, cap=None)).map
         if abs(uncapped - map50(data)) >= words.VISIBLE:
-            message = f"COCO keeps 100 detections for each image and class, and drops {_examples(data, detections=dropped)}."
+            message = (
+                "COCO keeps 100 detections for each image and class, and drops "
+                f"{_examples(data, detections=dropped)}."
+            )
             message += cost(map50(data), uncapped, "Without the cap")
             yield Finding("detection_cap", "warning", "The cap of 100 drops detections", message)
 
@@ -155,8 +158,9 @@ def area_field(data: Dataset) -> Iterator[Finding]:
         buckets = ["/".join(map(str, np.bincount(sizes, minlength=3))) for sizes in (stated, true)]
         shape = "box" if objects.masks is None else "mask"
         message = (
-            f"The area field is at odds with the {shape} for {_examples(data, objects=odd)}. Small/medium/large objects "
-            f"number {buckets[0]} by the field and {buckets[1]} by the {shape}. That moves APs, APm and APl, not mAP."
+            f"The area field is at odds with the {shape} for {_examples(data, objects=odd)}. "
+            f"Small/medium/large objects number {buckets[0]} by the field and {buckets[1]} by the {shape}. "
+            "That moves APs, APm and APl, not mAP."
         )
         yield Finding("area_field", "warning", "Areas do not fit", message, _with_measured_area, map50(data))
 

@@ -41,7 +41,10 @@ def show(session: Session) -> None:
         iou = choose_iou(session)
     end = session.protocol
     bridge = explain(data, protocols[start], protocols[end], iou)
-    st.html(tag("div.ap-headline", bridge.headline) + (tag("div", bridge.largest.evidence) if bridge.largest else ""))
+    st.html(
+        tag("div.ap-headline", bridge.headline)
+        + (tag("div", bridge.largest.evidence) if bridge.largest else "")
+    )
 
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -95,7 +98,10 @@ def show_step(session: Session, bridge: Bridge, step: Step) -> None:
     with left:
         _overlay(step)
     with right:
-        alone = f"Here it is worth {words.signed(step.delta, 2)} points; changed alone, {words.signed(step.alone, 2)}."
+        alone = (
+            f"Here it is worth {words.signed(step.delta, 2)} points; changed alone, "
+            f"{words.signed(step.alone, 2)}."
+        )
         common.show_heading(f"{step.title}: {' → '.join(step.values)}")
         st.html(
             tag("div.ap-text", tag("p", RULES[step.rule].sentence), tag("p", alone), tag("p", step.evidence))
@@ -148,7 +154,12 @@ def _flips(step: Step) -> None:
     common.show_heading("Detections whose verdict flips", "Click a row to see it on its picture.")
     config = common.in_points("score", digits=3)
     clicked = common.show_table(
-        "flipped", step.flips(_MOST_FLIPS), step.flips, True, column_order=["class", "score", "before", "after", "image"], column_config=config
+        "flipped",
+        step.flips(_MOST_FLIPS),
+        step.flips,
+        True,
+        column_order=["class", "score", "before", "after", "image"],
+        column_config=config,
     )
     if clicked is not None:
         data, rows, (before, after) = step.before.data, step.flipped[clicked:].tolist(), step.verdicts

@@ -17,15 +17,16 @@ _THRESHOLDS = tuple(k / 100 for k in range(5, 100, 5))
 
 
 def identify(session: Session) -> None:
-    below = "Type it as it was printed. Every preset is tried at IoU 0.50, 0.75 and 0.50:0.95, then with one common change."
+    below = (
+        "Type it as it was printed. Every preset is tried at IoU 0.50, 0.75 and 0.50:0.95, then with one "
+        "common change."
+    )
     common.show_heading("Which evaluator printed this number?", below)
     if typed := st.text_input("The number", placeholder="48.5, 0.485 or 48.5%", width=260):
         with common.progress_bar():
             matches = aplens.identify(session.data, typed)
         st.html(tag("div.ap-headline", matches.verdict))
-        common.show_table(
-            "matches", pd.DataFrame(matches.rows(), columns=list(matches.HEADER))
-        )
+        common.show_table("matches", pd.DataFrame(matches.rows(), columns=list(matches.HEADER)))
 
 
 def sensitivity(session: Session) -> None:

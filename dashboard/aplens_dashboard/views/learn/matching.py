@@ -27,7 +27,8 @@ def _draw(values: Values) -> Frame:
     verdicts = verdicts_of(data, rules, iou)
 
     text = paragraphs(
-        "**IoU**, intersection over union, is the area that two boxes share, divided by the area that they cover together.",
+        "**IoU**, intersection over union, is the area that two boxes share, divided by the area that they "
+        "cover together.",
         f"A detection is **right** if its IoU with an object reaches the threshold, here {iou:.2f}.",
     )
     for row, score in enumerate(data.detections.score):
@@ -41,10 +42,12 @@ def _draw(values: Values) -> Frame:
             "iou",
         )
     shared = 2 * w * h * verdicts.iou[0] / (1 + verdicts.iou[0])
-    text += snippets.muted(f"The box that you move: {shared:,.0f} shared pixels / {2 * w * h - shared:,.0f} covered.")
+    text += snippets.muted(
+        f"The box that you move: {shared:,.0f} shared pixels / {2 * w * h - shared:,.0f} covered."
+    )
     text += tag("div.ap-apart") + paragraphs(
-        "Each object can be found **once**. Detections choose in order of score, so a second one on the same object "
-        "is wrong, however well it fits. An object that nobody finds is a false negative (FN)."
+        "Each object can be found **once**. Detections choose in order of score, so a second one on the "
+        "same object is wrong, however well it fits. An object that nobody finds is a false negative (FN)."
     )
     spoken = {"x": f"{x:.0f}", "y": f"{y:.0f}", "iou": f"{iou:.2f}"}
     return Frame({"picture": boxes_figure(data, rules, _WIDTH, _HEIGHT)}, {"text": text}, spoken)

@@ -50,7 +50,10 @@ def _draw(values: Values) -> Frame:
         frame(column - 0.5, column + 0.5, -0.47, classes - 0.56, style.AMBER),
         frame(-0.47, len(COCO_THRESHOLDS) - 0.53, classes - 0.47, classes + 0.47, style.PURPLE),
     ]
-    text = paragraphs("Each cell is the AP of one class at one IoU threshold, for a simulated detector. It is written out of 100, as papers do.")
+    text = paragraphs(
+        "Each cell is the AP of one class at one IoU threshold, for a simulated detector. It is written "
+        "out of 100, as papers do."
+    )
     text += snippets.reading(
         f"mAP at IoU {iou}",
         f"the mean of the column's {classes} classes, common or rare",
@@ -66,8 +69,9 @@ def _draw(values: Values) -> Frame:
         "coco",
     )
     text += tag("div.ap-apart") + paragraphs(
-        f"VOC stops at IoU {words.thresholds(voc.protocol.thresholds)}, and gives this same detector **{words.percent(voc.map)}**. "
-        f"COCO's **{words.percent(coco.map)}** includes far stricter thresholds. So **a VOC number and a COCO number cannot be compared**."
+        f"VOC stops at IoU {words.thresholds(voc.protocol.thresholds)}, and gives this same detector "
+        f"**{words.percent(voc.map)}**. COCO's **{words.percent(coco.map)}** includes far stricter "
+        "thresholds. So **a VOC number and a COCO number cannot be compared**."
     )
     text += tag("div.ap-left", table(["Use", "For"], _WHEN))
     return Frame({"picture": figure}, {"text": text}, {"column": iou})

@@ -41,7 +41,10 @@ def _draw(values: Values) -> Frame:
         if not (objects.isdecimal() and len(objects) < 9 and 1 <= int(objects) <= _MOST_OBJECTS):
             raise InputError(f"The number of objects must be a whole number from 1 to {_MOST_OBJECTS:,}.")
         curve = curve_of(correct, int(objects))
-        figure, text = figures.pr_curve.spec(curve, layers=(ELEVEN, AREA, HUNDRED_AND_ONE)), joined(ruler_card(curve, name) for name in (ELEVEN, AREA, HUNDRED_AND_ONE))
+        figure, text = (
+            figures.pr_curve.spec(curve, layers=(ELEVEN, AREA, HUNDRED_AND_ONE)),
+            joined(ruler_card(curve, name) for name in (ELEVEN, AREA, HUNDRED_AND_ONE)),
+        )
     except InputError as error:
         figure, text = pr_chart([]), snippets.notice(error, "error")
 

@@ -33,60 +33,60 @@ def surprises() -> list[Surprise]:
     return [
         Surprise(
             "A perfect detector",
-            "Every object is found, and nothing else. Ultralytics joins 101 points with lines and sets the last to 0, "
-            "so the final strip is only half full.",
+            "Every object is found, and nothing else. Ultralytics joins 101 points with lines and sets the "
+            "last to 0, so the final strip is only half full.",
             [from_ranking([True] * 5, 5)],
             _presets("ultralytics", "coco"),
         ),
         Surprise(
             "One object of ten",
-            "One detection, which is right, for ten objects. Older Ultralytics draws a ramp from the last point down "
-            "to recall 1, and so credits recall that was never reached.",
+            "One detection, which is right, for ten objects. Older Ultralytics draws a ramp from the last "
+            "point down to recall 1, and so credits recall that was never reached.",
             [from_ranking([True], 10)],
             _presets("ultralytics-8.4.36", "coco"),
         ),
         Surprise(
             "Lost to rounding",
-            f"Three objects of ten are found, so recall is {3 / 10}. But VOC2007's fourth point is 3 × 0.1, which a "
-            f"computer makes {3 * 0.1}. It lies just past the curve's end, and counts as 0.",
+            f"Three objects of ten are found, so recall is {3 / 10}. But VOC2007's fourth point is 3 × 0.1, "
+            f"which a computer makes {3 * 0.1}. It lies just past the curve's end, and counts as 0.",
             [from_ranking([True] * 3, 10)],
             eleven | {"with exact points": replace(eleven["voc2007"], recall_grid="exact")},
         ),
         Surprise(
             "One more pixel",
-            "VOC counts both end pixels, adding 1 to every width and height. For this small box that lifts the IoU over "
-            "the threshold. MMDetection does not add it.",
+            "VOC counts both end pixels, adding 1 to every width and height. For this small box that lifts "
+            "the IoU over the threshold. MMDetection does not add it.",
             [one_image([(6, 4, 10, 10)], [(9.5, 4, 10, 10)])],
             _presets("voc2012", "mmdet"),
             (27, 18),
         ),
         Surprise(
             "Already taken",
-            "Both detections fit the left object best. VOC calls the second a duplicate. COCO lets it try the right "
-            "object, which it also overlaps enough.",
+            "Both detections fit the left object best. VOC calls the second a duplicate. COCO lets it try "
+            "the right object, which it also overlaps enough.",
             [one_image([(50, 45, 150, 90), (95, 45, 150, 90)], [(44, 40, 150, 90), (68, 56, 150, 92)])],
             _presets("voc2012", "coco"),
             (300, 190),
         ),
         Surprise(
             "Equal scores",
-            "A wrong and a right detection have the same score. COCO takes them as they come, here the wrong one "
-            "first. FiftyOne puts the right one first.",
+            "A wrong and a right detection have the same score. COCO takes them as they come, here the "
+            "wrong one first. FiftyOne puts the right one first.",
             [from_ranking([False, True], 1, [0.9, 0.9])],
             _presets("fiftyone", "coco"),
         ),
         Surprise(
             "A difficult object",
-            "The detector misses an object that is marked as difficult. VOC does not count such objects. COCO has no "
-            "such mark, so for it half of the objects are missed.",
+            "The detector misses an object that is marked as difficult. VOC does not count such objects. "
+            "COCO has no such mark, so for it half of the objects are missed.",
             [one_image([(35, 45, 120, 100), (205, 100, 55, 45)], [(40, 50, 120, 100)], [False, True])],
             _presets("voc2012", "coco"),
             (300, 190),
         ),
         Surprise(
             "The winner flips",
-            "Of 20 objects, A finds four without a mistake. B makes one mistake and then finds five. Its extra recall "
-            "falls between two of VOC2007's points, so only the area sees it.",
+            "Of 20 objects, A finds four without a mistake. B makes one mistake and then finds five. Its "
+            "extra recall falls between two of VOC2007's points, so only the area sees it.",
             [from_ranking([True] * 4, 20), from_ranking([False] + [True] * 5, 20)],
             _presets("voc2007", "voc2012"),
         ),

@@ -1,6 +1,5 @@
 """Steps 2 to 4: the textbook's ranked list becomes a curve, an envelope, and three numbers."""
 
-
 import numpy as np
 
 from aplens import Curve, Protocol, words
@@ -56,8 +55,8 @@ def _ranking(values: Values) -> Frame:
         else "Wrong: recall stays, and the curve drops."
     )
     text = paragraphs(
-        f"There are {curve.objects} objects. Sort the detections by score. After each, **precision** is right ones / "
-        "detections so far, and **recall** is right ones / objects.",
+        f"There are {curve.objects} objects. Sort the detections by score. After each, **precision** is "
+        "right ones / detections so far, and **recall** is right ones / objects.",
         f"**Rank {rank}.** {move}",
     )
     text += tag("div.ap-dense", table(["Rank", "Verdict", "Precision", "Recall"], rows, lit=last))
@@ -104,10 +103,15 @@ def _envelope(values: Values) -> Frame:
             notes.append(
                 note(f"<b>{raw}</b>", recall, curve.precision[own], style.BLUE, yshift=-12, xshift=22)
             )
-            here += f"But further right, rank {best + 1} has **{top}** = {height:.3f}. So the envelope at {name} is **{top}**, not {raw}."
+            here += (
+                f"But further right, rank {best + 1} has **{top}** = {height:.3f}. So the envelope at "
+                f"{name} is **{top}**, not {raw}."
+            )
     text = paragraphs(
-        "The raw curve is a saw: down with each wrong detection, up with each right one. AP first files off the teeth.",
-        "The **envelope** at a recall is the highest precision at that recall **or any greater one**. Look to the right, and take the highest point.",
+        "The raw curve is a saw: down with each wrong detection, up with each right one. AP first files "
+        "off the teeth.",
+        "The **envelope** at a recall is the highest precision at that recall **or any greater one**. Look "
+        "to the right, and take the highest point.",
     )
     text += snippets.notice(paragraphs(here), "warning") + tag("div.ap-apart")
     text += paragraphs(
@@ -126,15 +130,17 @@ def _rulers(values: Values) -> Frame:
     text = paragraphs("AP is the envelope's average height. The three protocols only measure it differently.")
     text += joined(ruler_card(curve, name) for name in (ELEVEN, AREA, HUNDRED_AND_ONE)) + tag("div.ap-apart")
     text += paragraphs(
-        f"With **{points} points** AP is **{aps[chosen]:.4f}**, which is {abs(aps[chosen] - aps[AREA]):.4f} from the area. "
-        "More points close in on it. Points past the last recall count as 0."
+        f"With **{points} points** AP is **{aps[chosen]:.4f}**, which is {abs(aps[chosen] - aps[AREA]):.4f} "
+        "from the area. More points close in on it. Points past the last recall count as 0."
     )
     layers = [AREA, ELEVEN, chosen]
     notes = []
     if values["trapezoid"]:
         layers = [AREA, TRAPEZOID]
         lost = f"{aps[AREA] - aps[TRAPEZOID]:.4f}"
-        text += ruler_card(curve, TRAPEZOID,
+        text += ruler_card(
+            curve,
+            TRAPEZOID,
             f"Tutorials often use it for VOC2012. It starts at the first recall, and so loses {lost}.",
         )
         arrow = {"showarrow": True, "arrowcolor": style.AMBER, "ax": 170, "ay": 0}

@@ -1,0 +1,37 @@
+"""Fewer points for the same picture. No number is ever computed from them."""
+
+import numpy as np
+
+from aplens.arrays import Floats, Ints
+from aplens.engine.curve import Curve
+from aplens.engine.integrate import outline
+from aplens.protocol import Protocol
+
+_COLUMNS = 300
+
+
+def visible_points(curve: Curve, columns: int = _COLUMNS) -> Ints:
+    """All points of a short curve. Of a long one, each column's first, last, lowest and highest."""
+    if len(curve) <= 4 * columns:
+        return np.arange(len(curve))
+    recall, precision = curve.corners
+    first = np.unique(np.searchsorted(recall, np.linspace(0, recall[-1], columns)))
+    kept = []
+    for begin, end in zip(first.tolist(), [*first[1:].tolist(), len(recall)], strict=True):
+        column = precision[begin:end]
+        kept += [begin, end - 1, begin + column.argmin(), begin + column.argmax()]
+    return curve.corner_rows[np.unique(kept)]
+
+
+def visible_outline(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
+    """Where a column holds several steps, they become one of their mean height, so the area stays exact."""
+    x, y = outline(curve, rules)
+    if len(x) <= 8 * _COLUMNS:
+        return x, y
+    area = np.append(0, np.cumsum(np.diff(x) * (y[1:] + y[:-1]) / 2))
+    column = np.floor(2 * _COLUMNS * x)
+    changes = np.flatnonzero(np.diff(column))
+    rows = np.concatenate([[0], changes, changes + 1, [len(x) - 1]])
+    edges, first = np.unique(x[rows], return_index=True)
+    height = np.diff(area[rows[first]]) / np.diff(edges)
+    return np.repeat(edges, 2)[1:-1], np.repeat(height, 2)

@@ -1,0 +1,74 @@
+"""Rewrites the tables of docs/protocols.md from the code: `python -m docs.generate`."""
+
+import re
+from pathlib import Path
+
+from aplens import PRESETS, RULES, Protocol
+from aplens.rules import describe
+
+PAGE = Path(__file__).with_name("protocols.md")
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def rules_table():
+    def values(name):
+        return "; ".join(
+            f"`{value}` {words}" if value != words else f"`{value}`"
+            for value, words in RULES[name].choices.items()
+        )
+
+    rows = (
+        [rule.stage, f"**{rule.title}** `{name}`", rule.sentence, values(name)]
+        for name, rule in RULES.items()
+    )
+    return table(["Stage", "Rule", "Meaning", "Values"], rows)
+
+
+def presets_table():
+    """Each preset is given as the earlier one that it is nearest to, and what differs."""
+    earlier, rows = {"Protocol()": Protocol()}, []
+    for name, preset in PRESETS.items():
+        rules = preset.protocol
+        base = min(earlier, key=lambda other: len(earlier[other].differences(rules)))
+        changes = "; ".join(
+            f"{RULES[r].title}: {describe(r, getattr(rules, r))}" for r in earlier[base].differences(rules)
+        )
+        missing = [preset.not_reproduced, "its unstable order of equal scores" * preset.sorts_unstably]
+        rows.append(
+            [
+                f"`{name}`",
+                f"`{base}`",
+                changes or "nothing",
+                preset.checked_against,
+                "; ".join(filter(None, missing)),
+            ]
+        )
+        earlier[name] = rules
+    return table(["Preset", "Like", "Except", "Checked against", "Not reproduced"], rows)
+
+
+def defaults():
+    return (
+        "; ".join(
+            f"{rule.title}: {describe(name, getattr(Protocol(), name))}" for name, rule in RULES.items()
+        )
+        + ".\n"
+    )
+
+
+def generated(page):
+    parts = {"rules": rules_table, "presets": presets_table, "defaults": defaults}
+    return re.sub(
+        r"(<!-- (\w+) -->\n).*?(<!-- end -->)",
+        lambda m: f"{m[1]}\n{parts[m[2]]()}\n{m[3]}",
+        page,
+        flags=re.DOTALL,
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(generated(PAGE.read_text("utf-8")), "utf-8")
