@@ -133,8 +133,8 @@ class Step:
         moved = self.classes["delta"].dropna()
         if len(moved):
             parts.append(
-                "the classes that moved most are "
-                + words.some((f"{n} {words.signed(d)}" for n, d in moved.items()), 3)
+                "AP moved most for "
+                + words.some((f"{n} ({words.signed(d)})" for n, d in moved.items()), 3)
             )
         text = "; ".join(parts) or "nothing moved"
         return text[0].upper() + text[1:] + "."
@@ -192,15 +192,16 @@ class Bridge:
         first, gap = ranked[0], points(self.gap)
         if (points(first.delta) == gap and first.delta * self.gap > 0) or len(ranked) == 1:
             return f"All {gap} points come from {first.cause}."
-        second = ranked[1]
-        if first.delta * self.gap > 0 and abs(first.delta) < abs(self.gap):
-            lead = f"{points(first.delta)} of the {gap} points come from {first.cause}"
-        else:
-            lead = f"The gap is {gap} points: {points(first.delta)} come from {first.cause}"
-        if float(points(second.delta)) == 0:
+        second, rest = ranked[1], self.gap - first.delta
+        if first.delta * rest < 0:
+            source = second.cause if len(ranked) == 2 else "the other rules"
+            return (
+                f"The gap is {gap} points: {points(first.delta)} come from {first.cause}, "
+                f"and {points(rest)} go the other way, from {source}."
+            )
+        lead = f"{points(first.delta)} of the {gap} points come from {first.cause}"
+        if first.delta * second.delta < 0 or float(points(second.delta)) == 0:
             return lead + "."
-        if first.delta * second.delta < 0:
-            return f"{lead}, and {points(second.delta)} go the other way, from {second.cause}."
         return f"{lead}, and {points(second.delta)} from {second.cause}."
 
 

@@ -90,7 +90,7 @@ def _best_guess(data: Dataset) -> Guess | None:
         scaled[:8] + [Guess(layout, UNIT, True) for layout in truth_layouts],
         [_snapped(max(fitted, key=fit), fit), *(_nudged(guess, fit) for guess in scaled[:1])],
     ]
-    # A guess with more freedom has to earn it: an input size that is 0.2% off can cost 3 points.
+    # A guess with more freedom has to earn it: an input size 0.2% off can cost 3 points.
     best = max(tiers[0], key=fit)
     for tier in tiers[1:]:
         rival = max(tier, key=fit)
