@@ -144,7 +144,8 @@ def label_folders():
         texts["labels"][image].append(yolo(label, (x, y, w, h)))
         texts["Annotations"][image].append(
             "<object><name>class "
-            f"{label + 1}</name><bndbox><xmin>{x}</xmin><ymin>{y}</ymin><xmax>{x + w:.2f}</xmax><ymax>{y + h:.2f}</ymax></bndbox></object>"
+            f"{label + 1}</name><bndbox><xmin>{x}</xmin><ymin>{y}</ymin>"
+            f"<xmax>{x + w:.2f}</xmax><ymax>{y + h:.2f}</ymax></bndbox></object>"
         )
     for image, label, box, score in rows_of(detections):
         texts["predictions"][image].append(f"{yolo(label, box)} {score}")

@@ -2,11 +2,12 @@
 
 import struct
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+Array = TypeVar("Array", bound=NDArray[Any])
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -15,6 +16,17 @@ Flags: TypeAlias = NDArray[np.bool_]
 def packed(kind: str, values: Iterable[float], count: int) -> NDArray[Any]:
     """Python numbers as a read-only array, at half the cost of `np.fromiter`. `kind` is a struct code."""
     return np.frombuffer(struct.Struct(f"{count}{kind}").pack(*values), kind)
+
+
+def read_only(values: Array) -> Array:
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+def present(values: Ints, count: int) -> Flags:
+    """For each number below `count`, whether it occurs."""
+    return np.bincount(values, minlength=count) > 0
 
 
 def offsets(counts: Ints | Flags) -> Ints:

@@ -35,6 +35,10 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], rows: int
         return list(pool.map(work, items))
 
 
+def all_at_once(jobs: Sequence[Callable[[], Any]], rows: int) -> list[Any]:
+    return in_parallel(lambda job: job(), jobs, rows)
+
+
 @contextmanager
 def announcing_compilation(announce: Callable[[], None]) -> Iterator[None]:
     """Call `announce` once if anything has to be compiled inside the block."""

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 import numpy as np
 
 from aplens import words
-from aplens.arrays import Flags, Floats, Ints
+from aplens.arrays import Flags, Floats, Ints, read_only
 from aplens.boxes import box_area
 from aplens.errors import InputError
 from aplens.files import Node
@@ -52,12 +52,21 @@ class Classes:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @classmethod
+    def single(cls, name: str = "object") -> Self:
+        return cls([1], [name], np.ones(1, bool))
+
     @cached_property
     def labels(self) -> list[str]:
         """Names that are unique: one that repeats gets its id, as in "Person (11)"."""
-        uses = Counter(self.names)
-        pairs = zip(self.ids, self.names, strict=True)
-        return [name if uses[name] == 1 else f"{name} ({key})" for key, name in pairs]
+        labels = self.names
+        for suffixes in (self.ids, range(len(self))):  # the second is for a name such as "Person (11)" itself
+            uses = Counter(labels)
+            labels = [
+                name if uses[name] == 1 else f"{name} ({key})"
+                for name, key in zip(labels, suffixes, strict=True)
+            ]
+        return labels
 
     def find(self, wanted: Key) -> int:
         """The position of the class with this label or id."""
@@ -84,9 +93,10 @@ class Rows:
             values = getattr(self, column.name)
             if isinstance(values, np.ndarray):
                 dtype = np.int32 if column.name in ("image", "label") else values.dtype
-                frozen = np.ascontiguousarray(values, dtype).view()
-                frozen.flags.writeable = False
-                object.__setattr__(self, column.name, frozen)
+                object.__setattr__(self, column.name, read_only(np.ascontiguousarray(values, dtype)))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), tuple(getattr(self, column.name) for column in fields(self))
 
     def __len__(self) -> int:
         return len(self.image)
@@ -95,6 +105,11 @@ class Rows:
         chosen = np.flatnonzero(rows) if rows.dtype == bool else cast(Ints, rows)
         columns = {column.name: getattr(self, column.name) for column in fields(self)}
         return replace(self, **{name: c[chosen] for name, c in columns.items() if c is not None})
+
+    @property
+    def empty(self) -> Flags:
+        """The rows with no area."""
+        return np.minimum(self.box[:, 2], self.box[:, 3]) <= 0 if self.masks is None else self.masks.area == 0
 
     def with_boxes(self, box: Floats) -> Self:
         return replace(self, box=box, area=box_area(box))
@@ -131,6 +146,7 @@ class Origin:
     decisions: tuple[str, ...] = ()
     filled: tuple[str, ...] = ()  # fields that the ground truth lacks, with what was assumed
     pictures: Node | None = None
+    unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
     scored: bool = True
     ranking: bool = False  # made from a ranked list, so its boxes are stand-ins
 
@@ -145,6 +161,11 @@ class Dataset:
     detections: Detections
     origin: Origin = Origin()
     _memo: dict[Hashable, dict[Hashable, Any]] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of_one_image(cls, objects: Objects, detections: Detections) -> Self:
+        """For rows that are all of image 0 and class 0."""
+        return cls(Images.plain([1], np.full((1, 2), np.nan)), Classes.single(), objects, detections)
 
     @property
     def has_masks(self) -> bool:

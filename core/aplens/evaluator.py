@@ -49,7 +49,11 @@ class Evaluator:
     ) -> None:
         self.protocol = resolve(protocol, iou)
         self.masks = masks
-        self.names = dict(names) if isinstance(names, Mapping) else dict(enumerate(names or []))
+        self.names = (
+            dict(names)
+            if isinstance(names, Mapping)
+            else dict(enumerate(() if names is None else map(str, names)))
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -87,6 +91,7 @@ class Evaluator:
         if any((other.protocol, other.masks) != (self.protocol, self.masks) for other in others):
             raise InputError("Only evaluators with the same protocol and the same `masks` can be merged.")
         for other in others:
+            self.names = other.names | self.names
             for key, sides in other._images.items():
                 self._images.setdefault(key, sides)
         return self
@@ -152,6 +157,9 @@ def _image_key(target: Mapping[str, Any], predicted: Mapping[str, Any], index: i
 
 
 def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) -> _Instances:
+    if not isinstance(fields, Mapping):
+        raise InputError(f"{name} must be a dict of arrays, not {type(fields).__name__}.")
+
     def column(key: str, shape: tuple[int, ...] | None = None) -> Floats:
         if key not in fields:
             raise InputError(f"{name} has no {key!r}.")

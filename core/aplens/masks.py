@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from pycocotools import mask as coco_mask
 
 from aplens import limits
-from aplens.arrays import Floats, Ints, offsets
+from aplens.arrays import Flags, Floats, Ints, offsets
 from aplens.compiled import compiled
 from aplens.errors import InputError
 
@@ -37,7 +37,8 @@ class Masks:
         size = np.array(sizes, np.int64).reshape(-1, 2)
         text = np.frombuffer("".join(counts).encode("ascii", "replace").replace(b"\0", b" "), np.uint8)
         start = offsets(np.fromiter(map(len, counts), np.int64, len(counts)))
-        area, box, corrupt = _measure(text, start, size)
+        has_empty_run = np.zeros(len(size), bool)
+        area, box, corrupt = _measure(text, start, size, has_empty_run)
         if corrupt < 0 and not all(map(str.isascii, counts)):
             corrupt = next(row for row, string in enumerate(counts) if not string.isascii())
         if corrupt >= 0:
@@ -46,7 +47,10 @@ class Masks:
                 f"{place(corrupt)}: the run lengths are corrupt, since they do not add up to a mask of "
                 f"{width}x{height} pixels. Encode the mask again."
             )
-        return cls(np.array(counts, object), size, area, box)
+        masks = cls(np.array(counts, object), size, area, box)
+        for row in np.flatnonzero(has_empty_run).tolist():
+            masks.counts[row] = encode_runs(masks.runs(row).tolist(), tuple(size[row].tolist()))
+        return masks
 
     def __getitem__(self, rows: Ints) -> "Masks":
         return Masks(self.counts[rows], self.size[rows], self.area[rows], self.box[rows])
@@ -90,7 +94,9 @@ def _unpack(text: NDArray[np.uint8], runs: Ints) -> int:
 
 
 @compiled
-def _measure(text: NDArray[np.uint8], start: Ints, size: Ints) -> tuple[Floats, Floats, int]:
+def _measure(
+    text: NDArray[np.uint8], start: Ints, size: Ints, has_empty_run: Flags
+) -> tuple[Floats, Floats, int]:
     """Each mask's area and tight box, and the first corrupt row, or -1."""
     area, box = np.zeros(len(size)), np.zeros((len(size), 4))
     longest = 0
@@ -106,6 +112,7 @@ def _measure(text: NDArray[np.uint8], start: Ints, size: Ints) -> tuple[Floats, 
         left, top, right, bottom = width, height, 0, 0
         for index in range(count):
             run = runs[index]
+            has_empty_run[row] |= index > 0 and run == 0
             if index % 2 and run:
                 filled += run
                 left, right = min(left, x), x + 1
@@ -157,6 +164,10 @@ def encode_runs(runs: Sequence[int], size: Size) -> str:
     _check_size(size)
     if min(runs, default=0) < 0 or sum(runs) != size[0] * size[1]:
         raise MaskError(f"the run lengths do not add up to a mask of {size[1]}x{size[0]} pixels")
+    if 0 in runs[1:]:  # pycocotools stops intersecting where both masks have an empty run
+        edges, repeats = np.unique(np.cumsum(runs), return_counts=True)
+        flips = edges[(repeats % 2 == 1) & (edges < edges[-1])]
+        runs = np.diff(flips, prepend=0, append=edges[-1]).tolist()
     compress: Any = coco_mask.frPyObjects
     return _text(compress({"size": list(size), "counts": runs}, *size))
 

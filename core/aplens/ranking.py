@@ -28,9 +28,10 @@ def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None
             f"{words.count(objects, 'object')}. Each object can be found once, so raise the number of "
             "objects or mark some as wrong."
         )
-    score = (
-        1 - np.arange(1, len(hit) + 1) / (len(hit) + 1) if scores is None else np.array(scores, np.float64)
-    )
+    try:  # made-up scores stay above 0.5, clear of any protocol's floor
+        score = np.linspace(1, 0.5, len(hit) + 2)[1:-1] if scores is None else np.array(scores, np.float64)
+    except (TypeError, ValueError):
+        score = np.array(np.nan)
     if score.shape != hit.shape or not np.isfinite(score).all():
         raise InputError("A ranked list needs one finite score for each detection.")
 
@@ -39,7 +40,7 @@ def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None
     home = np.concatenate([np.flatnonzero(hit), np.arange(len(hit), images)])
     return Dataset(
         Images.plain(list(range(1, images + 1)), np.full((images, 2), 120.0)),
-        Classes([1], ["object"], np.ones(1, bool)),
+        Classes.single(),
         Objects.plain(home, np.zeros(objects, int), np.tile(_BOX, (objects, 1))),
         Detections.plain(np.arange(len(hit)), np.zeros(len(hit), int), np.tile(_BOX, (len(hit), 1)), score),
         Origin("A ranked list", ranking=True),

@@ -30,11 +30,12 @@ def draw(source: Source, runs: Mapping[str, Dataset]) -> None:
         session.read_url(st.query_params.to_dict())
 
     home = st.session_state["home"] = st.Page(curves.show, title="Curves", default=True)
+    differ = st.session_state["gap page"] = st.Page(gap.show, title="Why do they differ?", url_path="differ")
     pages = [
         home,
         st.Page(classes.show, title="Classes", url_path="classes"),
         st.Page(errors.show, title="Errors", url_path="errors"),
-        st.Page(gap.show, title="Why do they differ?", url_path="differ"),
+        differ,
         st.Page(compare.show, title="Compare", url_path="compare"),
         st.Page(learn.show, title="Learn", url_path="learn"),
         st.Page(data.show, title="Data", url_path="data"),

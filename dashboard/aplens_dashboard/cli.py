@@ -114,10 +114,11 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Print VOC2007, VOC2012 and COCO side by side."""
+    from aplens import load
     from aplens_dashboard import commands
 
     names, thresholds = commands.preset_names(protocol), commands.thresholds(iou)
-    commands.evaluate(commands.load(gt, results, options), names, thresholds, verify).print(json)
+    commands.evaluate(load(gt, results, **options), names, thresholds, verify).print(json)
 
 
 @_command("explain")
@@ -131,13 +132,12 @@ def explain(
     **options: Any,
 ) -> None:
     """Account for the gap between two evaluators, rule by rule."""
+    from aplens import load
+    from aplens.presets import preset_name
     from aplens_dashboard import commands
 
-    names, thresholds = (
-        commands.preset_names([start]) + commands.preset_names([end]),
-        commands.thresholds(iou),
-    )
-    commands.explain(commands.load(gt, results, options), names[0], names[-1], thresholds).print(json)
+    names, thresholds = (preset_name(start), preset_name(end)), commands.thresholds(iou)
+    commands.explain(load(gt, results, **options), *names, thresholds).print(json)
 
 
 @_command("identify")
@@ -149,17 +149,19 @@ def identify(
     **options: Any,
 ) -> None:
     """Find the evaluator that printed a number."""
+    from aplens import load
     from aplens_dashboard import commands
 
-    commands.identify(commands.load(gt, results, options), number).print(json)
+    commands.identify(load(gt, results, **options), number).print(json)
 
 
 @_command("check")
 def check(gt: Truth, results: Results = None, json: Json = False, **options: Any) -> None:
     """Look for mistakes in the files. Exits with 1 if it finds an error."""
+    from aplens import load
     from aplens_dashboard import commands
 
-    answer = commands.check(commands.load(gt, results, options))
+    answer = commands.check(load(gt, results, **options))
     answer.print(json)
     raise typer.Exit(any(finding.severity == "error" for finding in answer.findings))
 
@@ -167,9 +169,10 @@ def check(gt: Truth, results: Results = None, json: Json = False, **options: Any
 @_command("sweep")
 def sweep(gt: Truth, results: Results = None, json: Json = False, **options: Any) -> None:
     """Print Kaggle's TP / (TP + FP + FN) score, beside COCO's AP."""
+    from aplens import load
     from aplens_dashboard import commands
 
-    commands.sweep(commands.load(gt, results, options | {"need_scores": False})).print(json)
+    commands.sweep(load(gt, results, need_scores=False, **options)).print(json)
 
 
 @_command("report")

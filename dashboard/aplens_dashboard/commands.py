@@ -5,11 +5,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import aplens
 from aplens import PRESETS, Dataset, InputError, words
 from aplens.analysis import crosscheck
 from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
 from aplens.analysis.tables import tie_note
+from aplens.formats.lists import one_size
 from aplens.presets import CLASSICS, preset_name
 from aplens.protocol import IoU, parse_thresholds
 from aplens_dashboard import sources
@@ -18,18 +21,12 @@ from aplens_dashboard.terminal import Answer, say, table, text
 _MOST_COLUMNS = 5
 
 
-def load(gt: Path, results: Path | None, options: dict[str, Any]) -> Dataset:
-    return aplens.load(gt, results, **options)
-
-
 def absolute_source(gt: Path, results: Sequence[Path], options: dict[str, Any]) -> sources.Source:
-    def absolute(value: Any) -> Any:
-        is_path = isinstance(value, Path) or (isinstance(value, str) and value and Path(value).is_file())
-        return Path(value).absolute() if is_path else value
-
+    """The server reads the files again later, from another working directory."""
+    if options["sizes"] and not one_size(options["sizes"]):
+        options = options | {"sizes": Path(options["sizes"])}
     options = {
-        name: absolute(value) if name == "sizes" or isinstance(value, Path) else value
-        for name, value in options.items()
+        name: value.absolute() if isinstance(value, Path) else value for name, value in options.items()
     }
     return sources.from_paths(gt.absolute(), [path.absolute() for path in results], options)
 
@@ -69,7 +66,7 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
         ]
         header = ["", *(f"{name}\nIoU {at}" for name, at in zip(names, ious, strict=True))]
         blocks = [table(header, [[text("mAP", "bold"), *maps], *by_class])]
-        if any(words.DASH in row[1:] for row in by_class):
+        if any(np.isnan(r.ap).any() for r in results.values() if not r.undefined):
             blocks.append(
                 text(f"{words.DASH} marks a class that is not in the mean, having no objects.", "dim")
             )
@@ -129,6 +126,7 @@ def explain(data: Dataset, start: str, end: str, iou: IoU | None) -> Answer:
         blocks.append(text(evidence))
     if bridge.idle:
         blocks.append(text(bridge.idle_line, "dim"))
+    blocks = blocks[:1] if bridge.undefined else blocks
     content = {
         "from": start,
         "to": end,

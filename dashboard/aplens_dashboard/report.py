@@ -82,7 +82,7 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
     for run, data in runs.items():
         result = aplens.evaluate(data, protocols[name])
         yield tag("h2", f"{run} under {name}") + tag("p", data.describe())
-        yield snippets.stats({key: words.percent(value) for key, value in result.summary.items()})
+        yield snippets.twelve_figures(data, name, protocols[name])
         yield from map(snippets.notice, result.notes)
         yield joined(map(snippets.finding_text, aplens.check(data))) or tag(
             "p", "No mistakes were found in the files."
@@ -92,8 +92,13 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
 def _comparison(
     charts: _Charts, name_a: str, a: Dataset, name_b: str, b: Dataset, rules: Protocol
 ) -> Iterator[Markup]:
-    comparison = aplens.compare(a, b, rules, samples=_RESAMPLES)
-    yield tag("h2", f"{name_a} against {name_b}") + tag("div.ap-headline", comparison.verdict(name_a, name_b))
+    yield tag("h2", f"{name_a} against {name_b}")
+    try:
+        comparison = aplens.compare(a, b, rules, samples=_RESAMPLES)
+    except aplens.InputError as refusal:
+        yield snippets.notice(refusal, "warning")
+        return
+    yield tag("div.ap-headline", comparison.verdict(name_a, name_b))
     yield tag(
         "p",
         f"From {_RESAMPLES} paired resamples of the images. ",

@@ -9,6 +9,7 @@ import numpy as np
 import streamlit as st
 
 from aplens import PROTOCOLS, Dataset, Finding, Protocol
+from aplens.analysis.check import apply_repairs
 from aplens.dataset import shared
 from aplens.pictures import Pictures
 from aplens_dashboard.live.panel import forget_panels
@@ -28,6 +29,7 @@ class Session:
     protocol: str = "coco"
     custom: Protocol | None = None
     notes: dict[str, str] = field(default_factory=dict)  # what single pages keep, also in the URL
+    details: dict[str, Any] = field(default_factory=dict)  # reading options typed on the Data page
     kept: dict[str, Any] = field(default_factory=dict)  # what single pages keep about this data
 
     @property
@@ -70,10 +72,7 @@ class Session:
         forget_panels()
 
     def repair(self, findings: list[Finding]) -> None:
-        data = self.data
-        for finding in findings:
-            data = finding.repair(data) if finding.repair else data
-        self.history[self.run_name].append(data)
+        self.history[self.run_name].append(apply_repairs(self.data, findings))
 
     def undo(self) -> None:
         if len(self.history[self.run_name]) > 1:

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from aplens import Dataset, Finding, words
+from aplens import Dataset, Finding, Protocol, evaluate, words
 from aplens.analysis.check.finding import map50
+from aplens.protocol import COCO_THRESHOLDS
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import layer_colour, layer_name
 from aplens_dashboard.markup import joined, tag
@@ -65,6 +66,14 @@ def stats(figures: Mapping[str, str]) -> Markup:
         for name, value in figures.items()
     )
     return tag("div.ap-stats", *cells)
+
+
+def twelve_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
+    summary = evaluate(data, rules, COCO_THRESHOLDS).summary
+    caption = f"COCO's twelve figures, under the rules of {name}"
+    if any(map(math.isnan, summary.values())):
+        caption += ". A dash: no objects of that size, or no image sizes to tell by"
+    return muted(caption) + stats({key: words.percent(value) for key, value in summary.items()})
 
 
 def finding_text(finding: Finding) -> Markup:

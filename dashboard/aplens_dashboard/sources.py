@@ -20,14 +20,16 @@ class Source:
     truth: Node
     results: Sequence[Node]  # empty for a ranked list
     options: Mapping[str, Any] = field(default_factory=dict)  # of `aplens.load`
+    details: Mapping[str, Any] = field(default_factory=dict)  # more of them, set on the Data page
 
     def load(self) -> dict[str, Dataset]:
         """A dataset for each run, by the run's name."""
         limits.enforce(len(self.results), MOST_RUNS, "runs", self.title)
+        options = {**self.options, **self.details}
         if not self.results:
-            return {self.truth.stem: aplens.load(self.truth, **self.options)}
+            return {self.truth.stem: aplens.load(self.truth, **options)}
         runs = zip(run_names(self.results), self.results, strict=True)
-        return {name: aplens.load(self.truth, results, **self.options) for name, results in runs}
+        return {name: aplens.load(self.truth, results, **options) for name, results in runs}
 
     def with_options(self, **options: Any) -> "Source":
         return replace(self, options={**self.options, **options})
@@ -50,7 +52,7 @@ def from_paths(truth: Path, results: Sequence[Path], options: Mapping[str, Any])
     if not runs and gt.is_dir():
         found = find.survey(gt)
         if runs := [item.path for item in found if item.results]:
-            gt = find.only(gt, found, results=False)
+            gt = find.narrowed(gt, runs[0])
     return Source(truth.resolve().name, gt, runs, options)
 
 

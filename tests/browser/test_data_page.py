@@ -111,3 +111,22 @@ def test_hostile_names_stay_text_on_every_page(visit, tmp_path):
         with visitor.page.expect_download() as download:
             visitor.press("CSV")
         assert "\n'=1+1," in download.value.path().read_text("utf-8")
+
+
+def test_an_option_can_be_cleared_and_a_run_added_later(visit):
+    visitor = visit("data")
+    visitor.upload(TRUTH, samples.SCENES_TRUTH)
+    visitor.upload(RESULTS, samples.DETECTOR_A)
+    visitor.go("Curves")
+    visitor.go("Data")
+    visitor.page.get_by_text("Details: image sizes").click()
+    for typed, seen in (("1", "result classes lowered by 1"), ("", "No mistakes found")):
+        offset = visitor.page.get_by_role("spinbutton", name="Class offset")
+        offset.fill(typed)
+        offset.press("Enter")
+        visitor.sees(seen)
+    visitor.upload(RESULTS, samples.DETECTOR_B)
+    visitor.go("Compare")
+    visitor.sees("detector-a is ahead")
+    visitor.page.go_back()
+    visitor.sees("Your data")

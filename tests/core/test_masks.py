@@ -108,3 +108,16 @@ def test_the_extra_pixel_says_that_it_means_nothing():
         "means nothing for masks"
         in aplens.evaluate(load(*one_image([row], [row]), masks=True), "voc2012").notes[0]
     )
+
+
+def test_touching_runs_are_one_run():
+    truth, found = (
+        in_memory("t.csv", "id,annotation\na,1 10 11 10"),
+        in_memory("s.csv", "id,predicted\na,1 10 11 15"),
+    )
+    assert aplens.sweep(aplens.load(truth, found, sizes="10x10")).score == pytest.approx(0.6)
+    split, whole = (
+        coco_mask.frPyObjects({"size": [5, 5], "counts": c}, 5, 5)["counts"].decode()
+        for c in ([0, 5, 0, 5, 15], [0, 10, 15])
+    )
+    assert Masks.checked([split], [(5, 5)], str).counts[0] == whole

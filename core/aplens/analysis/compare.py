@@ -129,11 +129,18 @@ def who_wins(lead: pd.Series, name_a: str, name_b: str) -> str:
 
 
 def _require_same_truth(a: Dataset, b: Dataset) -> None:
-    def homes(data: Dataset) -> list[Key]:
-        return [data.images.ids[image] for image in data.objects.image.tolist()]
+    def identity(data: Dataset) -> list[tuple[Key, Key, bool, bool]]:
+        objects = data.objects
+        columns = (
+            column.tolist() for column in (objects.image, objects.label, objects.crowd, objects.difficult)
+        )
+        return [(data.images.ids[i], data.classes.ids[k], c, d) for i, k, c, d in zip(*columns, strict=True)]
 
     in_same_units = not (a.images.relative.any() or b.images.relative.any())
-    if homes(a) != homes(b) or (in_same_units and not np.allclose(a.objects.box, b.objects.box)):
-        raise InputError("The two runs have different ground truths. Load both against the same one.")
+    if identity(a) != identity(b) or (in_same_units and not np.allclose(a.objects.box, b.objects.box)):
+        raise InputError(
+            "The two runs have different ground truths. Load both against the same one, and apply any repair "
+            "of the ground truth to both."
+        )
     if a.has_masks != b.has_masks:
         raise InputError("One run is loaded as masks and the other as boxes. Load both the same way.")

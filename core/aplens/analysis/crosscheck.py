@@ -2,6 +2,7 @@
 
 import io
 from contextlib import redirect_stdout
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,12 @@ from aplens.errors import InputError
 from aplens.formats.export import to_coco
 
 AGREES_WITHIN = 1e-12
+_one_at_a_time = Lock()  # standard output belongs to the whole process
 
 
 def run_pycocotools(truth: Any, results: Any, masks: bool, cap: int = 100) -> Any:
     """A finished `COCOeval`, with its printing silenced."""
-    with redirect_stdout(io.StringIO()):
+    with _one_at_a_time, redirect_stdout(io.StringIO()):
         known, found = COCO(), COCO()
         known.dataset = truth
         known.createIndex()

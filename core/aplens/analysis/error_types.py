@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from aplens.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick
+from aplens.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick, read_only
 from aplens.dataset import Dataset, shared
 from aplens.engine import reasons, select
 from aplens.engine.contest import Tally
@@ -25,7 +25,7 @@ KINDS = {
 WRONG_CLASS, LOCALISATION, BOTH, DUPLICATE, BACKGROUND, MISSED = range(6)
 NO_ERROR = -1
 
-RULES = PROTOCOLS["tide"]
+TIDE = PROTOCOLS["tide"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +75,12 @@ class ErrorTypes:
 
 def error_types(data: Dataset, iou: float = 0.5) -> ErrorTypes:
     """Under the `tide` preset. Each kind is fixed alone, so the six need not add up to the lost AP."""
-    return _error_types(data, RULES.at(iou).thresholds[0])
+    return _error_types(data, TIDE.at(iou).thresholds[0])
 
 
 @shared(keep=2)
 def _error_types(data: Dataset, iou: float) -> ErrorTypes:
-    verdicts, found, classes = verdicts_of(data, RULES, iou), data.detections, len(data.classes)
+    verdicts, found, classes = verdicts_of(data, TIDE, iou), data.detections, len(data.classes)
     kind, partner = _classify(data, verdicts, iou)
 
     # Of the errors that could become a true positive on one free object, only the best-scoring one does.
@@ -95,24 +95,23 @@ def _error_types(data: Dataset, iou: float) -> ErrorTypes:
 
     fixed = np.empty((len(KINDS), classes))
     for fix in range(len(KINDS)):
-        reason = np.where(kind == fix, np.int8(reasons.ON_FLAGGED), verdicts.reason)
+        reason = np.where(kind == fix, np.int8(reasons.FIRST_IGNORED), verdicts.reason)
         label, turned = found.label.copy(), rescuers[kind[rescuers] == fix]
         reason[turned], label[turned] = reasons.HIT, data.objects.label[partner[turned]]
-        label.flags.writeable = False  # like every label column, so that the loop is compiled once
         moves = fix == WRONG_CLASS
-        ranked, start = select.by_label(order, label, classes) if moves else (verdicts.ranked, verdicts.start)
-        objects = verdicts.objects - missed_counts * (fix == MISSED)
-        none = np.zeros(max(len(ranked), len(start)), np.int64)
-        fixed[fix] = (
-            Tally(RULES, start, none, none, none, objects, data.classes.declared).score(reason[ranked]).ap
+        ranked, start = (
+            select.by_label(order, read_only(label), classes) if moves else (verdicts.ranked, verdicts.start)
         )
+        objects = verdicts.objects - missed_counts * (fix == MISSED)
+        tally = Tally.of_all_rows(TIDE, start, objects, data.classes.declared)
+        fixed[fix] = tally.score(reason[ranked]).ap
 
-    ap = evaluate(data, RULES, iou).ap
+    ap = evaluate(data, TIDE, iou).ap
     return ErrorTypes(kind, partner, missed, ap, fixed, found.label, data.objects.label, data.classes.labels)
 
 
 def _classify(data: Dataset, verdicts: Verdicts, iou: float) -> tuple[Ints, Ints]:
-    pairs = across_classes(data, RULES, iou)
+    pairs = across_classes(data, TIDE, iou)
     pairs = pairs.take(verdicts.role[pairs.object] == select.NORMAL)
     same = data.detections.label[pairs.detection] == data.objects.label[pairs.object]
 

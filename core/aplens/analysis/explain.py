@@ -57,6 +57,8 @@ class Step:
 
     @property
     def cause(self) -> str:
+        if "ramp" in self._values and not (self.before.table.recall < 1).any():
+            return rules.RULES[self.rule].cause  # every object is found, so there is no ramp
         return rules.cause(self.rule, *self._values)
 
     @property
@@ -133,8 +135,7 @@ class Step:
         moved = self.classes["delta"].dropna()
         if len(moved):
             parts.append(
-                "AP moved most for "
-                + words.some((f"{n} ({words.signed(d)})" for n, d in moved.items()), 3)
+                "AP moved most for " + words.some((f"{n} ({words.signed(d)})" for n, d in moved.items()), 3)
             )
         text = "; ".join(parts) or "nothing moved"
         return text[0].upper() + text[1:] + "."
@@ -217,4 +218,5 @@ def explain(data: Dataset, start: str | Protocol, end: str | Protocol, iou: IoU 
             Step(rule, current, following, evaluate(data, replace(origin, **change)).map - first.map)
         )
         current = following
-    return Bridge(first.map, current.map, steps, first.undefined or current.undefined)
+    on_the_way = [first, current, *(step.after for step in steps)]
+    return Bridge(first.map, current.map, steps, next(filter(None, (r.undefined for r in on_the_way)), None))

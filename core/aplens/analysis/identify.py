@@ -105,12 +105,15 @@ def identify(data: Dataset, number: str | float) -> Matches:
 
 def _parse(number: str | float) -> tuple[float, int]:
     """The number from 0 to 1, and the decimal place of its last digit on that scale."""
-    found = re.fullmatch(r"\s*([0-9]{0,3})(?:[.,]([0-9]{0,20}))?\s*(%?)\s*", str(number))
-    if not found or not (found[1] or found[2]) or (value := float(f"0{found[1]}.{found[2] or 0}")) > 100:
+    found = re.fullmatch(
+        r"\s*([0-9]{1,3}\.?|[0-9]{0,3}\.[0-9]{1,24})(e-[0-9]{1,2})?\s*(%?)\s*",
+        str(number).lower().replace(",", "."),
+    )
+    if not found or (value := float(found[1] + (found[2] or ""))) > 100:
         raise InputError(
             f"{number!r:.40} is not an mAP. Type it as the tool printed it, such as 48.5 or 0.485."
         )
-    decimals = len(found[2] or "")
+    decimals = len(found[1].partition(".")[2]) - int((found[2] or "e0")[1:])
     return (value / 100, decimals + 2) if found[3] or value > 1 else (value, decimals or 2)
 
 

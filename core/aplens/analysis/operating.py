@@ -15,7 +15,7 @@ from aplens.engine.match import Candidates, match
 from aplens.engine.overlap import Overlaps, across_classes
 from aplens.protocol import Protocol
 
-BACKGROUND = -1
+NOTHING_THERE = -1
 
 
 class Point(NamedTuple):
@@ -68,7 +68,7 @@ class OperatingPoints:
 
 
 class Confusion(NamedTuple):
-    """A row for each kept detection and each object left over. `BACKGROUND` stands in for a missing side."""
+    """A row for each kept detection and each object left over. `NOTHING_THERE` fills a missing side."""
 
     actual: Ints
     predicted: Ints
@@ -79,7 +79,7 @@ class Confusion(NamedTuple):
     def slots(shown: Ints, classes: int) -> Ints:
         """Each class's row in `counts`: the `shown` classes, then all others together, then background."""
         slot = np.full(classes + 1, len(shown))
-        slot[shown], slot[BACKGROUND] = np.arange(len(shown)), len(shown) + 1
+        slot[shown], slot[NOTHING_THERE] = np.arange(len(shown)), len(shown) + 1
         return slot
 
     def counts(self, shown: Ints, classes: int) -> Ints:
@@ -94,7 +94,7 @@ def confusion(data: Dataset, rules: Protocol, iou: float, score: float) -> Confu
     """The diagonal is the true positives. False positives then claim missed objects of other classes."""
     verdicts, found = verdicts_of(data, rules, iou), data.detections
     kept = np.flatnonzero((found.score >= score) & (verdicts.reason < reasons.FIRST_IGNORED))
-    partner = np.full(len(found), BACKGROUND, np.int32)
+    partner = np.full(len(found), NOTHING_THERE, np.int32)
     hits = kept[verdicts.reason[kept] == reasons.HIT]
     partner[hits] = verdicts.object[hits]
     missed = verdicts.role <= select.VOID
@@ -111,9 +111,9 @@ def confusion(data: Dataset, rules: Protocol, iou: float, score: float) -> Confu
     missed[pairs.object[won]] = False
 
     leftover = np.flatnonzero(missed)
-    nobody = np.full(len(leftover), BACKGROUND)
+    nobody = np.full(len(leftover), NOTHING_THERE)
     objects = np.concatenate([partner[kept], leftover])
-    actual = np.append(data.objects.label, BACKGROUND)[objects]
+    actual = np.append(data.objects.label, NOTHING_THERE)[objects]
     return Confusion(
         actual, np.concatenate([found.label[kept], nobody]), np.concatenate([kept, nobody]), objects
     )

@@ -23,7 +23,7 @@ class Resampler:
         ranking, position = contest.lineup.ranking, contest.lineup.position
         image, tie = data.detections.image[ranking.order], tie_groups(data, ranking)
         decided = np.array(reasons_at_thresholds(data, rules)).reshape(len(rules.thresholds), -1)
-        usual = np.where(contest.in_range, np.int8(reasons.TOO_FAR), np.int8(reasons.OTHER_SIZE))
+        usual = contest.unmatched_reasons()
 
         # A block repeats as a whole: the rows of one image that tie, where image order breaks ties.
         begins = (

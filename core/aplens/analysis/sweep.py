@@ -8,13 +8,15 @@ import pandas as pd
 
 from aplens import masks as rle
 from aplens.arrays import Floats, Ints, mean_of_defined, ratio
-from aplens.dataset import Classes, Dataset, Detections, Images, Objects, shared
+from aplens.dataset import Classes, Dataset, Detections, Objects, shared
 from aplens.engine import reasons, select
 from aplens.engine.contest import contest_of
 from aplens.engine.evaluation import evaluate
 from aplens.protocol import COCO_THRESHOLDS, Protocol
 
-RULES = Protocol(crowd="drop", difficult="normal", thresholds=COCO_THRESHOLDS, iou_test=">", matcher="free")
+MATCHING = Protocol(
+    crowd="drop", difficult="normal", thresholds=COCO_THRESHOLDS, iou_test=">", matcher="free"
+)
 
 WHY_THEY_DIFFER = (
     "The sweep ignores classes and ranking, weighs every image equally, and charges in full for every "
@@ -63,7 +65,7 @@ def without_classes(data: Dataset) -> Dataset:
     counted = data.objects.take(data.classes.declared[data.objects.label])
     return replace(
         data,
-        classes=Classes([1], ["object"], np.ones(1, bool)),
+        classes=Classes.single(),
         objects=replace(counted, label=np.zeros(len(counted), np.int32)),
         detections=replace(data.detections, label=np.zeros(len(data.detections), np.int32)),
         origin=replace(data.origin, scored=True),
@@ -77,7 +79,7 @@ def sweep(data: Dataset, one_to_one: bool = True) -> Sweep:
 
 @shared(keep=2)
 def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
-    contest = contest_of(data, RULES)
+    contest = contest_of(data, MATCHING)
     lineup, counted = contest.lineup, contest.role == select.NORMAL
     home = data.detections.image[lineup.ranking.order[lineup.position]]
     owner = np.repeat(np.arange(len(home)), np.diff(lineup.candidates.start))
@@ -90,7 +92,7 @@ def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
         per_image(data.detections.image[lineup.ranking.order]),
     )
     counts = []
-    for threshold in RULES.thresholds:
+    for threshold in MATCHING.thresholds:
         if one_to_one:
             tp = used = found = per_image(home[contest.match(threshold).reason == reasons.HIT])
         else:
@@ -117,9 +119,7 @@ def sweep_masks(pred_masks: Any, true_masks: Any, one_to_one: bool = True) -> Sw
     size = np.concatenate([truth.size, found.size])
     rle.require_one_size(np.zeros(len(size), int), size, lambda _: "The image")
     first, second = np.zeros(len(truth.area), int), np.zeros(len(found.area), int)
-    data = Dataset(
-        Images.plain([1], np.full((1, 2), np.nan)),
-        Classes([1], ["object"], np.ones(1, bool)),
+    data = Dataset.of_one_image(
         Objects.plain(first, first, truth.box, truth),
         Detections.plain(second, second, found.box, np.zeros(len(second)), found),
     )

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from aplens.arrays import Flags, Floats, Ints, offsets, ranges, ratio
-from aplens.compiled import in_parallel
+from aplens.compiled import all_at_once
 from aplens.dataset import Dataset, shared
-from aplens.engine import select
+from aplens.engine import reasons, select
 from aplens.engine.curve import Corners, order_within_ties, trace_corners
 from aplens.engine.integrate import integrate_each
 from aplens.engine.match import Candidates, Claims, match
@@ -50,6 +50,12 @@ class Tally:
     objects: Ints  # for each class, those that count towards recall
     declared: Flags
 
+    @classmethod
+    def of_all_rows(cls, rules: Protocol, start: Ints, objects: Ints, declared: Flags) -> "Tally":
+        """For verdicts that list every ranked detection, in their final order."""
+        no_misses = np.zeros(max(start[-1], len(start)), np.int64)
+        return cls(rules, start, no_misses[:0], no_misses, no_misses, objects, declared)
+
     def tie_order(self, reason: Ints) -> Ints | slice:
         if not orders_ties_by_verdict(self.rules):
             return slice(None)
@@ -76,6 +82,10 @@ class Contest:
     role: Ints  # for each object
     in_range: Flags  # for each ranked detection: whether its own size counts
     contender_in_range: Flags
+
+    def unmatched_reasons(self) -> Ints:
+        """For each ranked detection, its reason if it overlaps nothing."""
+        return np.where(self.in_range, np.int8(reasons.TOO_FAR), np.int8(reasons.OTHER_SIZE))
 
     def match(self, threshold: float) -> Claims:
         return match(self.lineup.candidates, self.role, self.contender_in_range, self.tally.rules, threshold)
@@ -146,12 +156,11 @@ def _contest(data: Dataset, rules: Protocol, floor: float) -> Contest:
 
 @shared(keep=4)
 def _line_up(data: Dataset, selection: Selection, inclusive: bool, floor: float, with_ties: bool) -> Lineup:
-    stages: list[Callable[[], object]] = [
+    stages: list[Callable[[], Any]] = [
         lambda: select.rank(data, selection),
         lambda: overlaps(data, inclusive, floor, False),
     ]
-    in_parallel(lambda stage: stage(), stages, len(data.detections))
-    ranking, pairs = select.rank(data, selection), overlaps(data, inclusive, floor, False)
+    ranking, pairs = all_at_once(stages, len(data.detections))
 
     overlapping = np.zeros(len(data.detections), bool)
     overlapping[pairs.detection] = True

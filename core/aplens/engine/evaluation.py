@@ -1,15 +1,16 @@
 """`evaluate`, and the `Evaluation` that it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from aplens import words
-from aplens.arrays import Floats, Ints, mean_of_defined, ratio
-from aplens.compiled import in_parallel
+from aplens.arrays import Floats, Ints, mean_of_defined, present, ratio, read_only
+from aplens.compiled import all_at_once, in_parallel
 from aplens.dataset import Dataset, Key, shared
 from aplens.engine import reasons, select
 from aplens.engine.contest import Contest, contest_of
@@ -86,10 +87,11 @@ class Evaluation:
     def summary(self) -> dict[str, float]:
         """COCO's twelve figures, under this protocol's rules. The third AR is named after its cap."""
         figures = {"AP": self.map, "AP50": self.map_at(0.5), "AP75": self.map_at(0.75)}
-        by_size = in_parallel(self.of_size, list(_SIZE_SUFFIXES), len(self.data.detections))
+        jobs: list[Callable[[], Any]] = [partial(self.of_size, size) for size in _SIZE_SUFFIXES]
+        *by_size, capped = all_at_once([*jobs, self._capped_recalls], len(self.data.detections))
         sized = dict(zip(_SIZE_SUFFIXES.values(), by_size, strict=True))
         figures |= {f"AP{suffix}": result.map for suffix, result in sized.items()}
-        figures |= {f"AR{most}": recall for most, recall in self._capped_recalls((1, 10)).items()}
+        figures |= {f"AR{most}": recall for most, recall in capped.items()}
         figures[f"AR{self.protocol.cap.most if self.protocol.cap else ''}"] = _mean(self.table.recall)
         return figures | {f"AR{suffix}": _mean(result.table.recall) for suffix, result in sized.items()}
 
@@ -101,7 +103,7 @@ class Evaluation:
             return float(self.map_by_threshold[self.protocol.thresholds.index(iou)])
         return evaluate(self.data, self.protocol, iou).map
 
-    def _capped_recalls(self, caps: tuple[int, ...]) -> dict[int, float]:
+    def _capped_recalls(self, caps: tuple[int, ...] = (1, 10)) -> dict[int, float]:
         """A lower cap leaves the matches of the detections that it keeps as they were."""
         if obstacle(self.data, self.protocol):
             return dict.fromkeys(caps, np.nan)
@@ -141,7 +143,7 @@ def obstacle(data: Dataset, rules: Protocol) -> str | None:
         return "The results have no scores, so there is no ranking and no curve. The Kaggle sweep needs none."
     if data.images.relative.any():
         with_objects, with_detections = (
-            data.images.relative & (np.bincount(rows.image, minlength=len(data.images)) > 0)
+            data.images.relative & present(rows.image, len(data.images))
             for rows in (data.objects, data.detections)
         )
         if rules.pixels == "inclusive" and (with_objects & with_detections).any():
@@ -154,14 +156,15 @@ def obstacle(data: Dataset, rules: Protocol) -> str | None:
 @shared(keep=512)
 def _table(data: Dataset, rules: Protocol) -> Table:
     contest = contest_of(data, rules)
-    counts = contest.tally.objects, np.diff(contest.lineup.ranking.start)
+    counts = read_only(contest.tally.objects), read_only(np.diff(contest.lineup.ranking.start))
     if obstacle(data, rules):
         undefined = np.full((len(rules.thresholds), len(data.classes)), np.nan)
-        return Table(undefined, undefined, *counts)
+        return Table(read_only(undefined), read_only(undefined), *counts)
     scores = in_parallel(
         contest.tally.score, reasons_at_thresholds(data, rules), len(contest.lineup.position)
     )
-    return Table(np.array([s.ap for s in scores]), np.array([s.recall for s in scores]), *counts)
+    ap, recall = np.array(scores).swapaxes(0, 1)
+    return Table(read_only(ap), read_only(recall), *counts)
 
 
 @shared(keep=4)

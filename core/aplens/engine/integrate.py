@@ -4,6 +4,7 @@ Each rule reads the envelope. `area` sums its rectangles (VOC2012), `sample` ave
 recalls (VOC2007, COCO), and the trapezoid rules join its points with straight lines.
 """
 
+from difflib import get_close_matches
 from functools import lru_cache
 
 import numpy as np
@@ -17,8 +18,8 @@ from aplens.presets import PRESETS, resolve
 from aplens.protocol import Protocol, sample_count
 from aplens.rules import RULES
 
-AREA, SAMPLE, DROP, RAMP, TUTORIAL = range(5)
-_METHODS = {"area": AREA, "drop": DROP, "ramp": RAMP, "tutorial-trapezoid": TUTORIAL}
+_AREA, _SAMPLE, _DROP, _RAMP, _TUTORIAL = range(5)
+_METHODS = {"area": _AREA, "drop": _DROP, "ramp": _RAMP, "tutorial-trapezoid": _TUTORIAL}
 
 
 @compiled
@@ -76,20 +77,20 @@ def _integrate_each(recall: Floats, precision: Floats, start: Ints, method: int,
     for curve in range(len(ap)):
         reached = recall[start[curve] : start[curve + 1]]
         envelope = envelope_of(precision[start[curve] : start[curve + 1]])
-        if method == AREA:
+        if method == _AREA:
             ap[curve] = area(reached, envelope)
-        elif method == SAMPLE:
+        elif method == _SAMPLE:
             ap[curve] = sample(reached, envelope, grid).sum() / len(grid)
-        elif method == TUTORIAL:
+        elif method == _TUTORIAL:
             ap[curve] = trapezoid(reached, envelope)
         else:
-            ap[curve] = trapezoid(grid, read_line(reached, envelope, grid, method == RAMP))
+            ap[curve] = trapezoid(grid, read_line(reached, envelope, grid, method == _RAMP))
     return ap
 
 
 def integrate_each(recall: Floats, precision: Floats, start: Ints, rules: Protocol) -> Floats:
     """The AP of each of several curves, which lie end to end and begin at `start`."""
-    return _integrate_each(recall, precision, start, _METHODS.get(rules.integration, SAMPLE), grid_of(rules))
+    return _integrate_each(recall, precision, start, _METHODS.get(rules.integration, _SAMPLE), grid_of(rules))
 
 
 def integrate(recall: Floats, precision: Floats, rules: Protocol) -> float:
@@ -129,6 +130,8 @@ def compute_ap(recall: ArrayLike, precision: ArrayLike, method: str | Protocol =
     """
     if isinstance(method, str) and method not in PRESETS:
         is_rule = method in RULES["integration"].choices or sample_count(method)
+        if not is_rule and (nearest := get_close_matches(method, RULES["integration"].choices)):
+            raise InputError(f"There is no method {method!r}. The nearest are: {', '.join(nearest)}.")
         method = Protocol(integration=method) if is_rule else method
     try:
         x, y = np.array(recall, np.float64), np.array(precision, np.float64)
@@ -156,12 +159,12 @@ def outline(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
     """
     recall, precision = curve.corners
     envelope, grid = envelope_of(precision), grid_of(rules)
-    method = _METHODS.get(rules.integration, SAMPLE)
-    if method == SAMPLE:
+    method = _METHODS.get(rules.integration, _SAMPLE)
+    if method == _SAMPLE:
         return _steps(np.arange(1, len(grid) + 1) / len(grid), sample(recall, envelope, grid))
-    if method in (DROP, RAMP):
-        return grid, read_line(recall, envelope, grid, method == RAMP)
-    if method == AREA:
+    if method in (_DROP, _RAMP):
+        return grid, read_line(recall, envelope, grid, method == _RAMP)
+    if method == _AREA:
         return _steps(recall, envelope)
     bends = ends_of_runs(envelope)
     x, y = recall[bends], envelope[bends]

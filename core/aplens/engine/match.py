@@ -8,7 +8,7 @@ from aplens.arrays import Flags, Floats, Ints, offsets
 from aplens.compiled import compiled
 from aplens.engine import reasons
 from aplens.engine.overlap import Overlaps
-from aplens.engine.select import DROP, FALLBACK, OTHER_SIZE, REGION, RIVAL, VOID
+from aplens.engine.select import DROP, FALLBACK, OUT_OF_RANGE, REGION, RIVAL, VOID
 from aplens.protocol import Protocol
 
 
@@ -106,7 +106,7 @@ def _claim(
         if excuse < 0:
             miss = reasons.TAKEN if blocked >= 0 else reasons.TOO_FAR
             reason[k], decided_by[k] = miss if in_range[k] else reasons.OTHER_SIZE, blocked
-        elif role[objects[excuse]] == OTHER_SIZE:
+        elif role[objects[excuse]] == OUT_OF_RANGE:
             taken[objects[excuse]] = True
             reason[k], decided_by[k] = reasons.ON_OTHER_SIZE, excuse
         else:

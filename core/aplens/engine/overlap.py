@@ -6,7 +6,7 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from aplens import limits
-from aplens.arrays import Flags, Floats, Ints
+from aplens.arrays import Flags, Floats, Ints, read_only
 from aplens.compiled import compiled
 from aplens.dataset import Dataset, Objects, Rows, shared
 from aplens.engine.select import group_starts
@@ -67,19 +67,18 @@ class PairFinder:
         self._index = (start, order, label[order], box.take(order, axis=0), left, reach, flagged, any_class)
 
     def pairs(self, found: Rows, box: Floats, floor: float, inclusive: bool = False) -> Overlaps:
-        box = box.view()
-        box.flags.writeable = False  # one array type, so that the loop is compiled once
+        box = read_only(box)  # one array type, so that the loop is compiled once
         room = (16 if self._reorders else 2) * len(box) + 1024  # memory that is not written to costs nothing
         while True:
             out = Overlaps(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room), np.empty(room))
             count = _box_overlaps(
                 found.image, found.label, box, *self._index, float(inclusive), float(floor), *out
             )
-            if count <= room:
-                break
             limits.enforce(
                 count, limits.OVERLAPS, "or more overlapping pairs", "These detections and objects"
             )
+            if count <= room:
+                break
             room = count
         pairs = out.take(slice(count))
         if self._reorders:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aplens.arrays import Floats, Ints, best_rows, pick
+from aplens.arrays import Floats, Ints, best_rows, pick, present
 from aplens.dataset import Detections, Objects
 from aplens.engine.overlap import Overlaps, PairFinder
 from aplens.engine.select import group_starts
@@ -16,7 +16,7 @@ class Probe:
 
     def __init__(self, objects: Objects, detections: Detections, images: int, most_objects: int) -> None:
         per_image = np.bincount(objects.image[~objects.crowd], minlength=images)
-        shared = np.flatnonzero((per_image > 0) & (np.bincount(detections.image, minlength=images) > 0))
+        shared = np.flatnonzero((per_image > 0) & present(detections.image, images))
         shared = np.random.default_rng(0).permutation(shared)
         self.image = shared[: max(2, np.searchsorted(np.cumsum(per_image[shared]), most_objects) + 1)]
         chosen = np.zeros(images, bool)

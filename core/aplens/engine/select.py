@@ -12,7 +12,7 @@ from aplens.engine import reasons
 from aplens.protocol import Cap, Protocol
 
 # What an object does in matching. Those up to VOID count towards recall.
-NORMAL, VOID, RIVAL, FALLBACK, REGION, OTHER_SIZE, DROP = range(7)
+NORMAL, VOID, RIVAL, FALLBACK, REGION, OUT_OF_RANGE, DROP = range(7)
 _ROLES = {"normal": NORMAL, "rival": RIVAL, "fallback": FALLBACK, "region": REGION, "drop": DROP}
 
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, np.inf)}
@@ -42,8 +42,7 @@ def rank(data: Dataset, selection: Selection) -> Ranking:
     found = data.detections
     left_out = np.zeros(len(found), np.int8)
     if selection.drop_zero_area:
-        empty = found.box[:, 2:].min(axis=1) <= 0 if found.masks is None else found.masks.area == 0
-        left_out[empty] = reasons.ZERO_AREA
+        left_out[found.empty] = reasons.ZERO_AREA
     if selection.score_floor is not None:
         left_out[found.score <= selection.score_floor] = reasons.UNDER_FLOOR
     if not data.images.known.all():
@@ -148,7 +147,7 @@ def roles(data: Dataset, rules: Protocol) -> Ints:
     role[objects.crowd] = _ROLES[rules.crowd]
     role[~(data.images.known[objects.image] & data.classes.declared[objects.label])] = DROP
     if rules.size != "all":
-        role[(role == NORMAL) & ~_in_range(objects.area, rules.size)] = OTHER_SIZE
+        role[(role == NORMAL) & ~_in_range(objects.area, rules.size)] = OUT_OF_RANGE
     if rules.id_zero == "miss":
         role[(role == NORMAL) & (objects.id == 0)] = VOID
     return role

@@ -30,7 +30,7 @@ class Ranked:
         claims, position = contest.match(threshold), contest.lineup.position
         order = contest.tally.tie_order(claims.reason)
         detection = contest.lineup.ranking.order.copy()
-        reason = np.where(contest.in_range, np.int8(reasons.TOO_FAR), np.int8(reasons.OTHER_SIZE))
+        reason = contest.unmatched_reasons()
         pair = np.full(len(detection), -1, np.int32)
         detection[position] = detection[position][order]
         reason[position], pair[position] = claims.reason[order], claims.pair[order]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aplens import words
-from aplens.arrays import Flags, Floats, Ints
+from aplens.arrays import Flags, Floats, Ints, present
 from aplens.boxes import LAYOUTS, box_area
 from aplens.dataset import NO_ID, Detections, Objects
 from aplens.engine.probe import Probe
@@ -43,7 +43,7 @@ def assemble(truth: Side, results: Side, images: JoinedImages, size: Floats, mas
     homes = images.of_truth[truth.image], images.of_results[results.image]
     relative = np.zeros(len(size), bool)
     if unsized.any():
-        in_truth, in_results = (np.bincount(home, minlength=len(size)) > 0 for home in homes)
+        in_truth, in_results = (present(home, len(size)) for home in homes)
         if truth.relative != results.relative:
             _require_sizes(
                 unsized & in_truth & in_results, images, "one side is in 0-1 units and the other in pixels"
@@ -88,9 +88,7 @@ def _geometry(
     shaped = side
     if side.shapes is not None:
         shapes = side.shapes if masks else [side.shapes[row] for row in rows]
-        wanting = (
-            np.bincount(home[rows][np.array(list(map(needs_size, shapes)), bool)], minlength=len(size)) > 0
-        )
+        wanting = present(home[rows][np.array(list(map(needs_size, shapes)), bool)], len(size))
         _require_sizes(wanting & np.isnan(size[:, 0]), images, "polygons and run lengths do not hold it")
         if not masks:
             shaped = replace(

@@ -110,6 +110,11 @@ def _decode(text: str, kind: type[Decoded], path: Node) -> Decoded:
         ) from None
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
+        if not place:
+            raise InputError(
+                f"{path}: COCO JSON is one list of results, [{{...}}, {{...}}], or an object with "
+                '"annotations", and this is neither. Save it as one of those.'
+            ) from None
         place = re.sub(r"\[(\d+)\]", lambda row: f" row {int(row[1]) + 1}", place.rstrip("`"), count=1)
         where = ", ".join(filter(None, [str(path), *(part.strip() for part in place.split("."))]))
         raise InputError(
@@ -261,6 +266,6 @@ class _Columns:
             label,
             box,
             score=None if unscored else score,
-            shapes=list(map(self.shapes.get, range(self.count))) if self.shapes else None,
+            shapes=list(map(self.shapes.get, range(self.count))) if any(self.shapes.values()) else None,
             **more,
         )

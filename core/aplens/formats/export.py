@@ -1,11 +1,13 @@
 """A `Dataset` as the two COCO files that pycocotools takes."""
 
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from aplens.arrays import Flags
 from aplens.dataset import Dataset, Key, Rows
 from aplens.errors import InputError
 
@@ -15,7 +17,10 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     images, classes = data.images, data.classes
     if images.relative.any():
         raise InputError("COCO files are in pixels, and some of these boxes are in 0-1 units. Give `sizes=`.")
-    image_ids, class_ids = _whole_numbers(images.ids), _whole_numbers(classes.ids)
+    image_ids, class_ids = (
+        _whole_numbers(images.ids, images.known),
+        _whole_numbers(classes.ids, classes.declared),
+    )
 
     def rows_of(rows: Rows, **columns: Any) -> list[dict[str, Any]]:
         columns = {
@@ -54,9 +59,12 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     return truth, rows_of(found, score=found.score) if data.origin.scored else rows_of(found)
 
 
-def _whole_numbers(ids: list[Key]) -> np.ndarray:
-    """The ids themselves if they are all integers, and otherwise 1, 2, 3 in their order."""
-    return np.array(ids if all(isinstance(key, int) for key in ids) else range(1, len(ids) + 1), object)
+def _whole_numbers(ids: list[Key], listed: Flags) -> np.ndarray:
+    """Integer ids stay, and stray text ids get new ones. If listed ids are text, all count from 1."""
+    if not all(isinstance(ids[k], int) for k in np.flatnonzero(listed)):
+        return np.array(range(1, len(ids) + 1), object)
+    fresh = count(max((key for key in ids if isinstance(key, int)), default=0) + 1)
+    return np.array([key if isinstance(key, int) else next(fresh) for key in ids], object)
 
 
 def coco_files(data: Dataset) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aplens import words
 from aplens.errors import InputError
-from aplens.files import PICTURE_SUFFIXES, Node, child, children, read_text, upwards
+from aplens.files import PICTURE_SUFFIXES, Node, child, children, picture_stem, read_text, upwards
 from aplens.formats import tables
 from aplens.formats.coco import read_coco
 from aplens.formats.lines import may_hold_rows, numbers_in_first_row
@@ -15,6 +15,8 @@ from aplens.formats.side import Request, Side
 from aplens.formats.text import DEVKIT_NAME, read_text_files
 
 _TABLES = (".csv", ".tsv")
+YAML = (".yaml", ".yml")
+_SPLIT = re.compile(r"train|val|test", re.IGNORECASE)
 _DEEPEST = 4
 _SNIFFED_BYTES = 20_000
 _RESULT_WORDS = re.compile(r"pred|result|submi|detect", re.IGNORECASE)
@@ -28,9 +30,10 @@ class Found(NamedTuple):
 def read_side(path: Node, request: Request) -> list[Side]:
     """Every reading that the file or folder allows, the likeliest first."""
     if path.is_dir():
-        suffix, files = _per_image_files(children(path))
-        if not files:
+        suffix, files = _files_of_side(path, request.results)
+        if not files and (children(path) or not request.results):  # YOLO writes no file for no detections
             return read_side(only(path, survey(path), request.results), request)
+        suffix = suffix if files else ".txt"
     else:
         suffix, files = path.suffix.lower(), [path]
     if suffix == ".json":
@@ -50,6 +53,50 @@ def read_side(path: Node, request: Request) -> list[Side]:
     raise InputError(
         f"{path}: this kind of file is not read. Give .json, .xml, .csv or .txt, or a folder of them."
     )
+
+
+def _files_of_side(folder: Node, results: bool) -> tuple[str, list[Node]]:
+    """With those of its subfolders, unless they are other splits or other runs of the same images."""
+    entries = children(folder)
+    suffix, files = _per_image_files(entries)
+    skipped = PICTURE_SUFFIXES | {".txt", ".xml"}
+    below = [item for e in entries if e.suffix.lower() not in skipped and e.is_dir() for item in survey(e, 1)]
+    parts = [item.path for item in below if item.results == results and item.path.is_dir()]
+    groups = [_per_image_files(children(part)) for part in parts] + [(suffix, files)] * bool(files)
+    merged = [file for _, group in groups for file in group]
+    has_splits = any(_SPLIT.search(str(part).removeprefix(str(folder))) for part in parts)
+    if (
+        len(groups) > 1
+        and not has_splits
+        and len({kind for kind, _ in groups}) == 1
+        and len({f.stem for f in merged}) == len(merged)
+    ):
+        return groups[0][0], merged
+    return suffix, files
+
+
+def truth_for(results: Node, truths: Sequence[Node]) -> list[Node]:
+    """Of several splits, those whose images the results name. All, if that tells nothing."""
+    if len(truths) < 2:
+        return list(truths)
+    text = " ".join(entry.stem for entry in children(results)) if results.is_dir() else _head(results)
+    ids = " ".join(re.findall(r'"image_id"\s*:\s*"?([^",}]+)', text)) or text
+    named = {picture_stem(word).lstrip("0") for word in re.split(r"[\s,;]+", ids)}
+    fitting = [
+        t
+        for t in truths
+        if t.is_dir() and any(picture_stem(e.stem).lstrip("0") in named for e in children(t))
+    ]
+    return fitting or list(truths)
+
+
+def narrowed(truth: Node, results: Node) -> Node:
+    """From a whole dataset, or its data.yaml, to the split that the results are about."""
+    folder = upwards(truth, 0)[0] if truth.suffix.lower() in YAML else truth
+    if not folder.is_dir() or _files_of_side(folder, False)[1]:
+        return folder
+    fitting = truth_for(results, [item.path for item in survey(folder) if not item.results])
+    return fitting[0] if len(fitting) == 1 else folder
 
 
 def _head(file: Node) -> str:
@@ -151,8 +198,8 @@ def pictures_for(truth: Node) -> Node | None:
     here, above = chain[0], chain[min(1, len(chain) - 1)]
     places: list[Node | None] = []
     for depth, folder in enumerate(chain):
-        if folder.name == "labels":
-            places.append(child(folder.parent, "images", *(below.name for below in reversed(chain[:depth]))))
+        if beside := {"labels": "images", "Labels": "Images"}.get(folder.name):
+            places.append(child(folder.parent, beside, *(below.name for below in reversed(chain[:depth]))))
     split = truth.stem.rpartition("_")[2]  # instances_val2017.json
     places += [here, child(here, "images"), child(above, "JPEGImages")]
     if truth.is_dir() or here.name.lower() == "annotations":

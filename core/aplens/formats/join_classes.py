@@ -11,9 +11,8 @@ from aplens.arrays import Ints
 from aplens.dataset import Classes, Key
 from aplens.errors import InputError
 from aplens.formats import coco, text
-from aplens.formats.join_images import loosely
-from aplens.formats.side import ClassRef, Side
-from aplens.formats.tables import ANY_CLASS
+from aplens.formats.side import ClassRef, Side, loosely
+from aplens.formats.tables import ANY_CLASS, RUN_LENGTHS
 
 # The 80 classes of COCO keep their ids from a list of 91.
 COCO_IDS = tuple(sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}))
@@ -41,9 +40,14 @@ class JoinedClasses:
 
 def possible_joins(truth: Side, results: Side, naming: Naming, shares_ids: bool) -> list[JoinedClasses]:
     """Each different way in which the results' classes can be meant."""
-    if [ANY_CLASS] in (truth.classes, results.classes) and max(len(truth.classes), len(results.classes)) > 0:
+    if [ANY_CLASS] in (truth.classes, results.classes):
+        nameless, other = (truth, results) if truth.classes == [ANY_CLASS] else (results, truth)
+        if nameless.format != RUN_LENGTHS and len(np.unique(other.label)) > 1:
+            raise InputError(
+                f"{nameless.path}: it has no class column, and the other side has several classes. Add one."
+            )
         name = truth.classes[0].name if len(truth.classes) == 1 else None
-        classes = Classes([1], [name or "object"], np.ones(1, bool))
+        classes = Classes.single(name or "object")
         zeros = np.zeros(len(truth.classes), np.int32), np.zeros(len(results.classes), np.int32)
         return [JoinedClasses(classes, *zeros, "all rows taken as one class, since a side names none", 0)]
 

@@ -1,6 +1,5 @@
 """Which image of the results is which image of the ground truth, and how large it is."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from aplens.arrays import Flags, Floats, Ints
 from aplens.dataset import Key
 from aplens.errors import InputError
 from aplens.files import picture_stem, without_picture_suffix
-from aplens.formats.side import ImageRef, Side
+from aplens.formats.side import ImageRef, Side, loosely
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +22,8 @@ class JoinedImages:
     of_truth: Ints  # the position in `refs` of each of that side's images
     of_results: Ints
     by_id: bool
+    unlabelled: list[str]  # images that only the results have, taken as background
     decisions: list[str]
-
-
-def loosely(name: str) -> str:
-    """Letter case, the way an accent is stored, and leading zeros do not make another name."""
-    plain = unicodedata.normalize("NFC", name).casefold().strip()
-    return plain.lstrip("0") if plain.isdecimal() else plain
 
 
 _SPELLINGS: list[Callable[[ImageRef], str | None]] = [
@@ -96,8 +90,9 @@ def join_images(truth: Side, results: Side, image_list: Sequence[str] | None) ->
     size[~((size > 0) & (size < 2**31)).all(axis=1)] = np.nan
 
     decisions = [] if by_id or not results.images else ["images joined by file name"]
-    if len(strangers) and not complete:
-        decisions.append(f"{words.count(len(strangers), 'image')} without labels taken as background")
+    unlabelled = [] if complete else [results.images[k].shown for k in strangers]
+    if unlabelled:
+        decisions.append(f"{words.count(len(unlabelled), 'image')} without labels taken as background")
     order = sorted(range(len(refs)), key=lambda k: _image_order(refs[k]))
     place = np.argsort(order).astype(np.int32)
     of_truth = place[: len(truth.images)]
@@ -108,6 +103,7 @@ def join_images(truth: Side, results: Side, image_list: Sequence[str] | None) ->
         of_truth,
         place[found],
         by_id,
+        unlabelled,
         decisions,
     )
 
@@ -128,7 +124,8 @@ def _match(results: Side, refs: list[ImageRef]) -> tuple[Ints, bool]:
         return by_id, True
     by_name = match_names(results.images, refs, results.path)
     named = all(ref.id is not None and ref.name for ref in results.images) and (by_name >= 0).any()
-    if position and not named and (by_id >= 0).sum() > (by_name >= 0).sum() - (not (by_name >= 0).any()):
+    ids_do_better = (by_id >= 0).sum() > (by_name >= 0).sum() or not (by_name >= 0).any()
+    if position and not named and ids_do_better:
         return by_id, True
     return by_name, False
 

@@ -3,12 +3,12 @@
 import re
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from aplens import limits
-from aplens.arrays import Floats, Ints, offsets
+from aplens.arrays import Floats, Ints, offsets, ranges
 from aplens.errors import InputError
 from aplens.files import Node, read_text
 from aplens.progress import tracked
@@ -29,6 +29,12 @@ class Lines:
 
     def place(self, row: int) -> str:
         return f"{self.files[self.file[row]]}, line {self.line[row]}"
+
+    def without(self, first: int, count: int) -> "Lines":
+        """Less `count` numbers from position `first`, in the rows that have them."""
+        has = np.diff(self.start) >= first + count
+        numbers = np.delete(self.numbers, ranges(self.start[:-1][has] + first, np.full(has.sum(), count)))
+        return replace(self, numbers=numbers, start=self.start - count * offsets(has))
 
     def last(self, count: int) -> Floats:
         """The last `count` numbers of each row."""

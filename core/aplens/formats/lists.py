@@ -7,10 +7,10 @@ import yaml
 from aplens import limits
 from aplens.errors import InputError
 from aplens.files import Node, picture_stem, read_text
-from aplens.formats.find import nearby
-from aplens.formats.sheet import first_of, read_sheet
+from aplens.formats.columns import image_column
+from aplens.formats.find import YAML, nearby
+from aplens.formats.sheet import read_sheet
 from aplens.formats.side import ImageRef
-from aplens.formats.tables import IMAGE
 
 _LONGEST_YAML = 4_000_000
 
@@ -20,7 +20,7 @@ def read_names(file: Node) -> dict[int, str]:
     if file.is_dir():
         raise InputError(f"{file}: this is a folder. Give data.yaml, or a file with one class name a line.")
     text = read_text(file)
-    if file.suffix.lower() in (".yaml", ".yml"):
+    if file.suffix.lower() in YAML:
         names = _yaml_names(text, file)
     else:
         names = dict(enumerate(filter(None, map(str.strip, text.splitlines()))))
@@ -50,10 +50,27 @@ def _yaml_names(text: str, file: Node) -> dict[int, str]:
 
 
 def find_names(path: Node) -> Node | None:
-    candidates = nearby(
-        path, r"data(set)?\.ya?ml", r"classes\.txt|_darknet\.labels", r"obj\.names", r".+\.names"
+    """Tools keep other YAML nearby too, such as args.yaml."""
+    patterns = (
+        r"data(set)?\.ya?ml",
+        r"classes\.txt|_darknet\.labels",
+        r"obj\.names",
+        r".+\.names",
+        r".+\.ya?ml",
     )
-    return next(candidates, None)
+    for file in nearby(path, *patterns):
+        if file.suffix.lower() not in YAML or re.search(
+            r"^names\s*:", read_text(file, _LONGEST_YAML), re.MULTILINE
+        ):
+            return file
+    return None
+
+
+def keypoint_numbers(names: Node | None) -> int:
+    """From `kpt_shape` in a pose dataset's data.yaml. Its rows look like polygons."""
+    text = read_text(names) if names and names.suffix.lower() in YAML else ""
+    found = re.search(r"^kpt_shape\s*:[\s\[-]+([0-9]{1,4})[\s,-]+([23])", text, re.MULTILINE)
+    return int(found[1]) * int(found[2]) if found else 0
 
 
 def read_image_list(file: Node) -> list[str]:
@@ -71,13 +88,15 @@ def one_size(text: str) -> tuple[float, float] | None:
 
 
 def read_sizes(file: Node) -> list[ImageRef]:
-    columns = (*IMAGE, "name")
-
     def is_header(names: list[str]) -> bool:
-        return bool(first_of(columns, names)) and {"width", "height"} <= set(names)
+        return bool(image_column(names)) and {"width", "height"} <= set(names)
 
     sheet = read_sheet(read_text(file), str(file), is_header, "file_name, width, height")
     sizes = dict(
-        zip(sheet.text(sheet.column(columns) or ""), sheet.numbers("width", "height").tolist(), strict=True)
+        zip(
+            sheet.text(image_column(sheet.cells.columns) or ""),
+            sheet.numbers("width", "height").tolist(),
+            strict=True,
+        )
     )
     return [ImageRef(None, name, *size) for name, size in sizes.items()]

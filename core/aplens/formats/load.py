@@ -13,7 +13,7 @@ from aplens.formats import coco, find, tables
 from aplens.formats.assemble import choose_classes, choose_reading
 from aplens.formats.join_classes import Names, Naming, possible_joins
 from aplens.formats.join_images import join_images
-from aplens.formats.lists import find_names, read_image_list, read_names
+from aplens.formats.lists import find_names, keypoint_numbers, read_image_list, read_names
 from aplens.formats.side import Request, Side
 from aplens.formats.sizes import complete_sizes
 from aplens.ranking import from_ranking
@@ -74,8 +74,11 @@ def load(
         _require_choice(option, value, CHOICES[option])
     truth_path = locate(gt)
     if objects is not None:
+        if masks:
+            raise InputError(f"{truth_path.name}: a ranked list holds no masks.")
         return _ranked_list(truth_path if results is None else locate(results), objects)
-    truth_path, results_path = _both_in(truth_path) if results is None else (truth_path, locate(results))
+    results_path = _results_in(truth_path) if results is None else locate(results)
+    truth_path = find.narrowed(truth_path, results_path)
 
     decisions = []
     list_file = find.image_list_for(truth_path, results_path) if image_list is None else locate(image_list)
@@ -83,9 +86,18 @@ def load(
     if list_file is not None:
         decisions.append(f"images listed in {list_file.name}")
     only_images = None if listed is None else frozenset(listed)
-    truths = find.read_side(truth_path, Request(False, masks, gt_layout, None, run_order, only_images))
-    class_names = frozenset(ref.name for ref in truths[0].classes if ref.name)
-    request = Request(True, masks, result_layout, score_column, run_order, None, class_names)
+    names_file = find_names(truth_path) if names is None else locate(names)
+    request = Request(
+        False, masks, gt_layout, None, run_order, only_images, keypoint_numbers=keypoint_numbers(names_file)
+    )
+    truths = find.read_side(truth_path, request)
+    request = request._replace(
+        results=True,
+        layout=result_layout,
+        score_column=score_column,
+        only_images=None,
+        truth_images=truths[0].images,
+    )
     candidates = find.read_side(results_path, request)
     truth, found = truths[0], candidates[0]
     _require_roles(truth, found, need_scores)
@@ -105,11 +117,11 @@ def load(
         decisions.append(f"class names from {file.name}")
         return read_names(file)
 
-    unnamed = truth.format != coco.DATASET and not class_names
+    unnamed = truth.format != coco.DATASET and not any(ref.name for ref in truth.classes)
     naming = Naming(
-        names_in(locate(names) if names is not None else find_names(truth.path) if unnamed else None),
+        names_in(names_file if unnamed or names is not None else None),
         names_in(None if result_names is None else locate(result_names)),
-        lambda: names_in(find_names(found.path) or find_names(truth.path)),
+        lambda: names_in(find_names(found.path) or names_file),
         class_offset,
     )
     shares_ids = joined.by_id and found.format in (coco.LIST, coco.DATASET)
@@ -133,6 +145,7 @@ def load(
             tuple(filter(None, [*decisions, classes.decision])),
             truth.filled,
             pictures,
+            unlabelled=tuple(joined.unlabelled),
             scored=found.score is not None or not len(found.image),
         ),
     )
@@ -150,7 +163,7 @@ def _folder(location: Location) -> Node:
     return folder
 
 
-def _both_in(path: Node) -> tuple[Node, Node]:
+def _results_in(path: Node) -> Node:
     if not path.is_dir():
         if tables.is_ranking(read_text(path, 20_000)):
             raise InputError(f"{path}: a ranked list needs the number of objects. Give it as `objects=`.")
@@ -158,7 +171,7 @@ def _both_in(path: Node) -> tuple[Node, Node]:
     found = find.survey(path)
     if len(found) == 1:
         raise InputError(f"{path}: it holds only one side. Give the ground truth, and then the results.")
-    return find.only(path, found, results=False), find.only(path, found, results=True)
+    return find.only(path, found, results=True)
 
 
 def _ranked_list(file: Node, objects: int) -> Dataset:

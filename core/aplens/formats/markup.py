@@ -13,7 +13,16 @@ from aplens.boxes import to_xywh
 from aplens.errors import InputError
 from aplens.files import Node, picture_stem, read_text
 from aplens.formats.shapes import Polygons
-from aplens.formats.side import ClassRef, ImageRef, Numbering, Request, Side, number, truth_value
+from aplens.formats.side import (
+    ClassRef,
+    ImageRef,
+    Numbering,
+    Request,
+    Side,
+    class_numbering,
+    number,
+    truth_value,
+)
 from aplens.progress import tracked
 
 VOC = "VOC XML"
@@ -23,7 +32,7 @@ VOC = "VOC XML"
 class _Rows:
     images: list[ImageRef] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)  # for each image
-    classes: Numbering = field(default_factory=Numbering)
+    classes: Numbering = field(default_factory=class_numbering)
     image: list[int] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     corners: list[list[float]] = field(default_factory=list)

@@ -100,7 +100,7 @@ def _plain(name: str) -> str:
 
 def read_sheet(text: str, source: str, is_header: Callable[[list[str]], bool], expected: str) -> Sheet:
     if not (header := find_header(text, is_header)):
-        raise InputError(f"{source}: no header row was found. It needs the columns {expected}.")
+        raise InputError(f"{source}: no header row with the needed columns was found. Name them {expected}.")
     skipped, separator, names = header
     limits.enforce(text.count("\n"), limits.ROWS, "rows", source)
     if "\0" in text:

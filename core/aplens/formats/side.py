@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Hashable
+import unicodedata
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -50,7 +51,8 @@ class Request(NamedTuple):
     score_column: str | None = None
     run_order: str | None = None
     only_images: frozenset[str] | None = None  # stems; a reader may skip the files of other images
-    class_names: frozenset[str] = frozenset()  # the ground truth's, when reading results
+    truth_images: Sequence[ImageRef] = ()  # when reading results
+    keypoint_numbers: int = 0  # how many numbers follow the box in a row of YOLO pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +104,8 @@ def as_key(value: Hashable) -> Key:
     if isinstance(value, float) and value.is_integer():
         return int(value)
     text = str(value).strip()
+    if re.fullmatch(r"[0-9]\.[0-9]+e\+0[0-9]", text):  # as np.savetxt writes it
+        return as_key(float(text))
     return int(text.partition(".")[0]) if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.0+)?", text) else text
 
 
@@ -120,6 +124,23 @@ class Numbering(dict[Hashable, int]):
         return packed("i", map(self.__getitem__, values), len(values))
 
 
+def loosely(name: str) -> str:
+    """Letter case, spacing, the way an accent is stored, and leading zeros do not make another name."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return plain.lstrip("0") if plain.isdecimal() else plain
+
+
+def class_numbering() -> Numbering:
+    """Spellings of one name are one class. In a name of one or two letters, case matters."""
+    first_spelling: dict[str, str] = {}
+
+    def canonical(value: Hashable) -> Key:
+        key = as_key(value)
+        return first_spelling.setdefault(loosely(key), key) if isinstance(key, str) and len(key) > 2 else key
+
+    return Numbering(canonical)
+
+
 def number(text: str | None, what: str, place: str) -> float:
     """A number as people write it, with a point or a comma."""
     try:
@@ -129,8 +150,17 @@ def number(text: str | None, what: str, place: str) -> float:
         raise InputError(f"{place}: {what} {found}. Fix or remove it.") from None
 
 
-def is_relative(coordinates: Floats) -> bool:
-    return bool(coordinates.size and np.abs(coordinates).max() < RELATIVE_BELOW)
+def is_relative(largest: Floats, place: Callable[[int], str]) -> bool:
+    """Whether rows with these largest coordinates are in 0-1 units. A stray row must not decide for all."""
+    small = largest < RELATIVE_BELOW
+    if not (small & (largest > 0)).sum() > (largest >= RELATIVE_BELOW).sum():
+        return False
+    if not small.all():
+        row = int(np.argmin(small))
+        raise InputError(
+            f"{place(row)}: it holds {largest[row]:g}, and the other rows are in 0-1 units. Fix or remove it."
+        )
+    return True
 
 
 _YES = {"1", "1.0", "true", "yes", "y", "t", "tp", "correct", "right", "hit", "✓"}

@@ -35,6 +35,7 @@ def complete_sizes(
             decisions.append(f"sizes from {file.name}")
 
     if isinstance(sizes, str) and (common := one_size(sizes)):
+        decisions += [f"sizes taken as {common[0]:g}x{common[1]:g}"] * bool(missing())
         size[missing()] = common
     elif sizes is not None:
         try:

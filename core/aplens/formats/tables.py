@@ -1,7 +1,6 @@
 """CSV: boxes (TensorFlow style, Open Images), Kaggle's run lengths, and a textbook's ranked list."""
 
 import re
-from collections.abc import Collection
 from functools import partial
 
 import numpy as np
@@ -11,62 +10,30 @@ from aplens.arrays import Flags, Floats, Ints
 from aplens.boxes import to_xywh
 from aplens.errors import InputError
 from aplens.files import Node, read_text
+from aplens.formats.columns import CORRECT, KNOWN, RUNS, SCORE, box_columns, class_column, image_column
 from aplens.formats.shapes import Spans
 from aplens.formats.sheet import Sheet, find_header, first_of, read_sheet
-from aplens.formats.side import ClassRef, ImageRef, Numbering, Request, Side, is_relative, truth_value
+from aplens.formats.side import (
+    ClassRef,
+    ImageRef,
+    Numbering,
+    Request,
+    Side,
+    class_numbering,
+    is_relative,
+    truth_value,
+)
 
 RUN_LENGTHS = "Run-length CSV"
-ANY_CLASS = ClassRef(None, "object")
-
-IMAGE = (
-    "filename",
-    "imagename",
-    "imagepath",
-    "imageid",
-    "image",
-    "imgname",
-    "imgid",
-    "img",
-    "file",
-    "path",
-    "id",
-)
-_CLASS = (
-    "classname",
-    "categoryname",
-    "labelname",
-    "name",
-    "class",
-    "label",
-    "category",
-    "classid",
-    "categoryid",
-)
-_SCORE = ("score", "confidence", "conf", "probability", "prob", "scores")
-_RUNS = ("encodedpixels", "rle", "rlemask", "annotation", "predicted", "segmentation")
-_CORRECT = ("correct", "iscorrect", "tp", "istp", "tpfp", "truepositive", "hit", "match", "right", "verdict")
-_BOXES = [
-    (layout, columns.split())
-    for layout, spellings in {
-        "corners": "xmin ymin xmax ymax, x1 y1 x2 y2, left top right bottom, xtl ytl xbr ybr",
-        "centre": "cx cy w h, cx cy width height, xcenter ycenter w h, xcenter ycenter width height",
-        "xywh": "x y w h, bboxx bboxy bboxwidth bboxheight, bboxx bboxy bboxw bboxh, xmin ymin w h, "
-        "x y width height, left top width height, xmin ymin width height",
-    }.items()
-    for columns in spellings.split(",")
-]
-
-
-def _box_columns(names: Collection[str]) -> tuple[str, list[str]] | None:
-    return next(((layout, columns) for layout, columns in _BOXES if set(columns) <= set(names)), None)
+ANY_CLASS = ClassRef(None, None)
 
 
 def _is_header(names: list[str]) -> bool:
-    return bool(first_of(IMAGE, names) and (_box_columns(names) or first_of(_RUNS, names)))
+    return bool(image_column(names) and (box_columns(names) or first_of(RUNS, names)))
 
 
 def _is_ranking_header(names: list[str]) -> bool:
-    return bool(first_of(_CORRECT, names)) and not _is_header(names)
+    return bool(first_of(CORRECT, names)) and not _is_header(names)
 
 
 def is_ranking(text: str) -> bool:
@@ -78,7 +45,7 @@ def holds_results(text: str) -> bool | None:
     if not (header := find_header(text, _is_header)):
         return None
     names = header[2]
-    return "predicted" in names or (bool(first_of(_SCORE, names)) and "isgroupof" not in names)
+    return "predicted" in names or (bool(first_of(SCORE, names)) and "isgroupof" not in names)
 
 
 def read_table(path: Node, request: Request) -> list[Side]:
@@ -90,19 +57,19 @@ def read_table(path: Node, request: Request) -> list[Side]:
     sheet = read_sheet(
         text, str(path), _is_header, "filename, class, xmin, ymin, xmax, ymax (and score for results)"
     )
-    boxes = _box_columns(sheet.cells.columns)
-    runs = sheet.column(_RUNS) if request.masks or not boxes else None
+    boxes = box_columns(sheet.cells.columns)
+    runs = sheet.column(RUNS) if request.masks or not boxes else None
     geometry = [runs] if runs else boxes[1] if boxes else []
 
     images = Numbering(str)
-    image = images.of(sheet.text(sheet.column(IMAGE) or ""))
+    image = images.of(sheet.text(image_column(sheet.cells.columns) or ""))
     size = _sizes(sheet, image, len(images.seen), geometry)
     # A row with nothing but an image's name stands for a background image.
     has_object = (~sheet.cells[geometry].isin(["", "-1"] if runs else [""])).any(axis=1).to_numpy()
     sheet, image = sheet.only(has_object), image[has_object]
     label, classes = _classes(sheet, needed=not runs)
     # Open Images' ground truth has a Confidence column too, and there it is not a score.
-    score = sheet.column(_SCORE if request.results else _SCORE[:1])
+    score = sheet.column(SCORE if request.results else SCORE[:1])
     if score and not request.results and (sheet.cells[score] == "").any():
         score = None
     crowd, difficult = sheet.column(("isgroupof", "iscrowd", "crowd")), sheet.column(("difficult",))
@@ -130,7 +97,13 @@ def read_table(path: Node, request: Request) -> list[Side]:
             for order in ([request.run_order] if request.run_order else ["column", "row"])
         ]
     numbers = sheet.numbers(*geometry)
-    return [side("CSV", box=to_xywh(numbers, request.layout or boxes[0]), relative=is_relative(numbers))]
+    return [
+        side(
+            "CSV",
+            box=to_xywh(numbers, request.layout or boxes[0]),
+            relative=is_relative(np.abs(numbers).max(axis=1), sheet.place),
+        )
+    ]
 
 
 def _sizes(sheet: Sheet, image: Ints, images: int, geometry: list[str]) -> Floats:
@@ -145,13 +118,12 @@ def _sizes(sheet: Sheet, image: Ints, images: int, geometry: list[str]) -> Float
 
 
 def _classes(sheet: Sheet, needed: bool) -> tuple[Ints, list[ClassRef]]:
-    if column := sheet.column(_CLASS):
-        classes = Numbering()
+    if column := class_column(sheet.cells.columns):
+        classes = class_numbering()
         return classes.of(sheet.text(column)), [ClassRef.written(key) for key in classes.seen]
-    known = {*IMAGE, *_SCORE, "difficult", "iscrowd", *(name for _, columns in _BOXES for name in columns)}
-    if needed and (others := [name for name in sheet.cells.columns if name not in known]):
+    if needed and (others := [name for name in sheet.cells.columns if name not in KNOWN]):
         raise InputError(
-            f"{sheet.source}: no column is named 'class'. If one of {words.some(others)} is, rename it."
+            f"{sheet.source}: no class column was found among {words.some(others)}. Name it 'class'."
         )
     return np.zeros(len(sheet.cells), np.int32), [ANY_CLASS]
 
@@ -169,8 +141,8 @@ def read_ranking(text: str, source: str) -> tuple[Flags, Floats | None]:
     """Each verdict and its score, from `score,correct` rows or from words such as "TP FP TP"."""
     if find_header(text, _is_ranking_header) and None in map(truth_value, re.split(r"[\s,;]+", text.strip())):
         sheet = read_sheet(text, source, _is_ranking_header, "score, correct")
-        score = sheet.column(_SCORE)
-        correct = sheet.flags(sheet.column(_CORRECT) or "", blank=None)
+        score = sheet.column(SCORE)
+        correct = sheet.flags(sheet.column(CORRECT) or "", blank=None)
         return correct, sheet.numbers(score)[:, 0] if score else None
     tokens = re.findall(r"[^\s,;]+", text)
     if None not in map(truth_value, tokens):

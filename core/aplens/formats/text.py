@@ -17,16 +17,29 @@ from aplens.errors import InputError
 from aplens.files import Node, picture_stem
 from aplens.formats.lines import Lines, read_lines
 from aplens.formats.shapes import Polygons
-from aplens.formats.side import ClassRef, ImageRef, Numbering, Request, Side, as_key, is_relative
+from aplens.formats.side import (
+    RELATIVE_BELOW,
+    ClassRef,
+    ImageRef,
+    Numbering,
+    Request,
+    Side,
+    as_key,
+    class_numbering,
+    is_relative,
+    loosely,
+)
 
 YOLO, TEXT, DEVKIT = "YOLO", "Text", "VOC devkit results"
-DEVKIT_NAME = re.compile(r"(?:comp\d.*?_)?det_(?P<split>[a-z]+\d*)_(?P<name>.+)", re.IGNORECASE)
+DEVKIT_NAME = re.compile(r"(?:comp\d.*?_)?det_(?P<split>[a-z]+\d*)_(?:\d{4}_)?(?P<name>.+)", re.IGNORECASE)
 
 
 def read_text_files(path: Node, files: Sequence[Node], request: Request) -> list[Side]:
     if request.only_images is not None:
         files = [file for file in files if picture_stem(file.stem) in request.only_images]
     lines = read_lines(files, path.name)
+    if request.keypoint_numbers:
+        lines = lines.without(4, request.keypoint_numbers)
     if lines.skipped and not lines.files:
         raise InputError(
             f"{path}: no line in it is a class and a box. Check that it is the right file or folder."
@@ -37,9 +50,14 @@ def read_text_files(path: Node, files: Sequence[Node], request: Request) -> list
 
 
 def _is_by_class(lines: Lines, request: Request) -> bool:
+    """Named as the devkit does, or with the images in the rows and not in the files' names."""
     stems = [file.stem for file in lines.files]
-    named_as_classes = request.class_names.issuperset(stems) and request.class_names.isdisjoint(lines.head)
-    return request.results and bool(stems) and (all(map(DEVKIT_NAME.fullmatch, stems)) or named_as_classes)
+    if not (request.results and stems):
+        return False
+    images = {loosely(picture_stem(ref.shown)) for ref in request.truth_images}
+    in_rows = images.isdisjoint(map(loosely, stems)) and not images.isdisjoint(map(loosely, set(lines.head)))
+    are_indices = all(head.isdigit() and len(head) < 4 for head in set(lines.head))
+    return all(map(DEVKIT_NAME.fullmatch, stems)) or (in_rows and not are_indices)
 
 
 def _by_class(path: Node, lines: Lines) -> Side:
@@ -87,7 +105,10 @@ def _heads(lines: Lines, numbers: int) -> list[str]:
 def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
     lengths = np.diff(lines.start)
     indexed = all(isinstance(as_key(head), int) or head.isdigit() for head in set(lines.head))
-    has_polygons = indexed and lengths.max(initial=0) > 5 and is_relative(lines.numbers)
+    has_polygons = indexed and lengths.max(initial=0) > 5
+    has_polygons = has_polygons and is_relative(
+        np.maximum.reduceat(np.abs(lines.numbers), lines.start[:-1]), lines.place
+    )
     scored = _is_scored(lines, request, has_polygons)
     if has_polygons:
         _require(lines, lengths % 2 == scored, "a class and x, y pairs, with a score on every row or on none")
@@ -95,7 +116,7 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
         sound = lengths == 4 + scored if indexed else lengths >= 4 + scored
         _require(lines, sound, "a class, a score and a box" if scored else "a class and a box")
 
-    classes = Numbering(int if indexed and all(map(str.isdecimal, set(lines.head))) else as_key)
+    classes = Numbering(int) if all(map(str.isdecimal, set(lines.head))) and indexed else class_numbering()
     label = classes.of(lines.head if indexed else _heads(lines, 4 + scored))
     difficult = np.zeros(len(label), bool)
     difficult[lines.flagged] = True
@@ -120,17 +141,23 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
         score = lines.last(1)[:, 0] if scored else None
         return [side(YOLO, box=box, relative=True, score=score, shapes=shapes, decisions=note)]
 
-    numbers, sides = lines.last(4 + scored), []
+    numbers, sides, refusals = lines.last(4 + scored), [], []
     for column in _score_columns(numbers, request) if scored else [None]:
         coordinates = numbers[:, 1:] if column == "second" else numbers[:, :4]
         score = None if column is None else numbers[:, 0 if column == "second" else 4].copy()
-        relative = is_relative(coordinates)
+        try:
+            relative = is_relative(np.abs(coordinates).max(axis=1), lines.place)
+        except InputError as refusal:
+            refusals.append(refusal)
+            continue
         for layout in [request.layout] if request.layout else _layouts(coordinates, relative):
             reading = {"result_layout" if request.results else "gt_layout": layout}
             reading |= {"score_column": column} if column else {}
             name = YOLO if relative and layout == "centre" and column != "second" else TEXT
             box = to_xywh(coordinates, layout)
             sides.append(side(name, box=box, relative=relative, score=score, reading=reading))
+    if not sides:
+        raise refusals[-1]
     return sides
 
 
@@ -139,7 +166,12 @@ def _is_scored(lines: Lines, request: Request, has_polygons: bool) -> bool:
     if not len(lengths):
         return request.results
     if has_polygons:  # points come in pairs, so an odd count includes a score
-        return bool((lengths % 2).mean() >= 0.5)
+        if not request.results and (lengths % 2).all():
+            raise InputError(
+                f"{lines.place(0)}: these rows are not polygons. If they are results, give the ground truth "
+                "first. If they hold keypoints, give the data.yaml with their kpt_shape as `names=`."
+            )
+        return bool(request.results and (lengths % 2).mean() >= 0.5)
     if request.results:
         return bool((lengths > 4).mean() >= 0.5)
     if lengths.min() < 5:
@@ -152,10 +184,11 @@ def _is_scored(lines: Lines, request: Request, has_polygons: bool) -> bool:
 def _score_columns(numbers: Floats, request: Request) -> list[str]:
     if request.score_column or not len(numbers):
         return [request.score_column or "last"]
+    if (np.abs(numbers[:, :4]) < RELATIVE_BELOW).all() and (numbers[:, 4] >= RELATIVE_BELOW).any():
+        return ["last"]  # YOLO's rows, with scores out of 100
     columns = {"second": numbers[:, 0], "last": numbers[:, 4]}
-    return [name for name, values in columns.items() if not ((values < 0) | (values > 1)).any()] or list(
-        columns
-    )
+    in_range = [name for name, values in columns.items() if not ((values < 0) | (values > 1)).any()]
+    return in_range or list(columns)
 
 
 def _layouts(coordinates: Floats, relative: bool) -> list[str]:

@@ -74,7 +74,7 @@ def small_multiples(curves: Mapping[str, Curve], ap: Sequence[float]) -> Spec:
 
 
 @Figure
-def heat_map(ap: Floats, rows: Sequence[str], columns: Sequence[str], height: int | None = None) -> Spec:
+def heat_map(ap: Floats, rows: Sequence[str], columns: Sequence[str]) -> Spec:
     """AP from 0 to 1, as (rows, columns)."""
     text = [[words.percent(value) for value in row] for row in ap]
     details = [[[k, chart_text(name), column] for column in columns] for k, name in enumerate(rows)]
@@ -83,9 +83,7 @@ def heat_map(ap: Floats, rows: Sequence[str], columns: Sequence[str], height: in
         ap, text, scale, zmin=0, **hover("%{customdata[1]} at IoU %{customdata[2]}: %{text}", details)
     )
     x = named_axis(list(columns), side="top", title="IoU threshold")
-    return chart(
-        [cells], x, rows_axis([chart_text(name, 28) for name in rows]), height or 30 * len(rows) + 80
-    )
+    return chart([cells], x, rows_axis([chart_text(name, 28) for name in rows]), 30 * len(rows) + 80)
 
 
 @Figure

@@ -3,6 +3,13 @@
 const REPORT_AFTER_MS = 300;
 const PLAY_STEP_MS = 550;
 
+// Streamlit adds a history entry for each change of the URL's choices, so Back would need many presses.
+if (!history.aplens) {
+  const push = (history.aplens = history.pushState.bind(history));
+  history.pushState = (state, title, url) =>
+    new URL(url, location.href).pathname === location.pathname ? history.replaceState(state, title, url) : push(state, title, url);
+}
+
 function loadPlotly() {
   window.aplensPlotly ??= new Promise((resolve) => {
     document.head.append(Object.assign(document.createElement("script"), { src: "/aplens/plotly.min.js", onload: resolve }));

@@ -25,14 +25,7 @@ def show() -> None:
     session = current()
     common.header(session, "Which classes are weak?", "Click a class to open its curve.")
     common.require_curves(session)
-    summary = evaluate(session.data, session.rules, COCO_THRESHOLDS).summary
-    caption = f"COCO's twelve figures, under the rules of {session.protocol}"
-    if np.isnan(list(summary.values())).any():
-        caption += ". A dash: no objects of that size, or no image sizes to tell by"
-    st.html(
-        snippets.muted(caption)
-        + snippets.stats({name: words.percent(value) for name, value in summary.items()})
-    )
+    st.html(snippets.twelve_figures(session.data, session.protocol, session.rules))
 
     bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
     with bar:

@@ -55,6 +55,7 @@ def bound(
     key: str,
     value: Choice,
     store: Callable[[Choice], object],
+    /,
     *args: Any,
     **kwargs: Any,
 ) -> Choice:
@@ -85,14 +86,12 @@ def title(text: str, sentence: str) -> None:
     st.html(tag("div.ap-title", tag("h1", text), tag("p", sentence)))
 
 
-def header(
-    session: Session, text: str, sentence: str, protocol: str | None = "Protocol", runs: bool = True
-) -> None:
+def header(session: Session, text: str, sentence: str, protocol: str | None = "Protocol") -> None:
     """The page's title, the choices that all pages share, and any errors and warnings."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container():
             title(text, sentence)
-        if runs and len(session.history) > 1:
+        if len(session.history) > 1:
             hint = "The results file to look at."
             store = partial(setattr, session, "run")
             bound(
@@ -133,6 +132,10 @@ def require_curves(session: Session) -> None:
     """Raises where the data cannot be ranked under the chosen protocol; the app shows the reason."""
     if not len(session.data.classes):
         raise InputError("There are no classes in these files, so there is nothing to draw.")
+    if not session.data.origin.scored:
+        st.page_link(
+            st.session_state["gap page"], label="See the Kaggle sweep", icon=":material/arrow_forward:"
+        )
     if problem := obstacle(session.data, session.rules):
         raise InputError(problem)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from aplens import error_types, words
-from aplens.analysis.error_types import KINDS, MISSED, RULES, ErrorTypes
+from aplens.analysis.error_types import KINDS, MISSED, TIDE, ErrorTypes
 from aplens.engine.evaluation import verdicts_of
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.live.panel import show_chart
@@ -54,7 +54,7 @@ def _error_types(session: Session) -> None:
 
 def _worst(cost: pd.Series) -> str:
     if not cost.max() > 0:
-        return "Nothing to gain."
+        return "No single kind of fix gains anything."
     kind = str(cost.idxmax())
     return f"The costliest is “{kind}”: {KINDS[kind]}."
 
@@ -68,4 +68,4 @@ def _open(session: Session, errors: ErrorTypes, kind: int, label: int | None) ->
         partners = errors.partner[rows]
     name, meaning = list(KINDS.items())[kind]
     title = f"{name.capitalize()} ({len(rows):,}): {meaning}"
-    gallery.open_detections(title, data, verdicts_of(data, RULES, session.iou), rows, partners)
+    gallery.open_detections(title, data, verdicts_of(data, TIDE, session.iou), rows, partners)

@@ -8,7 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from aplens import Dataset, OperatingPoints, Protocol, words
-from aplens.analysis.operating import BACKGROUND, Confusion, Point, confusion
+from aplens.analysis.operating import NOTHING_THERE, Confusion, Point, confusion
 from aplens.arrays import Ints
 from aplens.engine.evaluation import class_curve, verdicts_of
 from aplens_dashboard import figures, snippets
@@ -46,7 +46,7 @@ class _View:
         partners = np.concatenate(
             [rows.actual[rows.predicted == self.label], rows.predicted[rows.actual == self.label]]
         )
-        closeness = np.bincount(partners[partners != BACKGROUND], minlength=classes).astype(float)
+        closeness = np.bincount(partners[partners != NOTHING_THERE], minlength=classes).astype(float)
         closeness[self.label] = np.inf
         return np.argsort(-closeness, kind="stable")[:_MOST_CLASSES]
 

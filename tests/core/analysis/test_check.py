@@ -37,6 +37,9 @@ PLANTED = {
     "stretched": ([scaled(416 / W, 416 / H)], "box_scale"),
     "stretched to an odd size": ([scaled(896 / W, 512 / H)], "box_scale"),
     "letterboxed": ([LETTERBOX], "box_scale"),
+    "width and height swapped": ([scaled(H / W, W / H)], "box_scale"),
+    "shifted twice": ([boxes(lambda x, y, w, h: [x - w / 2, y - h / 2, w, h])], "box_layout"),
+    "images from 0": ([lambda rows: [r | {"image_id": r["image_id"] - 1} for r in rows]], "unknown_images"),
     "halved": ([scaled(0.5, 0.5)], "box_scale"),
     "ids from 0": ([classes(lambda k: k - 1)], "class_mapping"),
     "two classes swapped": ([classes(lambda k: {3: 6, 6: 3}.get(k, k))], "class_mapping"),
@@ -69,7 +72,7 @@ def test_named_and_repaired(scenes, scenes_json, mistake):
     assert not codes(data, "error", "warning")
 
 
-@pytest.mark.parametrize("change", [CORNERS, UNIT])
+@pytest.mark.parametrize("change", [CORNERS, CENTRES, UNIT])
 def test_a_mistake_in_the_ground_truth(scenes, scenes_json, change):
     truth, results = scenes_json
     finding = aplens.check(load(truth | {"annotations": change(truth["annotations"])}, results))[0]
@@ -90,6 +93,7 @@ WARNINGS = {
     "score_ties": lambda t, r: (t, [row | {"score": round(row["score"], 1)} for row in r]),
     "partial_results": lambda t, r: (t, [row for row in r if row["image_id"] <= 50]),
     "partial_results for classes": lambda t, r: (t, [row for row in r if row["category_id"] > 3]),
+    "partial_results cut off": lambda t, r: (t, [row for row in r if row["image_id"] <= 74]),
     "duplicate_rows": lambda t, r: (t, r + r[:3]),
     "degenerate_boxes": lambda t, r: (t, [*r, r[0] | {"bbox": [5, 5, -3, 4], "score": 0.001}]),
     "unknown_images": lambda t, r: (t, [*r, r[0] | {"image_id": 999}]),
@@ -118,7 +122,7 @@ def test_the_cap_is_reported_with_its_cost():
 
 def test_another_split_is_an_error_unless_there_is_too_little_to_tell(scenes_json):
     truth, results = scenes_json
-    moved = [row | {"image_id": row["image_id"] % 80 + 1} for row in results]
+    moved = [row | {"image_id": 81 - row["image_id"]} for row in results]
     assert codes(load(truth, moved), "error") == ["unrelated_files"]
     assert "unrelated_files" in codes(load(truth, moved[:40]), "warning")
 

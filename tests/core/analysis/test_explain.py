@@ -44,7 +44,7 @@ def test_evidence_names_the_class_that_enters_the_mean():
     assert (bridge.largest.entered, bridge.largest.delta) == (["cat"], -0.5)
 
 
-@pytest.mark.parametrize("typed", ["55.0", "0.550", "55.0%", "0,550", " 55,0 % ", 0.55])
+@pytest.mark.parametrize("typed", ["55.0", "0.550", "55.0%", "0,550", " 55,0 % ", "5.50e-01", 0.55])
 def test_identify_reads_a_number_as_it_was_printed(typed):
     matches = aplens.identify(aplens.from_ranking([True], 10), typed)
     assert matches.groups[0].presets == ["ultralytics-8.4.36", "yolov5"]
@@ -78,3 +78,10 @@ def test_identify_tries_the_repairs(scenes):
 def test_identify_refuses_what_is_no_map(scenes, typed):
     with pytest.raises(InputError, match="not an mAP"):
         aplens.identify(scenes, typed)
+
+
+def test_headlines_claim_nothing_that_is_not_there():
+    perfect = aplens.explain(aplens.from_ranking([True], 1), "yolov5", "coco")
+    assert perfect.headline == "All 0.5 points come from how the curve is summed."
+    only_difficult = load(*one_image([(BOX, {"difficult": 1})], [BOX]))
+    assert "no objects" in aplens.explain(only_difficult, "coco", "darknet").headline

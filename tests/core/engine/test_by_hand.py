@@ -1,6 +1,7 @@
 """Cases small enough to work out on paper."""
 
 import math
+import pickle
 
 import pytest
 
@@ -30,6 +31,7 @@ def test_textbook(method, ap):
 
 def test_a_long_ranked_list_is_not_capped():
     assert aplens.evaluate(aplens.from_ranking([True] * 500, 500), "coco").map == 1
+    assert aplens.evaluate(aplens.from_ranking([True] * 500, 500), "darknet").map == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -98,3 +100,15 @@ def test_grid_points_lost_to_rounding(points, built, lost):
 def test_columns_cannot_be_edited_behind_cached_results(scenes):
     with pytest.raises(ValueError, match="read-only"):
         scenes.detections.score[0] = 0
+    with pytest.raises(ValueError, match="read-only"):
+        pickle.loads(pickle.dumps(scenes)).detections.score[0] = 0
+    with pytest.raises(ValueError, match="read-only"):
+        aplens.evaluate(scenes).table.ap[:] = 0
+
+
+def test_too_many_overlaps_are_refused(monkeypatch):
+    data = load(*one_image([BOX] * 3, [BOX] * 3))
+    aplens.evaluate(load(*one_image([BOX], [BOX])))  # compiled first, with the real limit
+    monkeypatch.setattr("aplens.limits.OVERLAPS", 5)
+    with pytest.raises(InputError, match="overlapping pairs"):
+        aplens.evaluate(data)

@@ -48,6 +48,12 @@ HEADER = "filename,class,score,xmin,ymin,xmax,ymax\n"
         ),
         ("r.csv", HEADER + "a.jpg,dog,0,9,1,1,5,5", r"line 2: it has more cells"),
         ("r.csv", HEADER.replace("class", "species") + "a.jpg,dog,1,1,1,5,5", "species"),
+        (
+            "a.txt",
+            "0 .5 .5 .2 .2 .9\n0 .5 .5 .2 .2 .8\n0 50 50 20 20 .7",
+            r"line 3: .*other rows are in 0-1 units",
+        ),
+        ("r.json", '{"predictions": []}', "one list of results"),
         ("r.csv", "a,b\n1,2", "no header row"),
         (
             "r.xml",

@@ -183,3 +183,64 @@ def test_export_gives_names_whole_number_ids(tmp_path):
     )
     assert results == [{"image_id": 1, "category_id": 1, "bbox": BOX, "score": 0.9}]
     assert truth["categories"] == [{"id": 1, "name": "dog"}]
+
+
+FOUND = LABEL.strip() + " 0.9"
+CSV = "filename,class,xmin,ymin,xmax,ymax\n"
+PERFECT = {
+    "pose rows": {
+        "labels/a.txt": LABEL.strip() + " 0.9 0.9 2 0.1 0.1 1",
+        "found/a.txt": LABEL.strip() + " 0.2 0.2 0.7 0.3 0.3 0.6 0.9",
+        "pose.yaml": "names: [x]\nkpt_shape: [2, 3]",
+    },
+    "subfolders": {
+        "labels/a.txt": LABEL,
+        "labels/more/b.txt": LABEL,
+        "found/a.txt": FOUND,
+        "found/b.txt": FOUND + "9",
+    },
+    "the split that the results name": {
+        "ds/labels/train/b.txt": LABEL,
+        "ds/labels/val/a.txt": LABEL,
+        "found/a.txt": FOUND,
+    },
+    "scores out of 100": {"labels/a.txt": LABEL, "found/a.txt": LABEL.strip() + " 90"},
+    "np.savetxt": {"labels/a.txt": "0.000000000000000000e+00" + LABEL[1:], "found/a.txt": FOUND},
+    "a file for each class": {
+        "truth/a.txt": "cat 1 1 9 9",
+        "found/cat.txt": "a .9 1 1 9 9",
+        "found/dog.txt": "a .9 1 1 9 9",
+    },
+    "a row number before the image": {
+        "g.csv": CSV + "a.jpg,dog,1,1,9,9",
+        "r.csv": "id,name,cls,conf,x0,y0,x1,y1\n1,a.jpg,dog,.9,1,1,9,9",
+    },
+    "spellings of one class": {
+        "g.csv": CSV + "a.jpg,Café table,1,1,9,9\nb.jpg,cafe\u0301\xa0table,1,1,9,9",
+        "r.csv": CSV.strip() + ",score\na.jpg,café table,1,1,9,9,1\nb.jpg,café table,1,1,9,9,1",
+    },
+}
+
+
+@pytest.mark.parametrize("case", PERFECT)
+def test_a_perfect_detector_in_an_awkward_form(tmp_path, case):
+    data = load_files(tmp_path, PERFECT[case])
+    assert (map50(data), data.origin.unlabelled) == (1, ())
+
+
+def test_a_class_may_be_called_object_and_a_missing_class_column_is_refused(tmp_path):
+    results = CSV.strip() + ",score\na.jpg,hand,1,1,9,9,1\na.jpg,object,50,50,60,60,1"
+    assert map50(load_files(tmp_path, {"g.csv": CSV + "a.jpg,object,1,1,9,9", "r.csv": results})) == 0
+    with pytest.raises(InputError, match="no class column"):
+        load_files(tmp_path, {"g.csv": CSV.replace("class,", "") + "a.jpg,1,1,9,9", "r.csv": results})
+
+
+def test_many_images_without_labels_are_a_finding(tmp_path):
+    data = load_files(tmp_path, {"labels/a.txt": LABEL} | {f"found/{name}.txt": FOUND for name in "abcd"})
+    assert "3 of the 4 images" in aplens.check(data)[0].message
+
+
+def test_a_stray_text_id_does_not_renumber_the_export():
+    truth, results = one_image([(BOX, {"category_id": 2})], [(BOX, {"category_id": "x"})])
+    exported, rows = to_coco(load(truth | {"categories": truth["categories"][1:]}, results))
+    assert (exported["categories"][0]["id"], rows[0]["category_id"]) == (2, 3)

@@ -6,9 +6,10 @@ from aplens.analysis.check import coverage, rows
 from aplens.analysis.check.class_mapping import class_mistakes
 from aplens.analysis.check.finding import SEVERITIES, Finding, with_repair
 from aplens.analysis.check.geometry import geometry_mistakes
+from aplens.analysis.check.image_mapping import image_mistakes
 from aplens.dataset import Dataset, shared
 
-__all__ = ["Finding", "check", "repaired", "repairs_up_to"]
+__all__ = ["Finding", "apply_repairs", "check", "repaired", "repairs_up_to"]
 
 
 def check(data: Dataset) -> list[Finding]:
@@ -22,14 +23,20 @@ def _findings(data: Dataset) -> list[Finding]:
         return []
     findings, mended = [], data
     # Classes can only be judged once the boxes lie on their objects.
-    for search in (geometry_mistakes, class_mistakes):
+    for search in (image_mistakes, geometry_mistakes, class_mistakes):
         for mistake, repair in list(search(mended)):
             finding, mended = with_repair(mistake, mended, repair, "Read that way")
             findings.append(finding)
     if not findings:
         findings += coverage.unrelated_files(data)
     # What is left is judged after the repairs, so that one mistake is not blamed twice.
-    looks = [coverage.unknown_rows, coverage.partial_results, rows.faulty_rows, rows.area_field]
+    looks = [
+        coverage.unknown_rows,
+        coverage.unlabelled_images,
+        coverage.partial_results,
+        rows.faulty_rows,
+        rows.area_field,
+    ]
     if data.origin.scored:
         looks += [rows.score_cut, rows.score_ties, rows.detection_cap, rows.annotation_ids]
     for look in (*looks, coverage.empty_classes, rows.filled_fields):
@@ -48,7 +55,11 @@ def repaired(data: Dataset) -> Iterator[tuple[Dataset, list[str]]]:
     findings = check(data)
     for last in findings:
         if last.repair:
-            mended, chain = data, repairs_up_to(findings, last)
-            for finding in chain:
-                mended = finding.repair(mended) if finding.repair else mended
-            yield mended, [finding.code for finding in chain]
+            chain = repairs_up_to(findings, last)
+            yield apply_repairs(data, chain), [finding.code for finding in chain]
+
+
+def apply_repairs(data: Dataset, findings: Sequence[Finding]) -> Dataset:
+    for finding in findings:
+        data = finding.repair(data) if finding.repair else data
+    return data

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from aplens import words
 from aplens.dataset import Dataset
@@ -41,11 +42,12 @@ def cost(before: float, after: float, change: str) -> str:
 
 def with_repair(finding: Finding, data: Dataset, repair: Repair, change: str) -> tuple[Finding, Dataset]:
     """The finding with its repair and what that is worth, and the repaired data."""
-
-    def noted(data: Dataset) -> Dataset:
-        decisions = (*data.origin.decisions, f"{finding.code} repaired")
-        return replace(repair(data), origin=replace(data.origin, decisions=decisions))
-
+    noted = partial(_noting, finding.code, repair)
     mended = noted(data)
     message = finding.message + cost(map50(data), map50(mended), change)
     return replace(finding, message=message, repair=noted, repaired_map=map50(mended)), mended
+
+
+def _noting(code: str, repair: Repair, data: Dataset) -> Dataset:
+    decisions = (*data.origin.decisions, f"{code} repaired")
+    return replace(repair(data), origin=replace(data.origin, decisions=decisions))

@@ -18,8 +18,11 @@ _SEARCH_OBJECTS, _JUDGE_OBJECTS = 150, 3000
 # With this much of a perfect fit, no alternative can be clearly better.
 _SOUND = 0.65
 _AS_STATED = "xywh"
-# The reverse of "corners": a format that states corners was given x, y, width, height.
-_LAYOUTS = LAYOUTS | {"sizes": "x, y, width, height, in the place of corners"}
+# The reverse mistakes: a conversion applied to boxes that did not need it.
+_LAYOUTS = LAYOUTS | {
+    "sizes": "x, y, width, height, in the place of corners",
+    "shifted": "shifted up and left by half their size",
+}
 
 
 class Guess(NamedTuple):
@@ -30,6 +33,8 @@ class Guess(NamedTuple):
     def boxes(self, rows: Rows, size: Floats) -> Floats:
         if self.layout == "sizes":
             box = np.hstack([rows.box[:, :2], rows.box[:, :2] + rows.box[:, 2:]])
+        elif self.layout == "shifted":
+            box = np.hstack([rows.box[:, :2] + rows.box[:, 2:] / 2, rows.box[:, 2:]])
         else:
             box = to_xywh(rows.box, self.layout)
         return self.scale.undo(box, size[rows.image]) if self.scale else box
@@ -55,13 +60,15 @@ def geometry_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
     stated = ", ".join(f"{value:g}" for value in rows.box[0])
     example = f"All {len(rows):,} rows are affected; the first is [{stated}]."
     if guess.layout != _AS_STATED:
-        message = f"The {side} boxes fit the other side only when read as {_LAYOUTS[guess.layout]}. {example}"
+        message = f"The {side} boxes fit the other side best when read as {_LAYOUTS[guess.layout]}. {example}"
         yield (
             Finding("box_layout", "error", "Boxes in another layout", message),
             guess._replace(scale=None).repair,
         )
     if guess.scale:
-        message = f"The {side} boxes fit the other side only when read in {guess.scale}. {example}"
+        message = f"The {side} boxes fit the other side best when read in {guess.scale}. {example}"
+        if any(decision.startswith("sizes ") for decision in data.origin.decisions):
+            message += " Wrong image sizes look the same, so check those first."
         yield (
             Finding("box_scale", "error", "Boxes at another scale", message),
             guess._replace(layout=_AS_STATED).repair,
@@ -80,18 +87,18 @@ def _best_guess(data: Dataset) -> Guess | None:
 
     search = Probe(data.objects, data.detections, len(data.images), _SEARCH_OBJECTS)
     has_sizes = not np.isnan(size[search.image]).all()
-    layouts, truth_layouts = _possible_layouts(judge.detections), _possible_layouts(judge.objects)
+    layouts, truth_layouts = _possible_layouts(judge)
     scaled = [Guess(*pair) for pair in product(layouts, usual_scales() if has_sizes else [])]
     scaled.sort(key=lambda guess: -guess.fit(search, size))
     fitted = [_fitted(layout, search, size, has_sizes) for layout in layouts]
     tiers = [
-        [Guess(layout, None) for layout in layouts],
-        [Guess(layout, None, True) for layout in truth_layouts],
+        # On a tie, as between y first on one side and on the other, the results are to blame.
+        [Guess(layout, None) for layout in layouts] + [Guess(layout, None, True) for layout in truth_layouts],
         scaled[:8] + [Guess(layout, UNIT, True) for layout in truth_layouts],
         [_snapped(max(fitted, key=fit), fit), *(_nudged(guess, fit) for guess in scaled[:1])],
     ]
     # A guess with more freedom has to earn it: an input size 0.2% off can cost 3 points.
-    best = max(tiers[0], key=fit)
+    best = max(tiers[0], key=lambda guess: round(fit(guess), 6))
     for tier in tiers[1:]:
         rival = max(tier, key=fit)
         best = rival if fit(rival) > (1.04 if best.scale else 1.15) * fit(best) + 0.3 else best
@@ -102,9 +109,18 @@ def _best_guess(data: Dataset) -> Guess | None:
     return best if is_clear else None
 
 
-def _possible_layouts(rows: Rows) -> list[str]:
-    """Turning sound boxes into corners would only inflate their overlap with a side that really is corners."""
-    return list(_LAYOUTS if (rows.box[:, 2:] < 0).any(axis=1).mean() > 0.1 else LAYOUTS)
+def _possible_layouts(probe: Probe) -> tuple[list[str], list[str]]:
+    """For the results and the truth. A mistake on one side overlaps as well as its reverse on the other."""
+    truth_can_be_centres = (to_xywh(probe.objects.box, "centre")[:, :2] < -1).mean() < 0.005
+    results, truth = (
+        [*LAYOUTS, *["sizes"] * bool((rows.box[:, 2:] < 0).mean() > 0.05)]
+        for rows in (probe.detections, probe.objects)
+    )
+    return (
+        (results, truth)
+        if truth_can_be_centres
+        else ([*results, "shifted"], [name for name in truth if name != "centre"])
+    )
 
 
 def _fitted(layout: str, probe: Probe, size: Floats, has_sizes: bool) -> Guess:
@@ -154,5 +170,5 @@ def _nudged(guess: Guess, fit: Callable[[Guess], float]) -> Guess:
     """The best whole input size near a usual one."""
     assert guess.scale
     mode, usual, _ = guess.scale
-    sizes = range(int(usual) - 16, int(usual) + 17) if usual > 16 else [int(usual)]
+    sizes = range(int(usual) - 16, int(usual) + 17) if usual > 16 else [usual]
     return max((guess._replace(scale=Scale(mode, size, size)) for size in sizes), key=fit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from aplens.boxes import box_area
 from aplens.dataset import NO_ID, Dataset, Detections, Rows
 from aplens.engine import reasons, select
 from aplens.engine.evaluation import evaluate
+
+RowTest = Callable[[Rows, bool], Flags]  # the flag: whether the rows have real scores
 
 _USUAL_LOWEST_SCORE = 0.1
 
@@ -31,8 +34,13 @@ def _examples(data: Dataset, **faulty: Flags) -> str:
     return " and ".join(parts)
 
 
-def _repeats(rows: Rows) -> Flags:
-    columns = [rows.image, rows.label, *rows.box.T, *([rows.score] if isinstance(rows, Detections) else [])]
+def _repeats(rows: Rows, scored: bool) -> Flags:
+    columns = [
+        rows.image,
+        rows.label,
+        *rows.box.T,
+        *([rows.score] if scored and isinstance(rows, Detections) else []),
+    ]
     digest = np.zeros(len(rows), np.uint64)
     for column in columns:
         digest = digest * np.uint64(1_000_003) + pd.util.hash_array(column)
@@ -45,32 +53,26 @@ def _repeats(rows: Rows) -> Flags:
     return repeats
 
 
-def _degenerate(rows: Rows) -> Flags:
-    return np.minimum(rows.box[:, 2], rows.box[:, 3]) <= 0 if rows.masks is None else rows.masks.area == 0
+def _empty(rows: Rows, _: bool) -> Flags:
+    return rows.empty
 
 
 def faulty_rows(data: Dataset) -> Iterator[Finding]:
-    faults = [
+    faults: list[tuple[str, str, str, RowTest]] = [
         ("duplicate_rows", "Rows written twice", "Exact repeats of earlier rows", _repeats),
-        (
-            "degenerate_boxes",
-            "Boxes with no area",
-            "A zero or negative size, which can match nothing",
-            _degenerate,
-        ),
+        ("degenerate_boxes", "Boxes with no area", "A zero or negative size, which matches nothing", _empty),
     ]
     for code, title, seen, test in faults:
-        if examples := _examples(data, detections=test(data.detections), objects=test(data.objects)):
+        found, objects = test(data.detections, data.origin.scored), test(data.objects, False)
+        if examples := _examples(data, detections=found, objects=objects):
+            finding = Finding(code, "warning", title, f"{seen}: {examples}.")
+            yield with_repair(finding, data, partial(_without, test), "Without them")[0]
 
-            def without(data: Dataset, test: Callable[[Rows], Flags] = test) -> Dataset:
-                objects, found = data.objects, data.detections
-                return replace(
-                    data, objects=objects.take(~test(objects)), detections=found.take(~test(found))
-                )
 
-            yield with_repair(
-                Finding(code, "warning", title, f"{seen}: {examples}."), data, without, "Without them"
-            )[0]
+def _without(test: RowTest, data: Dataset) -> Dataset:
+    objects, found = data.objects, data.detections
+    kept = objects.take(~test(objects, False)), found.take(~test(found, data.origin.scored))
+    return replace(data, objects=kept[0], detections=kept[1])
 
 
 def score_cut(data: Dataset) -> Iterator[Finding]:
@@ -130,7 +132,8 @@ def annotation_ids(data: Dataset) -> Iterator[Finding]:
         last = np.where(stated, pd.Series(rows).groupby(ids).transform("last"), rows)
         printed = evaluate(replace(data, objects=data.objects.take(last)), "pycocotools", 0.5).map
         seen.append(
-            f"It prints an mAP50 of {words.percent(printed)}; the right one is {words.percent(map50(data))}."
+            f"It prints an mAP50 of {words.percent(printed)}; with sound ids it would print "
+            f"{words.percent(map50(data))}."
         )
         yield Finding(
             "annotation_ids",

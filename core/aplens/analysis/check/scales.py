@@ -17,6 +17,7 @@ _WORDS = {
     "letterbox": "an image letterboxed to {0:g}x{0:g}",
     "padded": "an image resized to {0:g} and padded to a multiple of 32",
     "shorter": "an image resized to {0:g} on its shorter side",
+    "swapped": "an image whose width and height were swapped",
     "factor": "an image scaled by {0:.4g} across and {1:.4g} down",
 }
 
@@ -37,6 +38,8 @@ class Scale(NamedTuple):
         longer, shorter = np.maximum(size[:, :1], size[:, 1:]), np.minimum(size[:, :1], size[:, 1:])
         if self.mode == "factor":
             gain = target
+        elif self.mode == "swapped":
+            gain = size[:, ::-1] / size
         elif self.mode == "stretch":
             gain = target / size
         elif self.mode == "shorter":
@@ -54,5 +57,7 @@ UNIT = Scale("stretch", 1, 1)
 
 def usual_scales() -> Iterator[Scale]:
     yield UNIT
+    yield Scale("swapped", 1, 1)
+    yield from (Scale("factor", factor, factor) for factor in (0.25, 0.5, 2, 4))
     for mode in ("stretch", "longer", "letterbox", "padded", "shorter"):
         yield from (Scale(mode, size, size) for size in INPUT_SIZES)

@@ -14,6 +14,7 @@ _VIEWS = {
     "Kaggle sweep": kaggle.show,
     "Cross-check": tools.cross_check,
 }
+_WITHOUT_SCORES = ["Kaggle sweep", "Identify a number"]
 
 
 def show() -> None:
@@ -24,7 +25,9 @@ def show() -> None:
         "The same detections, scored by each evaluator's own rules.",
         protocol=None,
     )
-    view = common.view_switch(session, "tool", list(_VIEWS))
+    view = common.view_switch(
+        session, "tool", list(_VIEWS) if session.data.origin.scored else _WITHOUT_SCORES
+    )
     session.write_url("tool", "from", "at")
     with st.container(key=f"gap-{list(_VIEWS).index(view)}"):
         _VIEWS[view](session)

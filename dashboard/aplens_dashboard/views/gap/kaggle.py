@@ -4,7 +4,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from aplens import evaluate, sweep, words
-from aplens.analysis.sweep import RULES, WHY_THEY_DIFFER, beside_ap, without_classes
+from aplens.analysis.sweep import MATCHING, WHY_THEY_DIFFER, beside_ap, without_classes
 from aplens.engine import reasons
 from aplens.engine.evaluation import verdicts_of
 from aplens_dashboard import figures, snippets
@@ -55,7 +55,10 @@ def show(session: Session) -> None:
             column_config=config,
         )
     if clicked is not None:
-        rows, verdicts = list(images[clicked:].itertuples()), verdicts_of(without_classes(data), RULES, 0.5)
+        rows, verdicts = (
+            list(images[clicked:].itertuples()),
+            verdicts_of(without_classes(data), MATCHING, 0.5),
+        )
 
         def card(k: int) -> Markup:
             image, _, score, tp, fp, fn = rows[k]

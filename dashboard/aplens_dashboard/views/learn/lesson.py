@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 import aplens
 from aplens import Curve, Dataset, Protocol
-from aplens.dataset import Classes, Detections, Images, Objects
+from aplens.dataset import Detections, Objects
 from aplens.engine import reasons
 from aplens.engine.evaluation import verdicts_of
 from aplens_dashboard.figures import style
@@ -54,9 +54,7 @@ def one_image(objects: Sequence[Box], detections: Sequence[Box], difficult: Sequ
     """The detections are given best score first."""
     first, second = np.zeros(len(objects), int), np.zeros(len(detections), int)
     truth = Objects.plain(first, first, np.array(objects, float))
-    return Dataset(
-        Images.plain([1], np.full((1, 2), np.nan)),
-        Classes([1], ["object"], np.ones(1, bool)),
+    return Dataset.of_one_image(
         replace(truth, difficult=np.array(difficult or [False] * len(objects))),
         Detections.plain(second, second, np.array(detections, float), 0.9 - 0.1 * np.arange(len(detections))),
     )
