@@ -30,7 +30,7 @@ def _load_options(
     result_names: Annotated[Path | None, _reading("The same, where the results use another list.")] = None,
     image_list: Annotated[Path | None, _reading("The images to evaluate, one name a line.")] = None,
     gt_layout: Annotated[
-        str | None, _reading("Text and CSV boxes: xywh, corners, centre, y-corners or yxhw.")
+        str | None, _reading("Text and CSV boxes: xywh, corners, centre, y-corners, x-corners, yxhw.")
     ] = None,
     result_layout: Annotated[str | None, _reading("The same, for the results.")] = None,
     score_column: Annotated[

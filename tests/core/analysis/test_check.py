@@ -33,6 +33,7 @@ PLANTED = {
     "centres": ([CENTRES], "box_layout"),
     "y first": ([Y_FIRST], "box_layout"),
     "sizes in the place of corners": ([boxes(lambda x, y, w, h: [x, y, w - x, h - y])], "box_layout"),
+    "Open Images' order": ([boxes(lambda x, y, w, h: [x, x + w, y, y + h])], "box_layout"),
     "0-1 units": ([UNIT], "box_scale"),
     "stretched": ([scaled(416 / W, 416 / H)], "box_scale"),
     "stretched to an odd size": ([scaled(896 / W, 512 / H)], "box_scale"),
