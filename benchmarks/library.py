@@ -37,8 +37,8 @@ def peers():
     for shape in synthetic.SHAPES:
         for tool in ("aplens", *PEERS, *["pycocotools"] * (shape in WITH_PYCOCOTOOLS)):
             got = results[shape, tool] = measure(tool, shape)
-            ours = np.nan_to_num(results[shape, "aplens"]["figures"], nan=-1)
-            np.testing.assert_allclose(ours, got["figures"], rtol=0, atol=1e-12, err_msg=f"{tool} on {shape}")
+            ours, theirs = (np.nan_to_num(r["figures"], nan=-1) for r in (results[shape, "aplens"], got))
+            np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-12, err_msg=f"{tool} on {shape}")
             taken = [seconds(got[key]) if key in got else "" for key in ("load", "map", "twelve", "total")]
             rows.append([shape if tool == "aplens" else "", tool, *taken, f"{got['memory']:,.0f} MB"])
     show(

@@ -22,9 +22,11 @@ class Visitor:
         """Wait until the script has run and every panel has drawn and reported."""
         self.page.wait_for_function(
             """() => {
-              const panels = [...document.querySelectorAll('.ap-panel')].map((root) => root.panel);
+              const panels = [...document.querySelectorAll('[data-testid^=stBidiComponent]')]
+                .map((host) => host.querySelector('.ap-panel')?.panel);
               const calm = document.querySelector('.ap-title')
                 && document.querySelector('[data-test-script-state=notRunning]')
+                && !document.querySelector('[data-testid*=Skeleton]')
                 && panels.every((panel) => panel && !panel.unreported && !panel.asking)
                 && [...document.querySelectorAll('[data-figure]')].every((node) => node.data);
               window.calmSince = calm ? (window.calmSince ?? performance.now()) : null;

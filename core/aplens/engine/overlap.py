@@ -1,5 +1,6 @@
 """Which detections overlap which objects, and by how much. Boxes and masks differ only here."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,11 +139,14 @@ def _mask_overlaps(near: Overlaps, found: Masks, objects: Masks, flagged: Flags,
     present, first = np.unique(near.object[by_object], return_index=True)
     edges = [*first.tolist(), len(by_object)]
     measure: Any = coco_mask.iou
-    for k, truth in enumerate(objects.rles(present)):
-        rows, group = by_object[edges[k] : edges[k + 1]], candidates[edges[k] : edges[k + 1]]
-        near.iou[rows] = measure(group, [truth], [0])[:, 0]
-        if flagged[present[k]]:
-            near.cover[rows] = measure(group, [truth], [1])[:, 0]
+    iou, cover = np.empty((len(by_object), 1)), np.zeros((len(by_object), 1))
+    for (begin, end), truth, is_flagged in zip(
+        pairwise(edges), objects.rles(present), flagged[present].tolist(), strict=True
+    ):
+        iou[begin:end] = measure(candidates[begin:end], [truth], [0])
+        if is_flagged:
+            cover[begin:end] = measure(candidates[begin:end], [truth], [1])
+    near.iou[by_object], near.cover[by_object] = iou[:, 0], cover[:, 0]
     return near.take((np.maximum(near.iou, near.cover) >= floor) & (near.iou > 0))
 
 

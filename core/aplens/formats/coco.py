@@ -21,6 +21,8 @@ Decoded = TypeVar("Decoded")
 Id = int | float | str
 
 DATASET, LIST = "COCO dataset", "COCO results"
+_COLUMN_TYPES = (np.int32, np.int32, np.float64, np.float64)  # image, class, box, score
+_NO_BOX = (math.nan,) * 4
 _PIECE = 2**17
 _BETWEEN_ROWS = re.compile(rb"\}\s*,\s*\{")
 
@@ -203,7 +205,8 @@ class _Columns:
         self.file_names: dict[int, str | None] = {}
         self.shapes: dict[int, Shape | None] = {}
         self.count = 0
-        self.parts: list[tuple[Any, ...]] = []
+        # Buffers grow in place, where joining pieces at the end would need the memory twice.
+        self.buffers = [bytearray() for _ in _COLUMN_TYPES]
 
     def filled(self, pieces: Iterable[list[Any]]) -> "_Columns":
         for rows in pieces:
@@ -212,23 +215,28 @@ class _Columns:
                 self.file_names.update(zip(image.tolist(), [row.file_name for row in rows], strict=True))
             boxes = [row.bbox or () for row in rows]
             if self.masks or set(map(len, boxes)) != {4}:
-                boxes = [self._box_and_shape(row, self.count + k) for k, row in enumerate(rows)]
-            box = packed("d", chain.from_iterable(boxes), 4 * len(rows)).reshape(-1, 4)
+                self._add_shapes(rows, boxes)
+                boxes = [box or _NO_BOX for box in boxes]
+            box = packed("d", chain.from_iterable(boxes), 4 * len(rows))
             scores = [math.nan if row.score is None else row.score for row in rows]
             label = self.classes.of([row.category_id for row in rows])
-            self.parts.append((image, label, box, packed("d", scores, len(rows))))
+            for buffer, column in zip(
+                self.buffers, (image, label, box, packed("d", scores, len(rows))), strict=True
+            ):
+                buffer += column.data
             self.count += len(rows)
             limits.enforce(self.count, limits.ROWS, "or more rows", str(self.path))
         return self
 
-    def _box_and_shape(self, row: _Row, index: int) -> tuple[float, ...]:
-        if self.masks or not row.bbox:
-            self.shapes[index] = self._shape(row.segmentation, index)
-        if row.bbox and len(row.bbox) != 4:
-            raise InputError(
-                f"{self._place(index)}: bbox has {len(row.bbox)} numbers. It must be [x, y, width, height]."
-            )
-        return row.bbox or (math.nan,) * 4
+    def _add_shapes(self, rows: list[_Row], boxes: list[tuple[float, ...]]) -> None:
+        """All of them for masks; for boxes, those that stand in for a missing box."""
+        for index, (row, box) in enumerate(zip(rows, boxes, strict=True), self.count):
+            if box and len(box) != 4:
+                raise InputError(
+                    f"{self._place(index)}: bbox has {len(box)} numbers. It must be [x, y, width, height]."
+                )
+            if self.masks or not box:
+                self.shapes[index] = self._shape(row.segmentation, index)
 
     def _shape(self, written: msgspec.Raw, index: int) -> Shape | None:
         try:
@@ -252,8 +260,7 @@ class _Columns:
         return f"{self.path}, {self.noun} {row + 1}"
 
     def side(self, name: str, images: list[ImageRef], classes: list[ClassRef], **more: Any) -> Side:
-        image, label, box, score = map(np.concatenate, zip(*self.parts, strict=True))
-        self.parts.clear()
+        image, label, box, score = map(np.frombuffer, self.buffers, _COLUMN_TYPES)
         missing = np.isnan(score)
         unscored = missing.all() and len(score) > 0 if self.results else missing.any() or not len(score)
         return Side(
@@ -264,7 +271,7 @@ class _Columns:
             classes,
             image,
             label,
-            box,
+            box.reshape(-1, 4),
             score=None if unscored else score,
             shapes=list(map(self.shapes.get, range(self.count))) if any(self.shapes.values()) else None,
             **more,

@@ -1,13 +1,14 @@
 """Masks as files write them, and their way into `Masks`."""
 
 import math
+from itertools import chain
 from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
 
 from aplens import limits, masks
-from aplens.arrays import Floats, Ints
+from aplens.arrays import Floats, Ints, packed
 from aplens.errors import InputError
 from aplens.formats.side import Side
 from aplens.masks import MaskError, Masks, Size
@@ -40,23 +41,25 @@ def masks_of(side: Side, size: Floats) -> Masks:
         raise InputError(
             f"{side.path}: {side.format} holds no masks. Evaluate boxes, or give files with masks."
         )
-    counts: list[str] = []
-    sizes: list[Size] = []
+    shapes, homes = side.shapes or [], side.image.tolist()
     image_size = [(0, 0) if math.isnan(w + h) else (round(h), round(w)) for w, h in size.tolist()]
-    homes = side.image.tolist()
+    sizes = [
+        s.size if isinstance(s, Rle) else image_size[home] for s, home in zip(shapes, homes, strict=True)
+    ]
+    counts = [s.counts if isinstance(s, Rle) and isinstance(s.counts, str) else "" for s in shapes]
     try:
-        for shape, home in zip(tracked(side.shapes or [], "Encoding masks"), homes, strict=True):
-            own_size = shape.size if isinstance(shape, Rle) else image_size[home]
-            counts.append(_encode(shape, own_size, side.relative))
-            sizes.append(own_size)
+        for row in tracked(
+            [row for row, compressed in enumerate(counts) if not compressed], "Encoding masks"
+        ):
+            counts[row] = _encode(shapes[row], sizes[row], side.relative)
     except MaskError as error:
-        raise InputError(f"{side.place(len(counts))}: {error}. Fix or remove the row.") from None
-    return Masks.checked(counts, sizes, side.place)
+        raise InputError(f"{side.place(row)}: {error}. Fix or remove the row.") from None
+    return Masks.checked(counts, packed("q", chain.from_iterable(sizes), 2 * len(sizes)), side.place)
 
 
 def _encode(shape: Shape | None, size: Size, relative: bool) -> str:
     if isinstance(shape, Rle):
-        return shape.counts if isinstance(shape.counts, str) else masks.encode_runs(shape.counts, size)
+        return masks.encode_runs([] if isinstance(shape.counts, str) else shape.counts, size)
     if isinstance(shape, Spans):
         return masks.encode_spans(shape.pairs, size, shape.by_row)
     if shape is None:

@@ -81,20 +81,22 @@ class Side:
     def __post_init__(self) -> None:
         limits.enforce(len(self.image), limits.ROWS, "rows", str(self.path))
         limits.enforce(len(self.classes), limits.CLASSES, "classes", str(self.path))
-        sound = np.abs(self.box) < _LARGEST_COORDINATE
-        if self.shapes is not None:
-            shaped = np.array([shape is not None for shape in self.shapes], bool)
-            sound |= (shaped & np.isnan(self.box).all(axis=1))[:, None]
-        if not sound.all():
-            row = int(np.argmin(sound.all(axis=1)))
-            raise InputError(
-                f"{self.place(row)}: the box is missing, NaN or infinite. Fix or remove the row."
-            )
+        if not max(self.box.max(initial=0), -self.box.min(initial=0)) < _LARGEST_COORDINATE:
+            for bad in np.flatnonzero(
+                ~(np.abs(self.box) < _LARGEST_COORDINATE).all(axis=1) & ~self._only_shape()
+            ):
+                raise InputError(
+                    f"{self.place(int(bad))}: the box is missing, NaN or infinite. Fix or remove the row."
+                )
         if self.score is not None and not np.isfinite(self.score).all():
             row = int(np.argmin(np.isfinite(self.score)))
             raise InputError(
                 f"{self.place(row)}: the score is missing, NaN or infinite. Fix or remove the row."
             )
+
+    def _only_shape(self) -> Flags:
+        shaped = np.array([shape is not None for shape in self.shapes or [None] * len(self.box)], bool)
+        return np.asarray(shaped & np.isnan(self.box).all(axis=1))
 
 
 def as_key(value: Hashable) -> Key:
