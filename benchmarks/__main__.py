@@ -1,14 +1,15 @@
-"""`python -m benchmarks [peers] [features] [commands] [browser]` prints the tables of docs/performance.md."""
+"""`python -m benchmarks [peers] [features] [commands] [browser] [soak]` prints Markdown tables."""
 
 import sys
 
-from benchmarks import doors, library
+from benchmarks import doors, library, soak
 
 PARTS = {
     "peers": library.peers,
     "features": library.features,
     "commands": doors.command_line,
     "browser": doors.browser,
+    "soak": soak.soak,
 }
 
 for part in sys.argv[1:] or PARTS:

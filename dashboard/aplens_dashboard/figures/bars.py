@@ -70,29 +70,32 @@ def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -
     steps = bridge.active
     levels = [100 * value for value in (bridge.start, *(step.map for step in steps))]
     names = [
-        f"{step.title}<br><span style='font-size:12px'>{chart_text(' → '.join(step.values), 62)}</span>"
-        for step in steps
+        f"{s.title}<br><span style='font-size:12px'>→ {chart_text(s.values[1], 34)}</span>" for s in steps
     ]
     colours = [
         faded(style.GREEN if step.delta > 0 else style.RED, 1 if chosen in (None, step.rule) else 0.55)
         for step in steps
     ]
-    details = [[step.rule, words.signed(step.alone, 2)] for step in steps]
+    details = [
+        [step.rule, words.signed(step.alone, 2), chart_text(" → ".join(step.values), 90)] for step in steps
+    ]
     bars = _bars(
         [100 * step.delta for step in steps], colours, [words.signed(step.delta, 2) for step in steps]
     )
     bars |= {"y": list(range(1, len(steps) + 1)), "base": levels[:-1], "width": 0.5}
-    bars |= hover("%{text} points here<br>%{customdata[1]} if changed alone", details)
+    bars |= hover("%{customdata[2]}<br>%{text} points here<br>%{customdata[1]} if changed alone", details)
     thread = line(
         "", np.repeat(levels, 2), np.repeat(np.arange(len(levels) + 1), 2)[1:-1], style.GREY, 1, "dot"
     )
-    ends = dots("", [levels[0], levels[-1]], [0, len(levels)], style.BLUE, 14, mode="markers+text")
+    ends = dots(
+        "", [levels[0], levels[-1]], [0, len(levels)], style.BLUE, 14, mode="markers+text", cliponaxis=False
+    )
     ends |= {
         "text": [f"<b>{words.percent(v)}</b>" for v in (bridge.start, bridge.end)],
         "textposition": "middle right",
     }
     y = rows_axis([f"<b>{chart_text(start)}</b>", *names, f"<b>{chart_text(end)}</b>"])
-    x = axis("mAP", range=_span(levels, 0.2, 0.2), fixedrange=True)
+    x = axis("mAP", range=_span(levels, 0.3, 0.25), fixedrange=True)
     return chart([thread, bars, ends], x, y, max(330, 44 * len(levels) + 110))
 
 

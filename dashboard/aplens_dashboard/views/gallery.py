@@ -30,7 +30,10 @@ def open_gallery(title: str, count: int, card: Callable[[int], Markup]) -> None:
 @st.dialog("On the pictures", width="large")
 def _dialog(title: str, count: int, card: Callable[[int], Markup]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        legend = "Solid: the detection, in the colour of its verdict. Dashed blue: the object."
+        legend = (
+            "Solid: the detection, in the colour of its verdict. Dashed blue: its object. Dotted: the "
+            "other objects."
+        )
         st.html(snippets.heading(title, legend if count else "There are none."))
         pages, page = -(-count // _PAGE), 1
         if pages > 1:

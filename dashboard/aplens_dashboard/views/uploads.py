@@ -89,7 +89,7 @@ def _source(session: Session, files: Mapping[str, bytes]) -> Source | None:
         else [i.path for i in found if i.results and i.path not in truths]
     )
     if "objects" in session.details and (runs or truths):
-        return Source(f"uploaded {(runs or truths)[0].name}", (runs or truths)[0], ())
+        return Source(f"Uploaded {(runs or truths)[0].name}", (runs or truths)[0], ())
     if (
         runs and not truths and loaded.title not in SAMPLES and loaded.results
     ):  # more runs for the loaded truth
@@ -107,7 +107,7 @@ def _source(session: Session, files: Mapping[str, bytes]) -> Source | None:
             st.selectbox("Which is the ground truth?", by_name, truths.index(truth), on_change=_reload)
         ]
     options = {"masks": True} if session.data.has_masks and str(truth) == str(loaded.truth) else {}
-    return Source(f"uploaded {truth.name}", truth, _chosen_runs(runs), options)
+    return Source(f"Uploaded {truth.name}", truth, _chosen_runs(runs), options)
 
 
 def _chosen_runs(runs: Sequence[Node]) -> list[Node]:

@@ -76,6 +76,8 @@ def boxes_figure(data: Dataset, rules: Protocol, width: float, height: float) ->
                 colour,
                 xanchor="left",
                 yanchor="top" if below else "bottom",
+                bgcolor=style.PAPER,
+                yshift=-3 if below else 3,
             )
         )
 

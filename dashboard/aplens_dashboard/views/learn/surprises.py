@@ -64,7 +64,7 @@ def surprises() -> list[Surprise]:
             "Already taken",
             "Both detections fit the left object best. VOC calls the second a duplicate. COCO lets it try "
             "the right object, which it also overlaps enough.",
-            [one_image([(50, 45, 150, 90), (95, 45, 150, 90)], [(44, 40, 150, 90), (68, 56, 150, 92)])],
+            [one_image([(50, 45, 150, 90), (95, 45, 150, 90)], [(46, 48, 150, 80), (68, 56, 150, 92)])],
             _presets("voc2012", "coco"),
             (300, 190),
         ),

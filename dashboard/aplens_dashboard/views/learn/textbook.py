@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aplens import Curve, Protocol, words
+from aplens import Curve, Protocol
 from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, ap_by_reading
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.figures import style
@@ -147,7 +147,7 @@ def _rulers(values: Values) -> Frame:
         notes = [note(f"This strip is lost: {lost}", curve.recall[0] / 2, 0.85, style.AMBER, **arrow)]
     figure = figures.pr_curve.spec(curve, Protocol(), layers)
     figure["layout"]["annotations"] = notes
-    return Frame({"picture": figure}, {"text": text}, {"points": words.count(points, "point")})
+    return Frame({"picture": figure}, {"text": text}, {"points": str(points)})
 
 
 RANKING = Lesson(
