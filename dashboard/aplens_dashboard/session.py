@@ -1,5 +1,6 @@
 """One visitor's data and choices, which every page shares."""
 
+import gc
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -70,6 +71,7 @@ class Session:
         self.source = source
         self.kept.clear()
         forget_panels()
+        gc.collect()  # a tree of uploads is a cycle, and large
 
     def repair(self, findings: list[Finding]) -> None:
         self.history[self.run_name].append(apply_repairs(self.data, findings))

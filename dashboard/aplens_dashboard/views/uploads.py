@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from aplens import InputError
 from aplens.files import MemoryPath, Node, child, children
@@ -63,7 +64,16 @@ def _uploaded(session: Session, generation: int) -> dict[str, bytes]:
         )
     )
     boxes: dict[str, Any] = {f"{_TRUTH}/": truth, f"{_RESULTS}/": results, "folders/": folders}
+    _release_all_but({file.file_id for files in boxes.values() for file in files})
     return {prefix + file.name: file.getvalue() for prefix, files in boxes.items() for file in files}
+
+
+def _release_all_but(current: set[str]) -> None:
+    """Streamlit keeps an upload until its tab closes, even once its box is gone."""
+    context: Any = get_script_run_ctx()
+    for file_id in st.session_state.get("upload ids", set()) - current:
+        context.uploaded_file_mgr.remove_file(context.session_id, file_id)
+    st.session_state["upload ids"] = current
 
 
 def _samples(session: Session) -> None:
