@@ -89,15 +89,22 @@ def slider_steps(visitor, classes):
     return iou, steps(visitor, "label", range(min(classes, 9) - 1, -1, -1)) if classes > 1 else None
 
 
-def browser():
-    with chromium() as running:
-        began = perf_counter()
+def start_up(running, runs=3):
+    taken = []
+    for _ in range(runs):
+        page, began = running.new_page(), perf_counter()
         with dashboard() as server:
-            page = running.new_page()
             page.goto(server.url)
             page.wait_for_selector("[data-figure=curve] .scatterlayer path")
-            targets = [at_most("From `aplens` to a drawn chart", perf_counter() - began, 4)]
-            page.close()
+            taken.append(perf_counter() - began)
+        page.close()
+    return statistics.median(taken)
+
+
+def browser():
+    with chromium() as running:
+        targets = [at_most("From `aplens` to a drawn chart", start_up(running), 4)]
+        with dashboard() as server:
             sliders = {
                 1: ("x", range(100, 200, 10)),
                 2: ("rank", range(5, 15)),

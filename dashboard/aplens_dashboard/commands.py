@@ -47,9 +47,6 @@ def show(source: sources.Source, port: int | None, open_browser: bool) -> None:
     runs = source.load()
     for data in runs.values():
         say(data.describe(), "dim")
-    aplens.check(
-        next(iter(runs.values()))
-    )  # here, so that any compiling is announced and the first page is quick
     server.serve(source, runs, port, open_browser)
 
 

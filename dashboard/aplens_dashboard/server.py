@@ -13,7 +13,7 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from aplens import Dataset, InputError, limits
+from aplens import Dataset, InputError, check, limits
 from aplens_dashboard import app
 from aplens_dashboard.figures.style import BLUE
 from aplens_dashboard.guard import LocalOnly
@@ -76,7 +76,16 @@ def serve(source: Source, runs: Mapping[str, Dataset], port: int, open_browser: 
         threading.Thread(target=announce, daemon=True).start()
         yield
 
+    def prepare() -> None:
+        with suppress(InputError):  # the page meets it again, and shows it
+            check(next(iter(runs.values())))
+
+    # The first page's work is done while the server starts and the browser loads.
+    preparing = threading.Thread(target=prepare, daemon=True)
+    preparing.start()
+
     def script() -> None:
+        preparing.join()
         app.draw(source, runs)
 
     # Streamlit obeys a .streamlit folder in the working directory, which may have come with a dataset.
