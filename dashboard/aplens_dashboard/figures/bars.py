@@ -128,7 +128,7 @@ def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spe
     details = [[k, meaning.capitalize()] for k, meaning in enumerate(KINDS.values())]
     bars = _bars(values, style.SERIES[: len(KINDS)], labels, **hover("%{customdata[1]}", details))
     x = axis(
-        f"{title} gained by fixing it (and how many there are)",
+        f"{title} gained if fixed (and count)",
         range=[0, 1.35 * max(*values, 1)],
         fixedrange=True,
     )

@@ -56,7 +56,10 @@ def small_multiples(curves: Mapping[str, Curve], ap: Sequence[float]) -> Spec:
         points = np.column_stack(curve.at(rows))
         frames += [corner + np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]), gap]
         strokes += [corner + points, gap]
-        areas += [corner + np.vstack([points[:1] * (1, 0), points, points[-1:] * (1, 0)]), gap]
+        areas += [
+            corner + np.vstack([points[:1] * 0, points[:1] * (0, 1), points, points[-1:] * (1, 0)]),
+            gap,
+        ]
         title = f"{chart_text(name, 18)}  <b>{words.percent(value)}</b>"
         titles.append(note(title, corner[0], corner[1] + 1, xanchor="left", yanchor="bottom"))
     details = [[k, chart_text(name)] for k, name in enumerate(curves)]

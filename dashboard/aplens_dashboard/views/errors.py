@@ -36,13 +36,15 @@ def _error_types(session: Session) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         common.show_heading(
-            f"{name}: AP {words.percent(errors.ap[label])}", _worst(errors.per_class.iloc[label])
+            f"{name}: AP under tide {words.percent(errors.ap[label])}", _worst(errors.per_class.iloc[label])
         )
         figure = figures.error_bars.spec(errors.per_class.iloc[label], errors.counts(label))
         if (kind := show_chart("class-errors", figure, clickable=True)) is not None:
             _open(session, errors, kind, label)
     with right:
-        common.show_heading(f"All classes: mAP {words.percent(errors.map)}", _worst(errors.overall))
+        common.show_heading(
+            f"All classes: mAP under tide {words.percent(errors.map)}", _worst(errors.overall)
+        )
         figure = figures.error_bars.spec(errors.overall, errors.counts(), "mAP")
         if (kind := show_chart("all-errors", figure, clickable=True)) is not None:
             _open(session, errors, kind, None)
