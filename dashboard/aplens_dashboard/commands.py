@@ -138,8 +138,8 @@ def explain(data: Dataset, start: str, end: str, iou: IoU | None) -> Answer:
                 "delta": s.delta,
                 "alone": s.alone,
                 "map": s.map,
+                "evidence": s.evidence,
             }
-            | {"evidence": s.evidence}
             for s in bridge.steps
         ],
     }
@@ -161,7 +161,7 @@ def identify(data: Dataset, number: str) -> Answer:
 
 
 def check(data: Dataset) -> Answer:
-    is_sound = all(finding.severity == "note" for finding in aplens.check(data))
+    is_sound = not any(finding.serious for finding in aplens.check(data))
     return Answer(data, [text("No errors or warnings.", "bold green")] * is_sound, {}, with_notes=True)
 
 

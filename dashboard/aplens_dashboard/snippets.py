@@ -83,7 +83,7 @@ def finding_text(finding: Finding) -> Markup:
 
 def findings_line(data: Dataset, findings: Sequence[Finding]) -> Markup | None:
     """Errors and warnings as one line that opens, or None if there are none."""
-    serious = [finding for finding in findings if finding.severity != "note"]
+    serious = [finding for finding in findings if finding.serious]
     if not serious:
         return None
     details = (finding_text(finding) for finding in serious)

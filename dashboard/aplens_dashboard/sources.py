@@ -50,9 +50,7 @@ def from_paths(truth: Path, results: Sequence[Path], options: Mapping[str, Any])
     """A folder given alone holds the ground truth and every run."""
     gt, runs = locate(truth), [locate(path) for path in results]
     if not runs and gt.is_dir():
-        found = find.survey(gt)
-        if runs := [item.path for item in found if item.results]:
-            gt = find.narrowed(gt, runs[0])
+        runs = [item.path for item in find.survey(gt) if item.results]
     return Source(truth.resolve().name, gt, runs, options)
 
 

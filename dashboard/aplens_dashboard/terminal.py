@@ -58,9 +58,9 @@ class Answer:
             typer.echo(msgspec.json.format(msgspec.json.encode(content, enc_hook=lambda value: value.item())))
             return
         console = Console(highlight=False)
-        shown = [finding for finding in self.findings if self.with_notes or finding.severity != "note"]
+        shown = [finding for finding in self.findings if self.with_notes or finding.serious]
         blocks = [text(self.data.describe(), "dim"), *self.blocks]
-        if serious := [finding for finding in shown if finding.severity != "note"]:
+        if serious := [finding for finding in shown if finding.serious]:
             blocks.append(text(findings_summary(self.data, serious), _STYLES[serious[0].severity]))
         blocks += (text(f"{f.severity} {f.code}: ", _STYLES[f.severity]) + text(f.message) for f in shown)
         for k, block in enumerate(blocks):

@@ -125,7 +125,7 @@ def _ask_for_masks(wanted: bool) -> None:
 
 
 def has_findings(session: Session) -> bool:
-    return any(finding.severity != "note" for finding in aplens.check(session.data))
+    return any(finding.serious for finding in aplens.check(session.data))
 
 
 def require_curves(session: Session) -> None:

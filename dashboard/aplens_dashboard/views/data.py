@@ -55,7 +55,7 @@ def show() -> None:
 
 def _findings(session: Session) -> None:
     findings = check(session.data)
-    if all(finding.severity == "note" for finding in findings):
+    if not any(finding.serious for finding in findings):
         st.html(tag("div.ap-finding", snippets.tinted("No mistakes found", style.GREEN), " in the files."))
     for number, finding in enumerate(findings):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):

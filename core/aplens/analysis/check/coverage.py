@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from aplens import words
-from aplens.analysis.check.finding import Finding, cost, map50, with_repair
+from aplens.analysis.check.finding import YARDSTICK, Finding, cost, map50, with_repair
 from aplens.arrays import Flags, Ints, mean_of_defined, present
 from aplens.dataset import Dataset, Key
 from aplens.engine.evaluation import evaluate
@@ -119,7 +119,7 @@ def _missing_images(data: Dataset) -> Iterator[Finding]:
 
 
 def _missing_classes(data: Dataset) -> Iterator[Finding]:
-    result = evaluate(data, "coco", 0.5)
+    result = evaluate(data, YARDSTICK)
     counts, silent = result.table.objects, ~present(data.detections.label, len(data.classes))
     # Only objects on images with results count: elsewhere a class is silent because its images are.
     seen = present(data.detections.image, len(data.images))[data.objects.image]
@@ -143,7 +143,7 @@ def _on_covered_images(data: Dataset) -> Dataset:
 
 
 def empty_classes(data: Dataset) -> Iterator[Finding]:
-    table, labels = evaluate(data, "coco", 0.5).table, data.classes.labels
+    table, labels = evaluate(data, YARDSTICK).table, data.classes.labels
     groups = {
         "no objects, which most protocols leave out of the mean": (table.objects == 0)
         & data.classes.declared,

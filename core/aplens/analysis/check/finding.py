@@ -26,6 +26,11 @@ class Finding:
     repair: Repair | None = None  # returns a new Dataset
     repaired_map: float = math.nan  # mAP50 after this repair and those of the errors listed before it
 
+    @property
+    def serious(self) -> bool:
+        """Errors and warnings are shown beside the number; notes are not."""
+        return self.severity != "note"
+
 
 def map50(data: Dataset) -> float:
     return evaluate(data, YARDSTICK).map
