@@ -7,7 +7,7 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 import aplens
-from aplens.files import MemoryPath
+from aplens._util.files import MemoryPath
 
 WIDTH, HEIGHT = 200, 160
 

@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import aplens_samples
-from aplens import limits
+from aplens._util import limits
 from aplens_dashboard.cli import app
 from docs import generate
 

@@ -1,25 +1,25 @@
 """Object-detection Average Precision, with every evaluator as a row of rules over one engine."""
 
-from aplens.analysis.check import Finding, check
+from aplens._util.errors import InputError
+from aplens.adapters.crosscheck import cross_check
+from aplens.adapters.evaluator import Evaluator
+from aplens.adapters.export import save_coco
 from aplens.analysis.compare import Comparison, compare
-from aplens.analysis.crosscheck import cross_check
 from aplens.analysis.error_types import error_types
 from aplens.analysis.explain import Bridge, explain
 from aplens.analysis.identify import identify
 from aplens.analysis.operating import OperatingPoints
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
-from aplens.dataset import Dataset
+from aplens.checks import Finding, check
+from aplens.data.dataset import Dataset
 from aplens.engine.curve import Curve
 from aplens.engine.evaluation import Evaluation, evaluate
 from aplens.engine.integrate import compute_ap
-from aplens.errors import InputError
-from aplens.evaluator import Evaluator
-from aplens.formats.export import save_coco
-from aplens.formats.load import load
-from aplens.presets import PRESETS, PROTOCOLS
-from aplens.protocol import Cap, Protocol
-from aplens.ranking import from_ranking
-from aplens.rules import RULES
+from aplens.loading.load import load
+from aplens.loading.ranked_list import from_ranking
+from aplens.protocols.presets import PRESETS, PROTOCOLS
+from aplens.protocols.protocol import Cap, Protocol
+from aplens.protocols.rules import RULES
 
 __all__ = [
     "PRESETS",

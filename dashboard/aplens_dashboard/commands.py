@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 import aplens
-from aplens import PRESETS, Dataset, InputError, words
-from aplens.analysis import crosscheck
+from aplens import PRESETS, Dataset, InputError
+from aplens._util import words
+from aplens.adapters import crosscheck
 from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
 from aplens.analysis.tables import tie_note
-from aplens.formats.lists import one_size
-from aplens.presets import CLASSICS, preset_name
-from aplens.protocol import IoU, parse_thresholds
+from aplens.loading.lists import one_size
+from aplens.protocols.presets import CLASSICS, preset_name
+from aplens.protocols.protocol import IoU, parse_thresholds
 from aplens_dashboard import sources
 from aplens_dashboard.terminal import Answer, say, table, text
 

@@ -8,13 +8,14 @@ import numpy as np
 from markupsafe import Markup
 
 import aplens
-from aplens import RULES, Dataset, Protocol, words
+from aplens import RULES, Dataset, Protocol
+from aplens._util import words
 from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens.analysis.readings import ap_by_reading
 from aplens.engine.evaluation import class_curves
-from aplens.presets import CLASSICS, PROTOCOLS
-from aplens.protocol import IoU
-from aplens.rules import describe
+from aplens.protocols.presets import CLASSICS, PROTOCOLS
+from aplens.protocols.protocol import IoU
+from aplens.protocols.rules import describe
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.figures.style import Spec
 from aplens_dashboard.live import controls

@@ -13,7 +13,8 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from aplens import Dataset, InputError, check, limits
+from aplens import Dataset, InputError, check
+from aplens._util import limits
 from aplens_dashboard import app
 from aplens_dashboard.figures.style import BLUE
 from aplens_dashboard.guard import LocalOnly

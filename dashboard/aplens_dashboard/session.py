@@ -10,9 +10,9 @@ import numpy as np
 import streamlit as st
 
 from aplens import PROTOCOLS, Dataset, Finding, Protocol
-from aplens.analysis.check import apply_repairs
-from aplens.dataset import shared
-from aplens.pictures import Pictures
+from aplens.checks import apply_repairs
+from aplens.data.dataset import shared
+from aplens.loading.pictures import Pictures
 from aplens_dashboard.live.panel import forget_panels
 from aplens_dashboard.sources import Source
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import aplens
 import aplens_samples as samples
-from aplens import Dataset, limits
-from aplens.files import Node, locate
-from aplens.formats import find
+from aplens import Dataset
+from aplens._util import limits
+from aplens._util.files import Node, locate
+from aplens.loading import find
 
 MOST_RUNS = 8
 

@@ -15,8 +15,9 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from aplens import Dataset, Finding, InputError, check, progress
-from aplens.compiled import announcing_compilation
+from aplens import Dataset, Finding, InputError, check
+from aplens._util import progress
+from aplens._util.compiled import announcing_compilation
 from aplens_dashboard.markup import terminal_text
 from aplens_dashboard.snippets import findings_summary
 

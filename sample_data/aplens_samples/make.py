@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import aplens_samples as samples
-from aplens.arrays import Floats
-from aplens.masks import Masks, encode_polygons
+from aplens._util.arrays import Floats
+from aplens.geometry.masks import Masks, encode_polygons
 from aplens_samples.things import THINGS, Thing
 
 SEED = 4

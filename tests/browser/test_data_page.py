@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import aplens
 import aplens_samples as samples
-from aplens.analysis.crosscheck import run_pycocotools
+from aplens.adapters.crosscheck import run_pycocotools
 from tests import writers
 from tests.launch import dashboard
 from tests.simulate import awkward_pair, one_image

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from aplens import words
-from aplens.analysis.resample import Resampler
-from aplens.arrays import Floats
-from aplens.compiled import in_parallel
-from aplens.dataset import Dataset, Key
+from aplens._util import words
+from aplens._util.arrays import Floats
+from aplens._util.compiled import in_parallel
+from aplens._util.errors import InputError
+from aplens._util.progress import tracked
+from aplens.data.dataset import Dataset, Key
 from aplens.engine.evaluation import Evaluation, evaluate
-from aplens.errors import InputError
-from aplens.presets import PROTOCOLS
-from aplens.progress import tracked
-from aplens.protocol import IoU, Protocol
+from aplens.engine.resample import Resampler
+from aplens.protocols.presets import PROTOCOLS
+from aplens.protocols.protocol import IoU, Protocol
 
 _BATCH = 20
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from aplens.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick, read_only
-from aplens.dataset import Dataset, shared
+from aplens._util.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick, read_only
+from aplens.data.dataset import Dataset, shared
 from aplens.engine import reasons, select
 from aplens.engine.contest import Tally
 from aplens.engine.evaluation import evaluate, verdicts_of
 from aplens.engine.overlap import BACKGROUND_IOU, across_classes
 from aplens.engine.verdicts import Verdicts
-from aplens.presets import PROTOCOLS
+from aplens.protocols.presets import PROTOCOLS
 
 KINDS = {
     "wrong class": "well placed on an object of another class",

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aplens import rules, words
-from aplens.arrays import Ints
-from aplens.dataset import Dataset
+from aplens._util import words
+from aplens._util.arrays import Ints
+from aplens.data.dataset import Dataset
 from aplens.engine import reasons
 from aplens.engine.evaluation import Evaluation, evaluate, verdicts_of
 from aplens.engine.verdicts import Verdicts
-from aplens.presets import resolve
-from aplens.protocol import IoU, Protocol
+from aplens.protocols import rules
+from aplens.protocols.presets import resolve
+from aplens.protocols.protocol import IoU, Protocol
 
 # Below this, a difference is the order of a floating-point sum.
 NOTHING = 1e-12

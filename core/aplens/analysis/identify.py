@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from aplens import rules, words
-from aplens.analysis.check import repaired
+from aplens._util import words
+from aplens._util.errors import InputError
+from aplens._util.progress import tracked
 from aplens.analysis.sweep import sweep
-from aplens.dataset import Dataset, shared
+from aplens.checks import repaired
+from aplens.data.dataset import Dataset, shared
 from aplens.engine.evaluation import evaluate
-from aplens.errors import InputError
-from aplens.presets import PROTOCOLS
-from aplens.progress import tracked
-from aplens.protocol import COCO_THRESHOLDS, Cap, Protocol
+from aplens.protocols import rules
+from aplens.protocols.presets import PROTOCOLS
+from aplens.protocols.protocol import COCO_THRESHOLDS, Cap, Protocol
 
 _USUAL_CUTS = (0.05, 0.1, 0.25, 0.3, 0.5)
 _USUAL_CAPS = (None, Cap(100, "image"), Cap(300, "image"), Cap(1000, "class"))

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aplens.arrays import Floats, Ints, ratio
-from aplens.dataset import Dataset, shared
+from aplens._util.arrays import Floats, Ints, ratio
+from aplens.data.dataset import Dataset, shared
 from aplens.engine import reasons, select
 from aplens.engine.curve import Curve
 from aplens.engine.evaluation import verdicts_of
 from aplens.engine.match import Candidates, match
 from aplens.engine.overlap import Overlaps, across_classes
-from aplens.protocol import Protocol
+from aplens.protocols.protocol import Protocol
 
 NOTHING_THERE = -1
 

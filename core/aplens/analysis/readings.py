@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from aplens.engine.curve import Curve
 from aplens.engine.integrate import integrate
-from aplens.protocol import Protocol
+from aplens.protocols.protocol import Protocol
 
 ELEVEN, AREA, HUNDRED_AND_ONE, TRAPEZOID = "11-point", "area", "101-point", "tutorial-trapezoid"
 

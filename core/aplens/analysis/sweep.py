@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aplens import masks as rle
-from aplens.arrays import Floats, Ints, mean_of_defined, ratio
-from aplens.dataset import Classes, Dataset, Detections, Objects, shared
+from aplens._util.arrays import Floats, Ints, mean_of_defined, ratio
+from aplens.data.dataset import Classes, Dataset, Detections, Objects, shared
 from aplens.engine import reasons, select
 from aplens.engine.contest import contest_of
 from aplens.engine.evaluation import evaluate
-from aplens.protocol import COCO_THRESHOLDS, Protocol
+from aplens.geometry import masks as rle
+from aplens.protocols.protocol import COCO_THRESHOLDS, Protocol
 
 MATCHING = Protocol(
     crowd="drop", difficult="normal", thresholds=COCO_THRESHOLDS, iou_test=">", matcher="free"

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from aplens import words
+from aplens._util import words
+from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
-from aplens.dataset import Dataset, shared
+from aplens.data.dataset import Dataset, shared
 from aplens.engine.evaluation import class_curves, evaluate, obstacle
-from aplens.presets import PRESETS
-from aplens.protocol import Protocol
-from aplens.words import VISIBLE
+from aplens.protocols.presets import PRESETS
+from aplens.protocols.protocol import Protocol
 
 
 def class_table(data: Dataset, protocols: Mapping[str, Protocol], main: Protocol, iou: float) -> pd.DataFrame:

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aplens.arrays import Flags, Floats, Ints, offsets, ranges, ratio
-from aplens.compiled import all_at_once
-from aplens.dataset import Dataset, shared
+from aplens._util.arrays import Flags, Floats, Ints, offsets, ranges, ratio
+from aplens._util.compiled import all_at_once
+from aplens.data.dataset import Dataset, shared
 from aplens.engine import reasons, select
 from aplens.engine.curve import Corners, order_within_ties, trace_corners
 from aplens.engine.integrate import integrate_each
 from aplens.engine.match import Candidates, Claims, match
 from aplens.engine.overlap import counts_pixels, overlaps
 from aplens.engine.select import Ranking, Selection
-from aplens.protocol import Protocol
+from aplens.protocols.protocol import Protocol
 
 # Just under the usual thresholds, in any rounding. Most overlapping pairs fall below it.
 _USUAL_FLOOR = 0.4999

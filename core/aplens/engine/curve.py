@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aplens.arrays import Floats, Ints, ends_of_runs, ratio
-from aplens.compiled import compiled
+from aplens._util.arrays import Floats, Ints, ends_of_runs, ratio
+from aplens._util.compiled import compiled
 from aplens.engine import reasons
 
 

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from aplens import words
-from aplens.arrays import Floats, Ints, mean_of_defined, present, ratio, read_only
-from aplens.compiled import all_at_once, in_parallel
-from aplens.dataset import Dataset, Key, shared
+from aplens._util import words
+from aplens._util.arrays import Floats, Ints, mean_of_defined, present, ratio, read_only
+from aplens._util.compiled import all_at_once, in_parallel
+from aplens._util.errors import InputError
+from aplens.data.dataset import Dataset, Key, shared
 from aplens.engine import reasons, select
 from aplens.engine.contest import Contest, contest_of
 from aplens.engine.curve import Curve
 from aplens.engine.verdicts import Ranked, Verdicts
-from aplens.errors import InputError
-from aplens.presets import resolve
-from aplens.protocol import IoU, Protocol
-from aplens.rules import NOT_FOR_MASKS
+from aplens.protocols.presets import resolve
+from aplens.protocols.protocol import IoU, Protocol
+from aplens.protocols.rules import NOT_FOR_MASKS
 
 _SIZE_SUFFIXES = {"small": "s", "medium": "m", "large": "l"}
 

@@ -10,13 +10,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aplens.arrays import Floats, Ints, ends_of_runs
-from aplens.compiled import compiled
+from aplens._util.arrays import Floats, Ints, ends_of_runs
+from aplens._util.compiled import compiled
+from aplens._util.errors import InputError
 from aplens.engine.curve import Curve, envelope_of
-from aplens.errors import InputError
-from aplens.presets import PRESETS, resolve
-from aplens.protocol import Protocol, sample_count
-from aplens.rules import RULES
+from aplens.protocols.presets import PRESETS, resolve
+from aplens.protocols.protocol import Protocol, sample_count
+from aplens.protocols.rules import RULES
 
 _AREA, _SAMPLE, _DROP, _RAMP, _TUTORIAL = range(5)
 _METHODS = {"area": _AREA, "drop": _DROP, "ramp": _RAMP, "tutorial-trapezoid": _TUTORIAL}

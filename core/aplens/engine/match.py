@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aplens.arrays import Flags, Floats, Ints, offsets
-from aplens.compiled import compiled
+from aplens._util.arrays import Flags, Floats, Ints, offsets
+from aplens._util.compiled import compiled
 from aplens.engine import reasons
 from aplens.engine.overlap import Overlaps
 from aplens.engine.select import DROP, FALLBACK, OUT_OF_RANGE, REGION, RIVAL, VOID
-from aplens.protocol import Protocol
+from aplens.protocols.protocol import Protocol
 
 
 class Candidates(NamedTuple):

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from aplens import limits
-from aplens.arrays import Flags, Floats, Ints, read_only
-from aplens.compiled import compiled
-from aplens.dataset import Dataset, Objects, Rows, shared
+from aplens._util import limits
+from aplens._util.arrays import Flags, Floats, Ints, read_only
+from aplens._util.compiled import compiled
+from aplens.data.dataset import Dataset, Objects, Rows, shared
 from aplens.engine.select import group_starts
-from aplens.masks import Masks
-from aplens.protocol import Protocol
+from aplens.geometry.masks import Masks
+from aplens.protocols.protocol import Protocol
 
 # A detection that overlaps no object more than this lies on background.
 BACKGROUND_IOU = 0.1

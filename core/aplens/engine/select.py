@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aplens.arrays import Flags, Floats, Ints, offsets
-from aplens.compiled import compiled
-from aplens.dataset import Dataset, shared
+from aplens._util.arrays import Flags, Floats, Ints, offsets
+from aplens._util.compiled import compiled
+from aplens.data.dataset import Dataset, shared
 from aplens.engine import reasons
-from aplens.protocol import Cap, Protocol
+from aplens.protocols.protocol import Cap, Protocol
 
 # What an object does in matching. Those up to VOID count towards recall.
 NORMAL, VOID, RIVAL, FALLBACK, REGION, OUT_OF_RANGE, DROP = range(7)

@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from aplens import words
-from aplens.arrays import Flags, Floats, Ints, best_rows, offsets, pick, ratio
-from aplens.dataset import Dataset
+from aplens._util import words
+from aplens._util.arrays import Flags, Floats, Ints, best_rows, offsets, pick, ratio
+from aplens.data.dataset import Dataset
 from aplens.engine import reasons
 from aplens.engine.contest import Contest
 from aplens.engine.curve import Curve
 from aplens.engine.select import DROP
-from aplens.protocol import Protocol
-from aplens.rules import describe
+from aplens.protocols.protocol import Protocol
+from aplens.protocols.rules import describe
 
 
 @dataclass(frozen=True, eq=False)

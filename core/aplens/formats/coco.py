@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from aplens import limits, progress
-from aplens.arrays import packed
-from aplens.dataset import NO_ID
-from aplens.errors import InputError
-from aplens.files import Node, open_binary, read_text, size_of
+from aplens._util import limits, progress
+from aplens._util.arrays import packed
+from aplens._util.errors import InputError
+from aplens._util.files import Node, open_binary, read_text, size_of
+from aplens.data.dataset import NO_ID
 from aplens.formats.shapes import Polygons, Rle, Shape
 from aplens.formats.side import ClassRef, ImageRef, Numbering, Request, Side, as_key
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aplens import limits
-from aplens.arrays import Floats, Ints, offsets, ranges
-from aplens.errors import InputError
-from aplens.files import Node, read_text
-from aplens.progress import tracked
+from aplens._util import limits
+from aplens._util.arrays import Floats, Ints, offsets, ranges
+from aplens._util.errors import InputError
+from aplens._util.files import Node, read_text
+from aplens._util.progress import tracked
 
 _NEVER_ROWS = re.compile(r"(readme.*|licen[cs]e|classes|requirements|_darknet)", re.IGNORECASE)
 

@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from aplens import words
-from aplens.boxes import to_xywh
-from aplens.errors import InputError
-from aplens.files import Node, picture_stem, read_text
+from aplens._util import words
+from aplens._util.errors import InputError
+from aplens._util.files import Node, picture_stem, read_text
+from aplens._util.progress import tracked
 from aplens.formats.shapes import Polygons
 from aplens.formats.side import (
     ClassRef,
@@ -23,7 +23,7 @@ from aplens.formats.side import (
     number,
     truth_value,
 )
-from aplens.progress import tracked
+from aplens.geometry.boxes import to_xywh
 
 VOC = "VOC XML"
 

@@ -7,12 +7,13 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from aplens import limits, masks
-from aplens.arrays import Floats, Ints, packed
-from aplens.errors import InputError
+from aplens._util import limits
+from aplens._util.arrays import Floats, Ints, packed
+from aplens._util.errors import InputError
+from aplens._util.progress import tracked
 from aplens.formats.side import Side
-from aplens.masks import MaskError, Masks, Size
-from aplens.progress import tracked
+from aplens.geometry import masks
+from aplens.geometry.masks import MaskError, Masks, Size
 
 Length = Annotated[int, msgspec.Meta(ge=0, le=limits.MASK_PIXELS)]
 

@@ -10,9 +10,9 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from aplens import limits
-from aplens.arrays import Flags, Floats
-from aplens.errors import InputError
+from aplens._util import limits
+from aplens._util.arrays import Flags, Floats
+from aplens._util.errors import InputError
 from aplens.formats.side import truth_value
 
 _LINES_TO_SEARCH = 30

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aplens import limits
-from aplens.arrays import Flags, Floats, Ints, packed
-from aplens.dataset import Key
-from aplens.errors import InputError
-from aplens.files import Node
+from aplens._util import limits
+from aplens._util.arrays import Flags, Floats, Ints, packed
+from aplens._util.errors import InputError
+from aplens._util.files import Node
+from aplens.data.dataset import Key
 
 # Coordinates that all stay below this are in 0-1 units; a box may stick out of its image.
 RELATIVE_BELOW = 2.0

@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from aplens import words
-from aplens.arrays import Flags, Floats, Ints
-from aplens.boxes import to_xywh
-from aplens.errors import InputError
-from aplens.files import Node, read_text
+from aplens._util import words
+from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.errors import InputError
+from aplens._util.files import Node, read_text
 from aplens.formats.columns import CORRECT, KNOWN, RUNS, SCORE, box_columns, class_column, image_column
 from aplens.formats.shapes import Spans
 from aplens.formats.sheet import Sheet, find_header, first_of, read_sheet
@@ -23,6 +22,7 @@ from aplens.formats.side import (
     is_relative,
     truth_value,
 )
+from aplens.geometry.boxes import to_xywh
 
 RUN_LENGTHS = "Run-length CSV"
 ANY_CLASS = ClassRef(None, None)

@@ -10,11 +10,10 @@ from functools import partial
 
 import numpy as np
 
-from aplens import words
-from aplens.arrays import Floats, ranges
-from aplens.boxes import to_xywh
-from aplens.errors import InputError
-from aplens.files import Node, picture_stem
+from aplens._util import words
+from aplens._util.arrays import Floats, ranges
+from aplens._util.errors import InputError
+from aplens._util.files import Node, picture_stem
 from aplens.formats.lines import Lines, read_lines
 from aplens.formats.shapes import Polygons
 from aplens.formats.side import (
@@ -29,6 +28,7 @@ from aplens.formats.side import (
     is_relative,
     loosely,
 )
+from aplens.geometry.boxes import to_xywh
 
 YOLO, TEXT, DEVKIT = "YOLO", "Text", "VOC devkit results"
 DEVKIT_NAME = re.compile(r"(?:comp\d.*?_)?det_(?P<split>[a-z]+\d*)_(?:\d{4}_)?(?P<name>.+)", re.IGNORECASE)

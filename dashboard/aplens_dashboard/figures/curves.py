@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from aplens._util.arrays import Floats
 from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, readings_of
-from aplens.arrays import Floats
 from aplens.engine.curve import Curve
 from aplens.engine.integrate import grid_of, lost_to_rounding, samples
-from aplens.presets import resolve
-from aplens.protocol import COCO_THRESHOLDS, Protocol, sample_count
-from aplens.rules import describe
+from aplens.protocols.presets import resolve
+from aplens.protocols.protocol import COCO_THRESHOLDS, Protocol, sample_count
+from aplens.protocols.rules import describe
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
     Figure,

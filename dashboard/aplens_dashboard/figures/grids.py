@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from aplens import words
-from aplens.arrays import Floats, Ints
+from aplens._util import words
+from aplens._util.arrays import Floats, Ints
 from aplens.engine.curve import Curve
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (

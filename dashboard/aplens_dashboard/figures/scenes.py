@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from aplens.arrays import Floats
-from aplens.dataset import Dataset, Rows
-from aplens.masks import Masks
-from aplens.pictures import Pictures
+from aplens._util.arrays import Floats
+from aplens.data.dataset import Dataset, Rows
+from aplens.geometry.masks import Masks
+from aplens.loading.pictures import Pictures
 from aplens_dashboard.markup import tag
 
 _LONGEST = 900

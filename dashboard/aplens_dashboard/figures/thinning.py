@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from aplens.arrays import Floats, Ints
+from aplens._util.arrays import Floats, Ints
 from aplens.engine.curve import Curve
 from aplens.engine.integrate import outline
-from aplens.protocol import Protocol
+from aplens.protocols.protocol import Protocol
 
 _COLUMNS = 300
 

@@ -6,13 +6,14 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from aplens import Protocol, evaluate, words
+from aplens import Protocol, evaluate
+from aplens._util import words
+from aplens._util.arrays import Ints
 from aplens.analysis.tables import class_table
-from aplens.arrays import Ints
 from aplens.engine.evaluation import class_curves
-from aplens.presets import CLASSICS
-from aplens.protocol import COCO_THRESHOLDS
-from aplens.rules import RULES
+from aplens.protocols.presets import CLASSICS
+from aplens.protocols.protocol import COCO_THRESHOLDS
+from aplens.protocols.rules import RULES
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.live.panel import show_chart
 from aplens_dashboard.session import Session, current

@@ -14,7 +14,8 @@ import pandas as pd
 import streamlit as st
 
 import aplens
-from aplens import InputError, progress
+from aplens import InputError
+from aplens._util import progress
 from aplens.engine.evaluation import obstacle
 from aplens_dashboard import snippets
 from aplens_dashboard.markup import csv_bytes, tag

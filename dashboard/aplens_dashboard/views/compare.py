@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from aplens import Comparison, Dataset, check, compare, words
+from aplens import Comparison, Dataset, check, compare
+from aplens._util import words
 from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens.engine.evaluation import class_curve
 from aplens_dashboard import figures, snippets

@@ -6,10 +6,11 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import Dataset, Protocol, evaluate, words
+from aplens import Dataset, Protocol, evaluate
+from aplens._util import words
 from aplens.analysis.readings import ap_by_reading
 from aplens.engine.evaluation import class_ap_by_iou, class_curve, verdicts_of
-from aplens.presets import CLASSICS
+from aplens.protocols.presets import CLASSICS
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.figures.curves import pr_chart
 from aplens_dashboard.figures.style import note

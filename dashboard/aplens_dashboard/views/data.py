@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from aplens import PROTOCOLS, Dataset, check, evaluate, words
-from aplens.analysis.check import repairs_up_to
-from aplens.formats.export import coco_files
+from aplens import PROTOCOLS, Dataset, check, evaluate
+from aplens._util import words
+from aplens.adapters.export import coco_files
+from aplens.checks import repairs_up_to
 from aplens_dashboard import snippets
 from aplens_dashboard.figures import style
 from aplens_dashboard.live.panel import show_markup

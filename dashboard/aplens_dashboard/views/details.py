@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from aplens.files import MemoryPath
-from aplens.formats.lists import one_size
-from aplens.formats.load import CHOICES
+from aplens._util.files import MemoryPath
+from aplens.loading.lists import one_size
+from aplens.loading.load import CHOICES
 from aplens_dashboard.session import Session
 from aplens_dashboard.views import common
 from aplens_dashboard.views.common import OPTION_LABELS

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from aplens import error_types, words
+from aplens import error_types
+from aplens._util import words
 from aplens.analysis.error_types import KINDS, MISSED, TIDE, ErrorTypes
 from aplens.engine.evaluation import verdicts_of
 from aplens_dashboard import figures, snippets

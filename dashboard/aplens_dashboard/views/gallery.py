@@ -6,8 +6,9 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import Dataset, words
-from aplens.arrays import Ints
+from aplens import Dataset
+from aplens._util import words
+from aplens._util.arrays import Ints
 from aplens.engine import reasons
 from aplens.engine.verdicts import Verdicts
 from aplens_dashboard import snippets

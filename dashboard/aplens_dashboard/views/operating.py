@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from aplens import Dataset, OperatingPoints, Protocol, words
+from aplens import Dataset, OperatingPoints, Protocol
+from aplens._util import words
+from aplens._util.arrays import Ints
 from aplens.analysis.operating import NOTHING_THERE, Confusion, Point, confusion
-from aplens.arrays import Ints
 from aplens.engine.evaluation import class_curve, verdicts_of
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.figures import style

@@ -8,8 +8,8 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from aplens import InputError
-from aplens.files import MemoryPath, Node, child, children
-from aplens.formats import find
+from aplens._util.files import MemoryPath, Node, child, children
+from aplens.loading import find
 from aplens_dashboard.session import Session
 from aplens_dashboard.sources import MOST_RUNS, SAMPLES, Source
 from aplens_dashboard.views import common, details

@@ -7,7 +7,7 @@ import aplens
 import aplens_samples
 from aplens import PROTOCOLS
 from aplens.analysis.compare import lead_by_preset, who_wins
-from aplens.analysis.resample import Resampler
+from aplens.engine.resample import Resampler
 from tests.simulate import awkward_pair, load
 
 PROTOCOLS_TO_RESAMPLE = [

@@ -109,6 +109,6 @@ def test_columns_cannot_be_edited_behind_cached_results(scenes):
 def test_too_many_overlaps_are_refused(monkeypatch):
     data = load(*one_image([BOX] * 3, [BOX] * 3))
     aplens.evaluate(load(*one_image([BOX], [BOX])))  # compiled first, with the real limit
-    monkeypatch.setattr("aplens.limits.OVERLAPS", 5)
+    monkeypatch.setattr("aplens._util.limits.OVERLAPS", 5)
     with pytest.raises(InputError, match="overlapping pairs"):
         aplens.evaluate(data)

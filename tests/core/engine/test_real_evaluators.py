@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import aplens
-from aplens.analysis.crosscheck import run_pycocotools
+from aplens.adapters.crosscheck import run_pycocotools
 from tests.simulate import awkward_pair, load, with_masks
 
 MADE = Path(__file__).parents[2] / "made"

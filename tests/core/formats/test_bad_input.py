@@ -9,8 +9,8 @@ from PIL import Image
 
 import aplens
 from aplens import InputError
-from aplens.files import MemoryPath, child
-from aplens.pictures import Pictures
+from aplens._util.files import MemoryPath, child
+from aplens.loading.pictures import Pictures
 from tests.simulate import awkward_pair, in_memory, load, one_image
 
 BOX = [10, 20, 50, 40]
@@ -85,7 +85,7 @@ def test_swapped_files(first, second):
 
 @pytest.mark.parametrize("limit", ["FILE_BYTES", "ROWS", "CLASSES"])
 def test_limits(monkeypatch, limit):
-    monkeypatch.setattr(f"aplens.limits.{limit}", 3)
+    monkeypatch.setattr(f"aplens._util.limits.{limit}", 3)
     with pytest.raises(InputError, match="over the limit of 3"):
         load(*awkward_pair(0))
 

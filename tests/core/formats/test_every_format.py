@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 import aplens
-from aplens.files import MemoryPath, child
+from aplens._util.files import MemoryPath, child
 from tests import writers
 from tests.simulate import awkward_pair, load
 from tests.writers import RESULTS, TRUTHS, Pair

@@ -3,11 +3,12 @@
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import PRESETS, RULES, Bridge, evaluate, explain, words
+from aplens import PRESETS, RULES, Bridge, evaluate, explain
+from aplens._util import words
 from aplens.analysis.explain import Step
 from aplens.analysis.tables import tie_note
 from aplens.engine.evaluation import class_curve
-from aplens.protocol import COCO_THRESHOLDS, IoU
+from aplens.protocols.protocol import COCO_THRESHOLDS, IoU
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.figures.style import AMBER, BLUE
 from aplens_dashboard.live.panel import show_chart

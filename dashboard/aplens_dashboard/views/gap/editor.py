@@ -8,8 +8,8 @@ import streamlit as st
 
 from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol, explain
 from aplens.formats.side import as_key, number
-from aplens.protocol import parse_thresholds
-from aplens.rules import NOT_FOR_MASKS, describe
+from aplens.protocols.protocol import parse_thresholds
+from aplens.protocols.rules import NOT_FOR_MASKS, describe
 from aplens_dashboard.markup import tag
 from aplens_dashboard.session import CUSTOM, Session
 from aplens_dashboard.views import common

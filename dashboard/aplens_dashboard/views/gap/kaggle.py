@@ -3,7 +3,8 @@
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import evaluate, sweep, words
+from aplens import evaluate, sweep
+from aplens._util import words
 from aplens.analysis.sweep import MATCHING, WHY_THEY_DIFFER, beside_ap, without_classes
 from aplens.engine import reasons
 from aplens.engine.evaluation import verdicts_of

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 import aplens
-from aplens.analysis import crosscheck
+from aplens.adapters import crosscheck
 from aplens.analysis.tables import map_by_iou, map_by_score_cut
 from aplens_dashboard import figures
 from aplens_dashboard.live.panel import show_chart

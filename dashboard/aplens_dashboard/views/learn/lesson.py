@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 import aplens
 from aplens import Curve, Dataset, Protocol
-from aplens.dataset import Detections, Objects
+from aplens.data.dataset import Detections, Objects
 from aplens.engine import reasons
 from aplens.engine.evaluation import verdicts_of
 from aplens_dashboard.figures import style

@@ -6,8 +6,9 @@ import numpy as np
 
 import aplens
 import aplens_samples
-from aplens import Dataset, words
-from aplens.protocol import COCO_THRESHOLDS
+from aplens import Dataset
+from aplens._util import words
+from aplens.protocols.protocol import COCO_THRESHOLDS
 from aplens_dashboard import figures, snippets
 from aplens_dashboard.figures import style
 from aplens_dashboard.live import controls

@@ -6,8 +6,8 @@ import numpy as np
 from markupsafe import Markup
 
 from aplens import Curve, Protocol, compute_ap
+from aplens._util.arrays import Floats
 from aplens.analysis.readings import AREA
-from aplens.arrays import Floats
 from aplens.engine.integrate import samples
 from aplens_dashboard import snippets
 from aplens_dashboard.figures.curves import layer_colour, layer_name

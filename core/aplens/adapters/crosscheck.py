@@ -1,0 +1,64 @@
+"""The real pycocotools, run on the loaded data."""
+
+import io
+from contextlib import redirect_stdout
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from aplens._util.errors import InputError
+from aplens.adapters.export import to_coco
+from aplens.data.dataset import NO_ID, Dataset
+from aplens.engine.evaluation import evaluate
+
+AGREES_WITHIN = 1e-12
+_one_at_a_time = Lock()  # standard output belongs to the whole process
+
+
+def run_pycocotools(truth: Any, results: Any, masks: bool, cap: int = 100) -> Any:
+    """A finished `COCOeval`, with its printing silenced."""
+    with _one_at_a_time, redirect_stdout(io.StringIO()):
+        known, found = COCO(), COCO()
+        known.dataset = truth
+        known.createIndex()
+        evaluation = COCOeval(
+            known, known.loadRes(results) if results else found, "segm" if masks else "bbox"
+        )
+        evaluation.params.maxDets = [1, 10, cap]
+        evaluation.evaluate()
+        evaluation.accumulate()
+        evaluation.summarize()
+    return evaluation
+
+
+def cross_check(data: Dataset) -> pd.DataFrame:
+    """COCO's twelve figures from the `pycocotools` preset, beside pycocotools' own. Its -1 is NaN here."""
+    ours = evaluate(data, "pycocotools")
+    if ours.undefined:
+        raise InputError(ours.undefined)
+    truth, results = to_coco(data)
+    ids = data.objects.id[data.images.known[data.objects.image]]
+    if NO_ID not in ids:
+        for annotation, stated in zip(truth["annotations"], ids.tolist(), strict=True):
+            annotation["id"] = stated
+    if data.detections.masks and np.array_equal(data.detections.area, data.detections.masks.area):
+        for row in results:  # they came without boxes, and a box would change their size range
+            del row["bbox"]
+    theirs = run_pycocotools(truth, results, data.has_masks).stats
+    table = pd.DataFrame(
+        {"aplens": pd.Series(ours.summary), "pycocotools": np.where(theirs < 0, np.nan, theirs)}
+    )
+    return table.assign(
+        agree=np.isclose(table["aplens"], table["pycocotools"], 0, AGREES_WITHIN, equal_nan=True)
+    )
+
+
+def agreement(table: pd.DataFrame) -> str:
+    if table["agree"].all():
+        return f"pycocotools agrees on all twelve figures, to {AGREES_WITHIN:g}."
+    differing = ", ".join(table.index[~table["agree"]])
+    return f"pycocotools differs on {differing}. Repeated annotation ids and boxes of negative area do that."

@@ -1,0 +1,83 @@
+"""A `Dataset` as the two COCO files that pycocotools takes."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from aplens._util.arrays import Flags
+from aplens._util.errors import InputError
+from aplens.data.dataset import Dataset, Key, Rows
+
+
+def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The ground truth and the results. Rows on images that the ground truth lacks are left out."""
+    images, classes = data.images, data.classes
+    if images.relative.any():
+        raise InputError("COCO files are in pixels, and some of these boxes are in 0-1 units. Give `sizes=`.")
+    image_ids, class_ids = (
+        _whole_numbers(images.ids, images.known),
+        _whole_numbers(classes.ids, classes.declared),
+    )
+
+    def rows_of(rows: Rows, **columns: Any) -> list[dict[str, Any]]:
+        columns = {
+            "image_id": image_ids[rows.image],
+            "category_id": class_ids[rows.label],
+            "bbox": rows.box,
+        } | columns
+        lists = {name: column.tolist() for name, column in columns.items()}
+        if rows.masks is not None:
+            lists["segmentation"] = rows.masks.rles(np.arange(len(rows)))
+        return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
+
+    objects = data.objects.take(images.known[data.objects.image])
+    found = data.detections.take(images.known[data.detections.image])
+    size = images.size.copy()
+    if objects.masks is not None and found.masks is not None:
+        size[objects.image], size[found.image] = objects.masks.size[:, ::-1], found.masks.size[:, ::-1]
+    truth = {
+        "info": {},
+        "images": [
+            {"id": image_ids[k], "file_name": images.names[k]}
+            | ({} if np.isnan(size[k, 0]) else {"width": round(size[k, 0]), "height": round(size[k, 1])})
+            for k in np.flatnonzero(images.known)
+        ],
+        "categories": [
+            {"id": class_ids[k], "name": classes.names[k]} for k in np.flatnonzero(classes.declared)
+        ],
+        "annotations": rows_of(
+            objects,
+            id=np.arange(1, len(objects) + 1),
+            area=objects.area,
+            iscrowd=objects.crowd.astype(int),
+            difficult=objects.difficult.astype(int),
+        ),
+    }
+    return truth, rows_of(found, score=found.score) if data.origin.scored else rows_of(found)
+
+
+def _whole_numbers(ids: list[Key], listed: Flags) -> np.ndarray:
+    """Integer ids stay, and stray text ids get new ones. If listed ids are text, all count from 1."""
+    if not all(isinstance(ids[k], int) for k in np.flatnonzero(listed)):
+        return np.array(range(1, len(ids) + 1), object)
+    fresh = count(max((key for key in ids if isinstance(key, int)), default=0) + 1)
+    return np.array([key if isinstance(key, int) else next(fresh) for key in ids], object)
+
+
+def coco_files(data: Dataset) -> dict[str, bytes]:
+    return dict(zip(("gt.json", "results.json"), map(msgspec.json.encode, to_coco(data)), strict=True))
+
+
+def save_coco(data: Dataset, folder: str | Path, overwrite: bool = False) -> list[Path]:
+    """Write gt.json and results.json into the folder, and return their paths."""
+    files = {Path(folder, name): content for name, content in coco_files(data).items()}
+    for path in files:
+        if path.exists() and not overwrite:
+            raise InputError(f"{path}: it exists already. Choose another folder, or pass overwrite=True.")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        path.write_bytes(content)
+    return list(files)

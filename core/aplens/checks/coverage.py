@@ -1,0 +1,160 @@
+"""Whether the results are about the same images and classes as the ground truth."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+
+from aplens._util import words
+from aplens._util.arrays import Flags, Ints, mean_of_defined, present
+from aplens.checks.finding import YARDSTICK, Finding, cost, map50, with_repair
+from aplens.data.dataset import Dataset, Key
+from aplens.data.probe import Probe
+from aplens.engine.evaluation import evaluate
+
+# Below this many objects or detections, a weak detector looks like chance.
+_ENOUGH_TO_BE_SURE = 50
+_WORKING_DETECTOR = 0.15
+
+
+def unknown_rows(data: Dataset) -> Iterator[Finding]:
+    found, objects = data.detections, data.objects
+    sides: list[tuple[str, str, Flags, list[Key], Ints, Ints]] = [
+        ("unknown_images", "image", data.images.known, data.images.ids, found.image, objects.image),
+        ("unknown_classes", "class", data.classes.declared, data.classes.ids, found.label, objects.label),
+    ]
+    for code, noun, known, ids, of_detection, of_object in sides:
+        detections, strays = int((~known[of_detection]).sum()), int((~known[of_object]).sum())
+        if not detections + strays:
+            continue
+        rows = [f"{detections:,} of {len(found):,} detections"] * bool(detections)
+        rows += [f"{strays:,} of {len(objects):,} objects"] * bool(strays)
+        strangers = np.flatnonzero(~known & (present(of_detection, len(ids)) | present(of_object, len(ids))))
+        message = (
+            f"{' and '.join(rows)} belong to {words.count(len(strangers), noun)} that the ground truth does "
+            f"not list ({words.some(ids[k] for k in strangers)}), and add nothing to mAP. It lists "
+            f"{words.some(ids[k] for k in np.flatnonzero(known))}."
+        )
+        severity = "error" if 2 * detections > len(found) or 2 * strays > len(objects) else "warning"
+        yield Finding(code, severity, f"Unknown {noun} ids", message)
+
+
+def unlabelled_images(data: Dataset) -> Iterator[Finding]:
+    """A few background images are usual. Many are more likely names that did not join."""
+    names, total = data.origin.unlabelled, present(data.detections.image, len(data.images)).sum()
+    if len(names) >= max(3, 0.25 * total):
+        message = (
+            f"{len(names):,} of the {total:,} images with detections have no labels ({words.some(names)}). "
+            "They are taken as background, so every detection on them is a false positive."
+        )
+        yield Finding("unknown_images", "warning", "Many images have no labels", message)
+
+
+def unrelated_files(data: Dataset) -> Iterator[Finding]:
+    """For data in which no repair was found."""
+    found = data.detections.take(data.images.known[data.detections.image])
+    if not len(found) or not len(data.objects) or not map50(data) < _WORKING_DETECTOR:
+        return
+    objects = data.objects
+    if objects.masks is not None and found.masks is not None:  # a box beside a mask may not be its own
+        objects, found = objects.with_boxes(objects.masks.box), found.with_boxes(found.masks.box)
+    probe = Probe(objects, found, len(data.images), 3000)
+    own = probe.best_iou(probe.pairs(floor=0.0)) ** 2
+    others = [probe.elsewhere(shift) for shift in range(1, min(len(probe.image), 6))]
+    chance = np.mean([other.best_iou(other.pairs(floor=0.0)) ** 2 for other in others] or [0 * own], axis=0)
+    gain = np.bincount(probe.objects.image, own - chance, 1)
+    stands_out = gain.sum() > 3 * np.sqrt((gain**2).sum()) and own.sum() > 1.2 * chance.sum()
+    if stands_out or own.sum() > 2 * chance.sum() + 0.02 * len(own) + 1:
+        return
+    if len(probe.image):
+        seen = (
+            f"Detections lie on {(own >= 0.25).sum():,} of {words.count(len(own), 'object')} tried, which "
+            "is no better than they do on other images, and no other layout or scale helps."
+        )
+    else:
+        labelled, detected = (
+            words.some(data.images.names[k] for k in np.unique(r.image)) for r in (data.objects, found)
+        )
+        seen = f"No image has both objects ({labelled}) and detections ({detected})."
+    is_sure = min(len(data.objects), len(found)) >= _ENOUGH_TO_BE_SURE
+    advice = (
+        "They probably belong to another split."
+        if is_sure
+        else "They may belong to another split, or be very weak."
+    )
+    advice += " Masks that were encoded row by row, or inverted, look the same." * data.has_masks
+    message = f"{seen} mAP50 is {words.percent(map50(data))}. {advice}"
+    yield Finding(
+        "unrelated_files", "error" if is_sure else "warning", "Results do not fit these images", message
+    )
+
+
+def partial_results(data: Dataset) -> Iterator[Finding]:
+    if not len(data.detections):
+        yield Finding(
+            "partial_results", "warning", "No detections", "The results are empty, so every class scores 0."
+        )
+        return
+    # Results for a few classes leave many images empty too, so classes are asked about first.
+    yield from islice(chain(_missing_classes(data), _missing_images(data)), 1)
+
+
+def _missing_images(data: Dataset) -> Iterator[Finding]:
+    found, objects, images = data.detections, data.objects, len(data.images)
+    wanted, covered = present(objects.image, images), present(found.image, images) & data.images.known
+    have, share = int((wanted & covered).sum()), (wanted & covered).sum() / max(wanted.sum(), 1)
+    # A detector that writes few rows leaves some images empty by itself.
+    expected_gap = np.exp(-len(found) / max(covered.sum(), 1) / 3)
+    missing = np.flatnonzero(~covered[wanted])
+    is_cut_off = len(missing) >= 5 and missing[-1] - missing[0] == len(missing) - 1
+    if have and len(missing) >= 3 and (is_cut_off or 1 - share > min(0.5, max(0.1, expected_gap))):
+        examples = words.some(data.images.names[k] for k in np.flatnonzero(wanted & ~covered))
+        message = (
+            f"There are results for {have:,} of {wanted.sum():,} images with objects, and none for "
+            f"{examples}."
+        )
+        finding = Finding("partial_results", "warning", "Results for only some images", message)
+        yield with_repair(finding, data, _on_covered_images, "On the images that have results")[0]
+
+
+def _missing_classes(data: Dataset) -> Iterator[Finding]:
+    result = evaluate(data, YARDSTICK)
+    counts, silent = result.table.objects, ~present(data.detections.label, len(data.classes))
+    # Only objects on images with results count: elsewhere a class is silent because its images are.
+    seen = present(data.detections.image, len(data.images))[data.objects.image]
+    unanswered = silent[data.objects.label[seen]]
+    if unanswered.sum() >= max(10, 0.2 * len(unanswered)) and not silent[counts > 0].all():
+        names = words.some(data.classes.labels[k] for k in np.flatnonzero(silent & (counts > 0)))
+        message = (
+            f"There are results for {(~silent & (counts > 0)).sum()} of {(counts > 0).sum()} classes, and "
+            f"none for {names}."
+        )
+        message += cost(
+            result.map, float(mean_of_defined(result.ap[~silent], 0)), "On the classes that have results"
+        )
+        yield Finding("partial_results", "warning", "Results for only some classes", message)
+
+
+def _on_covered_images(data: Dataset) -> Dataset:
+    covered = present(data.detections.image, len(data.images))
+    images = replace(data.images, known=data.images.known & covered)
+    return replace(data, images=images, objects=data.objects.take(covered[data.objects.image]))
+
+
+def empty_classes(data: Dataset) -> Iterator[Finding]:
+    table, labels = evaluate(data, YARDSTICK).table, data.classes.labels
+    groups = {
+        "no objects, which most protocols leave out of the mean": (table.objects == 0)
+        & data.classes.declared,
+        "objects but no detections, scoring 0 in the mean": (table.objects > 0) & (table.detections == 0),
+    }
+    parts = [
+        f"{words.count(among.sum(), 'class')} with {what}: "
+        f"{words.some(labels[k] for k in np.flatnonzero(among))}."
+        for what, among in groups.items()
+        if among.any()
+    ]
+    if parts:
+        in_mean = f"The mean is over {words.count((table.objects > 0).sum(), 'class')}."
+        yield Finding("empty_classes", "note", "Empty classes", " ".join([in_mean, *parts]))

@@ -1,0 +1,181 @@
+"""Faults in single rows and fields, and settings that quietly move the number."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from aplens._util import words
+from aplens._util.arrays import Flags, Floats
+from aplens.analysis.tables import tie_range
+from aplens.checks.finding import YARDSTICK, Finding, cost, map50, with_repair
+from aplens.data.dataset import NO_ID, Dataset, Detections, Rows
+from aplens.engine import reasons, select
+from aplens.engine.evaluation import evaluate
+from aplens.geometry.boxes import box_area
+
+RowTest = Callable[[Rows, bool], Flags]  # the flag: whether the rows have real scores
+
+_USUAL_LOWEST_SCORE = 0.1
+
+
+def _examples(data: Dataset, **faulty: Flags) -> str:
+    """As in "3 detections (row 7 on a.jpg, ...)", for `detections` and `objects`."""
+    parts = []
+    for side, flags in faulty.items():
+        image = getattr(data, side).image
+        if flags.any():
+            rows = words.some(
+                (f"row {k + 1} on {data.images.names[image[k]]}" for k in np.flatnonzero(flags)), 2
+            )
+            parts.append(f"{words.count(flags.sum(), side[:-1])} ({rows})")
+    return " and ".join(parts)
+
+
+def _repeats(rows: Rows, scored: bool) -> Flags:
+    columns = [
+        rows.image,
+        rows.label,
+        *rows.box.T,
+        *([rows.score] if scored and isinstance(rows, Detections) else []),
+    ]
+    digest = np.zeros(len(rows), np.uint64)
+    for column in columns:
+        digest = digest * np.uint64(1_000_003) + pd.util.hash_array(column)
+    suspects = np.flatnonzero(pd.Series(digest).duplicated(keep=False))
+    table = pd.DataFrame({k: column[suspects] for k, column in enumerate(columns)})
+    if rows.masks is not None:
+        table["mask"] = rows.masks.counts[suspects]
+    repeats = np.zeros(len(rows), bool)
+    repeats[suspects] = table.duplicated()
+    return repeats
+
+
+def _empty(rows: Rows, _: bool) -> Flags:
+    return rows.empty
+
+
+def faulty_rows(data: Dataset) -> Iterator[Finding]:
+    faults: list[tuple[str, str, str, RowTest]] = [
+        ("duplicate_rows", "Rows written twice", "Exact repeats of earlier rows", _repeats),
+        ("degenerate_boxes", "Boxes with no area", "A zero or negative size, which matches nothing", _empty),
+    ]
+    for code, title, seen, test in faults:
+        found, objects = test(data.detections, data.origin.scored), test(data.objects, False)
+        if examples := _examples(data, detections=found, objects=objects):
+            finding = Finding(code, "warning", title, f"{seen}: {examples}.")
+            yield with_repair(finding, data, partial(_without, test), "Without them")[0]
+
+
+def _without(test: RowTest, data: Dataset) -> Dataset:
+    objects, found = data.objects, data.detections
+    kept = objects.take(~test(objects, False)), found.take(~test(found, data.origin.scored))
+    return replace(data, objects=kept[0], detections=kept[1])
+
+
+def score_cut(data: Dataset) -> Iterator[Finding]:
+    score = data.detections.score
+    if len(score) < 20 or not _USUAL_LOWEST_SCORE <= score.min() < score.max() <= 1:
+        return
+    ramp = evaluate(data, "ultralytics-8.4.36", 0.5).map
+    message = (
+        f"The lowest of {len(score):,} scores is {score.min():.3f}, so the results were cut before scoring. "
+        f"The curve ends early, which lowers COCO's mAP50 ({words.percent(map50(data))}) and can raise that "
+        f"of Ultralytics up to 8.4.36 ({words.percent(ramp)}). Save results down to 0.001."
+    )
+    yield Finding("score_cut", "warning", f"Scores cut at {score.min():.2f}", message)
+
+
+def score_ties(data: Dataset) -> Iterator[Finding]:
+    worst, best = tie_range(data, YARDSTICK)
+    if best - worst >= words.VISIBLE:
+        scores, uses = np.unique(data.detections.score, return_counts=True)
+        message = (
+            f"{uses[uses > 1].sum():,} detections share their score with another; {uses.max():,} have "
+            f"{scores[uses.argmax()]:g}. Their order puts mAP50 anywhere from {words.percent(worst)} to "
+            f"{words.percent(best)}. Save scores with more digits."
+        )
+        yield Finding("score_ties", "warning", "Equal scores move mAP", message)
+
+
+def detection_cap(data: Dataset) -> Iterator[Finding]:
+    dropped = select.rank(data, select.Selection.of(YARDSTICK)).left_out == reasons.OVER_CAP
+    if dropped.any():
+        uncapped = evaluate(data, replace(YARDSTICK, cap=None)).map
+        if abs(uncapped - map50(data)) >= words.VISIBLE:
+            message = (
+                "COCO keeps 100 detections for each image and class, and drops "
+                f"{_examples(data, detections=dropped)}."
+            )
+            message += cost(map50(data), uncapped, "Without the cap")
+            yield Finding("detection_cap", "warning", "The cap of 100 drops detections", message)
+
+
+def annotation_ids(data: Dataset) -> Iterator[Finding]:
+    ids = data.objects.id
+    stated = ids != NO_ID
+    repeated = pd.Series(ids).duplicated().to_numpy() & stated
+    seen = []
+    if (ids == 0).any():
+        seen.append(
+            f"pycocotools never counts a match with id 0, the id of {_examples(data, objects=ids == 0)}."
+        )
+    if repeated.any():
+        seen.append(
+            f"Ids repeat in {_examples(data, objects=repeated)}; pycocotools keeps only the last of each."
+        )
+    if seen:
+        # It looks each annotation up by id, and so gets the last one with that id every time.
+        rows = np.arange(len(ids))
+        last = np.where(stated, pd.Series(rows).groupby(ids).transform("last"), rows)
+        printed = evaluate(replace(data, objects=data.objects.take(last)), "pycocotools", 0.5).map
+        seen.append(
+            f"It prints an mAP50 of {words.percent(printed)}; with sound ids it would print "
+            f"{words.percent(map50(data))}."
+        )
+        yield Finding(
+            "annotation_ids",
+            "warning",
+            "Annotation ids mislead pycocotools",
+            " ".join(seen),
+            _renumbered,
+            map50(data),
+        )
+
+
+def _renumbered(data: Dataset) -> Dataset:
+    return replace(data, objects=replace(data.objects, id=np.arange(1, len(data.objects) + 1)))
+
+
+def area_field(data: Dataset) -> Iterator[Finding]:
+    objects, measured = data.objects, _measured_area(data)
+    if objects.masks is None:
+        odd = (objects.area > 1.05 * box_area(objects.box + 1)) | (objects.area < 0.001 * measured)
+    else:
+        odd = np.abs(objects.area - measured) > 0.3 * measured + 20
+    edges = [select.SIZES["medium"][0], select.SIZES["large"][0]]
+    stated, true = (np.digitize(area, edges) for area in (objects.area, measured))
+    if (odd & (stated != true)).any():
+        buckets = ["/".join(map(str, np.bincount(sizes, minlength=3))) for sizes in (stated, true)]
+        shape = "box" if objects.masks is None else "mask"
+        message = (
+            f"The area field is at odds with the {shape} for {_examples(data, objects=odd)}. "
+            f"Small/medium/large objects number {buckets[0]} by the field and {buckets[1]} by the {shape}. "
+            "That moves APs, APm and APl, not mAP."
+        )
+        yield Finding("area_field", "warning", "Areas do not fit", message, _with_measured_area, map50(data))
+
+
+def _measured_area(data: Dataset) -> Floats:
+    return box_area(data.objects.box) if data.objects.masks is None else data.objects.masks.area
+
+
+def _with_measured_area(data: Dataset) -> Dataset:
+    return replace(data, objects=replace(data.objects, area=_measured_area(data)))
+
+
+def filled_fields(data: Dataset) -> Iterator[Finding]:
+    if data.origin.filled:
+        yield Finding("filled_fields", "note", "Fields were assumed", "; ".join(data.origin.filled) + ".")

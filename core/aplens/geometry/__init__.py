@@ -1,0 +1,1 @@
+"""What is overlapped: boxes and masks."""

@@ -1,0 +1,197 @@
+"""Two sides into columns with one unit, and the choice among readings that the overlaps make."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from aplens._util import words
+from aplens._util.arrays import Flags, Floats, Ints, present
+from aplens._util.errors import InputError
+from aplens.data.dataset import NO_ID, Detections, Objects
+from aplens.data.probe import Probe
+from aplens.formats.shapes import masks_of, needs_size
+from aplens.formats.side import Side
+from aplens.geometry.boxes import LAYOUTS, box_area
+from aplens.geometry.masks import Masks, require_one_size
+from aplens.loading.join_classes import JoinedClasses
+from aplens.loading.join_images import JoinedImages
+
+_OBJECTS_TO_PROBE = 2000
+
+
+class Reading(NamedTuple):
+    """Labels here still count in each side's own classes."""
+
+    truth: Side
+    results: Side
+    objects: Objects
+    detections: Detections
+    relative: Flags  # for each image
+
+    def probe(self) -> Probe:
+        return Probe(self.objects, self.detections, len(self.relative), _OBJECTS_TO_PROBE)
+
+    @property
+    def options(self) -> dict[str, str]:
+        return self.truth.reading | self.results.reading
+
+
+def assemble(truth: Side, results: Side, images: JoinedImages, size: Floats, masks: bool) -> Reading:
+    unsized = np.isnan(size[:, 0])
+    homes = images.of_truth[truth.image], images.of_results[results.image]
+    relative = np.zeros(len(size), bool)
+    if unsized.any():
+        in_truth, in_results = (present(home, len(size)) for home in homes)
+        if truth.relative != results.relative:
+            _require_sizes(
+                unsized & in_truth & in_results, images, "one side is in 0-1 units and the other in pixels"
+            )
+        relative = unsized & ((in_truth & truth.relative) | (in_results & results.relative))
+
+    box, area, truth_masks = _geometry(truth, homes[0], images.of_truth, images, size, masks)
+    if truth_masks is not None:
+        area = truth_masks.area
+    no = np.zeros(len(box), bool)
+    objects = Objects(
+        homes[0],
+        truth.label,
+        box,
+        area if truth.area is None else np.where(np.isnan(truth.area), area, truth.area),
+        truth_masks,
+        no if truth.crowd is None else truth.crowd,
+        no if truth.difficult is None else truth.difficult,
+        np.full(len(box), NO_ID) if truth.id is None else truth.id,
+    )
+    box, area, result_masks = _geometry(results, homes[1], images.of_results, images, size, masks)
+    # Without scores, the order is the list's.
+    score = -np.arange(len(box), dtype=np.float64) if results.score is None else results.score
+    detections = Detections(homes[1], results.label, box, area, result_masks, score)
+    if truth_masks is not None and result_masks is not None:
+        sizes = np.concatenate([truth_masks.size, result_masks.size])
+        require_one_size(
+            np.concatenate(homes), sizes, lambda k: f"{results.path}, image {images.refs[k].shown}"
+        )
+    return Reading(truth, results, objects, detections, relative)
+
+
+def _geometry(
+    side: Side, home: Ints, of_side: Ints, images: JoinedImages, size: Floats, masks: bool
+) -> tuple[Floats, Floats, Masks | None]:
+    """Boxes in pixels where the size is known, their areas, and the masks if they are wanted."""
+    box = side.box * np.tile(np.nan_to_num(size, nan=1.0), 2)[home] if side.relative else side.box
+    if not masks and side.shapes is None:
+        return box, box_area(box), None
+    boxless = np.isnan(box[:, 0])
+    rows = np.arange(len(box)) if masks else np.flatnonzero(boxless)
+    shaped = side
+    if side.shapes is not None:
+        shapes = side.shapes if masks else [side.shapes[row] for row in rows]
+        wanting = present(home[rows][np.array(list(map(needs_size, shapes)), bool)], len(size))
+        _require_sizes(wanting & np.isnan(size[:, 0]), images, "polygons and run lengths do not hold it")
+        if not masks:
+            shaped = replace(
+                side,
+                image=side.image[rows],
+                box=side.box[rows],
+                shapes=shapes,
+                place=lambda k: side.place(rows[k]),
+            )
+    encoded = masks_of(shaped, size[of_side])
+    box, area = box.copy(), box_area(box)
+    box[boxless], area[boxless] = encoded.box[boxless[rows]], encoded.area[boxless[rows]]
+    return box, area, encoded if masks else None
+
+
+def _require_sizes(lacking: Flags, images: JoinedImages, because: str) -> None:
+    if lacking.any():
+        names = words.some((images.refs[k].shown for k in np.flatnonzero(lacking)), 2)
+        raise InputError(
+            f"The size of {words.count(lacking.sum(), 'image')} is needed ({names}), because {because}. "
+            "Give the pictures' folder as `images=`, or `sizes=` as 640x480 or as a CSV of "
+            "file_name,width,height."
+        )
+
+
+def choose_reading(
+    truths: Sequence[Side], results: Sequence[Side], images: JoinedImages, size: Floats, masks: bool
+) -> tuple[Reading, list[str]]:
+    """The reading under which the two sides clearly overlap best, and that choice in words."""
+    pairs = [(truth, result) for truth in truths for result in results]
+    # Two sides misread in the same way still overlap, so overlap cannot speak for that pair.
+    pairs = [p for p in pairs if not (_unusual(p[0], truths) & _unusual(p[1], results))]
+    readings, errors = [], []
+    for truth, result in pairs:
+        try:
+            readings.append(assemble(truth, result, images, size, masks))
+        except InputError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+    best = readings[0]
+    if len(readings) > 1:
+        fits = np.array([reading.probe().fit() for reading in readings])
+        close = [readings[k] for k in np.flatnonzero(fits >= 0.8 * fits.max())]
+        best = close[0]
+        rivals = (
+            close[1:] if fits.max() > 0 else [r for r in close if _differences(r, best) == {"score_column"}]
+        )
+        if rivals and len(best.objects):
+            option = min(_differences(rivals[0], best))
+            raise InputError(
+                f"{(best.truth if option == 'gt_layout' else best.results).path}: its rows fit more than "
+                f"one reading, and the overlaps do not decide. Set `{option}=` to {best.options[option]} or "
+                f"{rivals[0].options[option]}."
+            )
+    return best, [
+        _in_words(side, what)
+        for side, what in ((best.truth, "labels"), (best.results, "results"))
+        if _is_news(side)
+    ]
+
+
+def _unusual(side: Side, among: Sequence[Side]) -> set[str]:
+    return {value for option, value in side.reading.items() if among[0].reading.get(option) != value}
+
+
+def _differences(one: Reading, other: Reading) -> set[str]:
+    return {option for option, value in one.options.items() if other.options.get(option) != value}
+
+
+def _is_news(side: Side) -> bool:
+    return bool(side.reading) and side.format != "YOLO" and len(side.image) > 0
+
+
+def _in_words(side: Side, what: str) -> str:
+    spelled = {"score_column": "score {}", "run_order": "runs by {}"}
+    parts = [spelled[k].format(v) if k in spelled else LAYOUTS[v] for k, v in side.reading.items()]
+    return f"{what} read as {', '.join(parts)}" + (", in 0-1 units" if side.relative else "")
+
+
+def choose_classes(joins: Sequence[JoinedClasses], reading: Reading) -> JoinedClasses:
+    """The join under which detections agree with the objects that they lie on."""
+    if len(joins) == 1:
+        return joins[0]
+    said, truly = reading.probe().votes()
+    agreement = np.array([(join.of_results[said] == join.of_truth[truly]).sum() for join in joins])
+    best = joins[int(np.argmax(agreement))]
+    right = best.of_results[said] == best.of_truth[truly]
+
+    def holds_its_own(join: JoinedClasses) -> bool:
+        """Judged on the votes where it differs from the best join."""
+        agrees = join.of_results[said] == join.of_truth[truly]
+        return join is best or bool(2 * (agrees & ~right).sum() >= (right & ~agrees).sum())
+
+    close = list(filter(holds_its_own, joins))
+    close = [join for join in close if join.strangers == min(other.strangers for other in close)]
+    if len(close) > 1 and any(ref.name for ref in reading.results.images):
+        # Ultralytics began to write file_name after it began to count classes from 1.
+        close = [join for join in close if join.decision.endswith("from 1")] or close
+    if len(close) > 1:
+        raise InputError(
+            f"{reading.results.path}: the overlaps do not decide whether {close[0].decision} or "
+            f"{close[1].decision}. Give the number to subtract from them as `class_offset=`, or their names "
+            "as `result_names=`."
+        )
+    return close[0]

@@ -1,0 +1,191 @@
+"""Which class of the results is which class of the ground truth."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from aplens._util import words
+from aplens._util.arrays import Ints
+from aplens._util.errors import InputError
+from aplens.data.dataset import Classes, Key
+from aplens.formats import coco, text
+from aplens.formats.side import ClassRef, Side, loosely
+from aplens.formats.tables import ANY_CLASS, RUN_LENGTHS
+
+# The 80 classes of COCO keep their ids from a list of 91.
+COCO_IDS = tuple(sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}))
+
+Names = Mapping[int, str]
+
+
+class Naming(NamedTuple):
+    """What is known about class numbers, besides the two sides."""
+
+    names: Names | None
+    result_names: Names | None
+    near_results: Callable[[], Names | None]  # a list that lies beside the results, if there is one
+    offset: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedClasses:
+    classes: Classes
+    of_truth: Ints  # the position in `classes` of each of that side's classes
+    of_results: Ints
+    decision: str
+    strangers: int  # result classes that the ground truth does not know
+
+
+def possible_joins(truth: Side, results: Side, naming: Naming, shares_ids: bool) -> list[JoinedClasses]:
+    """Each different way in which the results' classes can be meant."""
+    if [ANY_CLASS] in (truth.classes, results.classes):
+        nameless, other = (truth, results) if truth.classes == [ANY_CLASS] else (results, truth)
+        if nameless.format != RUN_LENGTHS and len(np.unique(other.label)) > 1:
+            raise InputError(
+                f"{nameless.path}: it has no class column, and the other side has several classes. Add one."
+            )
+        name = truth.classes[0].name if len(truth.classes) == 1 else None
+        classes = Classes.single(name or "object")
+        zeros = np.zeros(len(truth.classes), np.int32), np.zeros(len(results.classes), np.int32)
+        return [JoinedClasses(classes, *zeros, "all rows taken as one class, since a side names none", 0)]
+
+    known, listed = _truth_classes(truth, naming.names)
+    joins: dict[tuple[object, ...], JoinedClasses] = {}
+    for decision, meant in _meanings(truth, results, known, naming, shares_ids).items():
+        join = _join(truth, known, listed, meant, decision, results)
+        joins.setdefault(tuple(join.classes.ids[k] for k in join.of_results), join)
+    return list(joins.values())
+
+
+def _truth_classes(truth: Side, names: Names | None) -> tuple[list[ClassRef], set[ClassRef] | None]:
+    """The ground truth's classes in order, and those on its class list if it has one."""
+    refs = truth.classes
+    if names and all(isinstance(ref.id, int) and ref.name is None for ref in refs):
+        for code, ref in enumerate(refs):
+            if ref.id not in names and code in truth.label:
+                raise InputError(
+                    f"{truth.place(int(np.argmax(truth.label == code)))}: class {ref.id} is not among the "
+                    f"{len(names)} class names, which count from 0. Give the right list as `names=`."
+                )
+        named = [ClassRef(index, name) for index, name in sorted(names.items())]
+        return named, set(named)
+    ordered = sorted(
+        refs, key=lambda ref: (0, ref.id, "") if isinstance(ref.id, int) else (1, 0, ref.id or ref.name)
+    )
+    return ordered, set(refs[: truth.listed_classes]) if truth.listed_classes else None
+
+
+def _meanings(
+    truth: Side, results: Side, known: list[ClassRef], naming: Naming, shares_ids: bool
+) -> dict[str, list[ClassRef]]:
+    """For each way to read them, the results' classes in the ground truth's terms."""
+    numbers = [ref.id for ref in results.classes if isinstance(ref.id, int) and ref.name is None]
+    truth_has_names = any(ref.name for ref in known)
+    if len(numbers) < len(results.classes) or not numbers:
+        if numbers or truth_has_names or not known or not results.classes:
+            return {"classes joined by name" if results.classes else "": results.classes}
+        if results.format == coco.DATASET and truth.format == coco.DATASET:
+            return {"": [ClassRef(ref.id, None) for ref in results.classes]}
+        raise _needs_names(truth, "names", results)
+
+    def by_name(names: Names) -> dict[int, ClassRef]:
+        return {index: ClassRef(None, name) for index, name in names.items()}
+
+    numbered = all(ref.id is not None for ref in known)
+    indexed = numbered and truth.format != coco.DATASET
+    meanings: dict[str, list[ClassRef]] = {}
+    lists: dict[str, dict[int, ClassRef]] = {}
+    if naming.result_names:
+        if not truth_has_names and known:
+            raise _needs_names(truth, "names", results)
+        lists["the results' class names"] = by_name(naming.result_names)
+    elif numbered and (naming.offset is not None or shares_ids or (indexed and results.format != coco.LIST)):
+        shift = naming.offset or 0
+        decision = f"result classes lowered by {shift}" if shift else ""
+        return {decision: [ClassRef(number - shift, None) for number in numbers]}
+    elif indexed:
+        lists["the labels' classes"] = {}
+    else:
+        if numbered:
+            meanings["result classes read as category ids"] = results.classes
+        if names := naming.names or naming.near_results():
+            lists["the class names"] = by_name(names)
+        if numbered:
+            lists["the categories"] = dict(enumerate(known))
+        if not lists:
+            raise _needs_names(results, "result_names", truth)
+
+    counts_from_zero = results.format in (text.YOLO, text.TEXT)
+    offsets = [naming.offset] if naming.offset is not None else [0] if counts_from_zero else [0, 1]
+    for what, table in lists.items():
+        indices = {
+            f"result classes count {what} from {k}": [number - k for number in numbers] for k in offsets
+        }
+        if (
+            len(offsets) > 1
+            and set(numbers) <= set(COCO_IDS)
+            and len(table or known) <= len(COCO_IDS) < 2 * len(known)
+        ):
+            indices["result classes read as COCO's ids 1-90"] = [COCO_IDS.index(number) for number in numbers]
+        for decision, positions in indices.items():
+            meanings[decision] = [
+                table.get(k, ClassRef(None, f"{number} (unknown)")) if table else ClassRef(k, None)
+                for k, number in zip(positions, numbers, strict=True)
+            ]
+    return meanings
+
+
+def _needs_names(numbered: Side, option: str, named: Side) -> InputError:
+    examples = words.some(ref.name or ref.id for ref in named.classes)
+    return InputError(
+        f"{numbered.path}: its classes are numbers, and the other side's are names ({examples}). "
+        f"Give data.yaml, or a file with one name a line, as `{option}=`."
+    )
+
+
+def _join(
+    truth: Side,
+    known: list[ClassRef],
+    listed: set[ClassRef] | None,
+    meant: list[ClassRef],
+    decision: str,
+    results: Side,
+) -> JoinedClasses:
+    refs = list(known)
+    exact = {ref: k for k, ref in enumerate(refs)}
+    by_id = {ref.id: k for k, ref in enumerate(refs) if ref.id is not None}
+    by_name: dict[tuple[bool, str], list[int]] = {}
+    for k, ref in enumerate(refs):
+        for key in _name_keys(ref.name or str(ref.id)):
+            by_name.setdefault(key, []).append(k)
+
+    def position(ref: ClassRef) -> int:
+        if ref in exact:
+            return exact[ref]
+        if ref.name is None and ref.id in by_id:
+            return by_id[ref.id]
+        if ref.name is not None and (
+            same := next(filter(None, map(by_name.get, _name_keys(ref.name))), None)
+        ):
+            if len(same) > 1:
+                raise InputError(
+                    f"{results.path}: the ground truth has {len(same)} classes named {ref.name!r}, so a "
+                    "name cannot tell them apart. Give the results the ground truth's category ids, or "
+                    "rename the classes."
+                )
+            return same[0]
+        refs.append(ref if ref.name is None else ClassRef(None, ref.name))
+        return exact.setdefault(ref, len(refs) - 1)
+
+    of_truth = np.array([position(ref) for ref in truth.classes], np.int32)
+    of_results = np.array([position(ref) for ref in meant], np.int32)
+    ids: list[Key] = [str(ref.name) if ref.id is None else ref.id for ref in refs]
+    declared = np.array([listed is None or ref in listed for ref in refs], bool)
+    classes = Classes(ids, [ref.name or str(ref.id) for ref in refs], declared)
+    return JoinedClasses(classes, of_truth, of_results, decision, int((of_results >= len(known)).sum()))
+
+
+def _name_keys(name: str) -> list[tuple[bool, str]]:
+    return [(False, name), (True, loosely(name).replace("_", " "))]

@@ -1,0 +1,134 @@
+"""Which image of the results is which image of the ground truth, and how large it is."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aplens._util import words
+from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.errors import InputError
+from aplens._util.files import picture_stem, without_picture_suffix
+from aplens.data.dataset import Key
+from aplens.formats.side import ImageRef, Side, loosely
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedImages:
+    refs: list[ImageRef]  # in image order
+    known: Flags
+    size: Floats  # as far as either side states it
+    of_truth: Ints  # the position in `refs` of each of that side's images
+    of_results: Ints
+    by_id: bool
+    unlabelled: list[str]  # images that only the results have, taken as background
+    decisions: list[str]
+
+
+_SPELLINGS: list[Callable[[ImageRef], str | None]] = [
+    lambda ref: ref.shown,
+    lambda ref: without_picture_suffix(ref.shown.replace("\\", "/")),
+    lambda ref: picture_stem(ref.shown),
+    lambda ref: loosely(picture_stem(ref.shown)),
+    lambda ref: picture_stem(ref.alias or ref.shown),
+]
+
+
+def match_names(wanted: Sequence[ImageRef], have: Sequence[ImageRef], where: object) -> Ints:
+    """For each wanted image, the position of the one with its name, or -1. Closer spellings go first."""
+    found = np.full(len(wanted), -1)
+    for spell in _SPELLINGS:
+        if (found >= 0).all():
+            break
+        free, asking = defaultdict(list), defaultdict(list)
+        for position in np.setdiff1d(np.arange(len(have)), found).tolist():
+            free[spell(have[position])].append(position)
+        for position in np.flatnonzero(found < 0).tolist():
+            asking[spell(wanted[position])].append(position)
+        for name in asking.keys() & free.keys():
+            ours, theirs = asking[name], free[name]
+            if len(ours) + len(theirs) > 2:
+                by_id = {have[k].id: k for k in theirs if have[k].id is not None}
+                if not all(wanted[k].id in by_id for k in ours):
+                    names = [wanted[k].shown for k in ours] + [have[k].shown for k in theirs]
+                    raise InputError(
+                        f"{where}: several images go by the name {name!r} ({words.some(names)}). "
+                        "Write the same unique names on both sides."
+                    )
+                theirs = [by_id[wanted[k].id] for k in ours]
+            found[ours] = theirs
+    return found
+
+
+def join_images(truth: Side, results: Side, image_list: Sequence[str] | None) -> JoinedImages:
+    refs = list(truth.images)
+    listed = truth.listed_images
+    known = [not listed or position < listed for position in range(len(refs))]
+    if image_list is not None:
+        entries = [ImageRef(None, name) for name in image_list]
+        found = match_names(entries, refs, "The image list")
+        if (found < 0).all():
+            raise InputError(
+                f"{truth.path}: none of its images is in the image list, which has {words.some(image_list)}. "
+                "Check that the list belongs to these annotations."
+            )
+        backgrounds = [entries[k] for k in np.flatnonzero(found < 0)]
+        known = (np.isin(np.arange(len(refs)), found) & known).tolist() + [True] * len(backgrounds)
+        refs += backgrounds
+
+    found, by_id = _match(results, refs)
+    strangers = np.flatnonzero(found < 0)
+    found[strangers] = len(refs) + np.arange(len(strangers))
+    complete = bool(listed) or image_list is not None
+    refs += [results.images[k] if by_id else ImageRef(None, results.images[k].shown) for k in strangers]
+    known += [not complete] * len(strangers)
+
+    size = np.array([(ref.width, ref.height) for ref in refs]).reshape(-1, 2)
+    stated = np.array([(ref.width, ref.height) for ref in results.images]).reshape(-1, 2)
+    size[found] = np.where(size[found] > 0, size[found], stated)
+    size[~((size > 0) & (size < 2**31)).all(axis=1)] = np.nan
+
+    decisions = [] if by_id or not results.images else ["images joined by file name"]
+    unlabelled = [] if complete else [results.images[k].shown for k in strangers]
+    if unlabelled:
+        decisions.append(f"{words.count(len(unlabelled), 'image')} without labels taken as background")
+    order = sorted(range(len(refs)), key=lambda k: _image_order(refs[k]))
+    place = np.argsort(order).astype(np.int32)
+    of_truth = place[: len(truth.images)]
+    return JoinedImages(
+        [refs[k] for k in order],
+        np.array(known, bool)[order],
+        size[order],
+        of_truth,
+        place[found],
+        by_id,
+        unlabelled,
+        decisions,
+    )
+
+
+def _image_order(ref: ImageRef) -> tuple[bool, int, str]:
+    if isinstance(ref.id, int):
+        return False, ref.id, ""
+    return True, 0, ref.id or without_picture_suffix(ref.shown)
+
+
+def _match(results: Side, refs: list[ImageRef]) -> tuple[Ints, bool]:
+    """Ids are taken as stated, unless the results name their images or no id is shared."""
+    position: dict[Key | None, int] = {ref.id: k for k, ref in enumerate(refs) if ref.id is not None}
+    ids = [int(ref.shown) if ref.id is None and _is_number(ref.shown) else ref.id for ref in results.images]
+    by_id = np.array([position.get(key, -1) for key in ids], np.int64)
+    numbered = all(ref.name is None and isinstance(ref.id, int) for ref in results.images)
+    if position and (by_id >= 0).any() and numbered:
+        return by_id, True
+    by_name = match_names(results.images, refs, results.path)
+    named = all(ref.id is not None and ref.name for ref in results.images) and (by_name >= 0).any()
+    ids_do_better = (by_id >= 0).sum() > (by_name >= 0).sum() or not (by_name >= 0).any()
+    if position and not named and ids_do_better:
+        return by_id, True
+    return by_name, False
+
+
+def _is_number(name: str) -> bool:
+    return name.isdecimal() and len(name) < 30

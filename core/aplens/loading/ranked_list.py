@@ -1,0 +1,47 @@
+"""A textbook's ranked list as a `Dataset`, so that it goes through the same engine as real boxes."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aplens._util import limits, words
+from aplens._util.errors import InputError
+from aplens.data.dataset import Classes, Dataset, Detections, Images, Objects, Origin
+
+_BOX = np.array([10.0, 10.0, 100.0, 100.0])
+
+
+def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None = None) -> Dataset:
+    """One class, from whether each detection is right, best score first, and the number of objects."""
+    flags = list(correct)
+    if any(flag not in (True, False) for flag in flags):
+        raise InputError("A ranked list holds True for a right detection and False for a wrong one.")
+    if not isinstance(objects, Integral) or objects < 1:
+        raise InputError(f"The number of objects must be a whole number from 1, not {objects!r}.")
+    limits.enforce(objects, limits.RANKED_OBJECTS, "objects", "The ranked list")
+    hit = np.array(flags, bool)
+    if hit.sum() > objects:
+        raise InputError(
+            f"The list has {words.count(hit.sum(), 'right detection')} but only "
+            f"{words.count(objects, 'object')}. Each object can be found once, so raise the number of "
+            "objects or mark some as wrong."
+        )
+    try:  # made-up scores stay above 0.5, clear of any protocol's floor
+        score = np.linspace(1, 0.5, len(hit) + 2)[1:-1] if scores is None else np.array(scores, np.float64)
+    except (TypeError, ValueError):
+        score = np.array(np.nan)
+    if score.shape != hit.shape or not np.isfinite(score).all():
+        raise InputError("A ranked list needs one finite score for each detection.")
+
+    # Each detection has an image of its own, so that no cap or tie rule can disturb the list.
+    images = len(hit) + objects - int(hit.sum())
+    home = np.concatenate([np.flatnonzero(hit), np.arange(len(hit), images)])
+    return Dataset(
+        Images.plain(list(range(1, images + 1)), np.full((images, 2), 120.0)),
+        Classes.single(),
+        Objects.plain(home, np.zeros(objects, int), np.tile(_BOX, (objects, 1))),
+        Detections.plain(np.arange(len(hit)), np.zeros(len(hit), int), np.tile(_BOX, (len(hit), 1)), score),
+        Origin("A ranked list", ranking=True),
+    )

@@ -1,0 +1,1 @@
+"""An evaluator as data: its rules, their words, and the real evaluators."""

@@ -1,0 +1,131 @@
+"""An evaluator as data: one frozen value whose fields are its rules, in pipeline order."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from aplens._util.errors import InputError
+from aplens.protocols.rules import RULES
+
+COCO_THRESHOLDS = tuple(k / 100 for k in range(50, 100, 5))
+MOST_THRESHOLDS = 1000
+
+IoU = float | Iterable[float]
+
+
+class Cap(NamedTuple):
+    most: int
+    per: str = "class"  # "class" counts each class of an image apart; "image" counts them together
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The rules of one evaluator; `aplens.RULES` explains each. Make variants with `dataclasses.replace`."""
+
+    score_floor: float | None = None
+    cap: Cap | None = None
+    zero_area: str = "keep"
+    crowd: str = "rival"
+    difficult: str = "rival"
+    size: str = "all"
+    mask_size: str = "mask"
+    pixels: str = "continuous"
+    thresholds: tuple[float, ...] = (0.5,)
+    threshold_floats: str = "exact"
+    iou_test: str = ">="
+    matcher: str = "any"
+    equal_iou: str = "first"
+    id_zero: str = "match"
+    equal_scores: str = "image"
+    integration: str = "area"
+    recall_grid: str = "step"
+    classes: str = "objects"
+
+    def __post_init__(self) -> None:
+        floor = self.score_floor
+        if floor is not None and not (isinstance(floor, Real) and math.isfinite(floor)):
+            raise InputError(f"score_floor must be a finite number or None, not {floor!r}.")
+        object.__setattr__(self, "cap", _checked_cap(self.cap))
+        object.__setattr__(self, "thresholds", _checked_thresholds(self.thresholds))
+        for name, rule in RULES.items():
+            value = getattr(self, name)
+            sampled = name == "integration" and sample_count(str(value))
+            if rule.choices and not sampled and value not in list(rule.choices):
+                raise InputError(
+                    f"{name} must be one of {', '.join(map(repr, rule.choices))}, not {value!r}."
+                )
+
+    def at(self, iou: IoU | None) -> Self:
+        """The same rules at other IoU thresholds; None keeps its own."""
+        return self if iou is None else replace(self, thresholds=_checked_thresholds(iou))
+
+    def differences(self, other: "Protocol") -> list[str]:
+        """The names of the rules that differ, in pipeline order."""
+        return [f.name for f in fields(self) if getattr(self, f.name) != getattr(other, f.name)]
+
+    def float_of(self, threshold: float) -> float:
+        """The float that this evaluator really compares an IoU with."""
+        if self.threshold_floats == "float32":
+            return float(np.float32(threshold))
+        if self.threshold_floats == "linspace":
+            return _LINSPACE.get(threshold, threshold)
+        return threshold
+
+
+# np.linspace's 0.9 is one step low, and pycocotools never asks for more than 1 - 1e-10.
+_LINSPACE = dict(zip(COCO_THRESHOLDS, np.linspace(0.5, 0.95, 10).tolist(), strict=True)) | {1.0: 1 - 1e-10}
+
+
+def sample_count(integration: str) -> int:
+    """N for an integration rule "N-point" from 2 to 99,999, and 0 for any other."""
+    found = re.fullmatch(r"([2-9]|[1-9][0-9]{1,4})-point", integration)
+    return int(found[1]) if found else 0
+
+
+def parse_thresholds(text: str) -> tuple[float, ...]:
+    """From "0.5", "0.5, 0.75", or "0.5:0.95", which goes in steps of 0.05."""
+    values = []
+    for part in text.split(","):
+        try:
+            low, high = map(float, part.split(":") if ":" in part else [part, part])
+        except ValueError:
+            low = high = 0
+        if not 0 < low <= high <= 1:
+            raise InputError(
+                "IoU thresholds lie above 0 and at most at 1, written as 0.5 or 0.5,0.75 or 0.5:0.95, not "
+                f"{text!r:.40}."
+            )
+        values += [low + 0.05 * step for step in range(int((high - low) / 0.05 + 1e-6) + 1)]
+    return _checked_thresholds(values)
+
+
+def _checked_cap(cap: Any) -> Cap | None:
+    if cap is None:
+        return None
+    parts = tuple(cap) if isinstance(cap, tuple | list) else (cap, "class")
+    if (
+        len(parts) != 2
+        or not isinstance(parts[0], Integral)
+        or int(parts[0]) < 1
+        or parts[1] not in ("class", "image")
+    ):
+        raise InputError(f'cap must be None, or a count from 1 with "class" or "image", not {cap!r}.')
+    return Cap(int(parts[0]), parts[1])
+
+
+def _checked_thresholds(iou: Any) -> tuple[float, ...]:
+    try:
+        # Rounding makes 0.55 the same threshold however it was computed; `float_of` adds the quirks.
+        values = sorted({round(float(value), 9) for value in (iou if np.iterable(iou) else [iou])})
+    except (TypeError, ValueError):
+        values = []
+    if not 0 < len(values) <= MOST_THRESHOLDS or not all(0 < value <= 1 for value in values):
+        raise InputError(
+            f"IoU thresholds must be 1 to {MOST_THRESHOLDS:,} numbers above 0 and at most 1, not {iou!r:.80}."
+        )
+    return tuple(values)

@@ -1,0 +1,200 @@
+"""Every rule of a `Protocol` in plain words, for the pages, the terminal and the docs alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from aplens._util import words
+
+
+@dataclass(frozen=True)
+class Rule:
+    stage: str
+    title: str
+    sentence: str
+    cause: str  # completes "The gap comes from ..."
+    choices: Mapping[str, str] = field(default_factory=dict)  # each value, in words
+    causes: Mapping[str, str] = field(default_factory=dict)  # a sharper cause where this value is involved
+
+
+_ROLES = {
+    "normal": "counted",
+    "drop": "removed",
+    "rival": "excuse a best fit",
+    "fallback": "excuse an only fit",
+    "region": "excuse all inside",
+}
+
+RULES = {
+    "score_floor": Rule(
+        "select",
+        "Score floor",
+        "Only detections that score above the floor are evaluated.",
+        "dropping low-scoring detections",
+    ),
+    "cap": Rule(
+        "select",
+        "Detection cap",
+        "Only the highest-scoring detections of an image, or of an image and class, are evaluated.",
+        "capping the detections in an image",
+    ),
+    "zero_area": Rule(
+        "select",
+        "Zero-area detections",
+        "A detection with no width or height is either a false positive or dropped.",
+        "how empty boxes are counted",
+        {"keep": "false positives", "drop": "dropped"},
+    ),
+    "crowd": Rule(
+        "select",
+        "Crowd objects",
+        "An object marked as a crowd can be counted, removed, or used to excuse detections on it.",
+        "how crowd objects are treated",
+        _ROLES,
+    ),
+    "difficult": Rule(
+        "select",
+        "Difficult objects",
+        "An object marked as difficult can be counted, removed, or used to excuse detections on it.",
+        "how difficult objects are treated",
+        _ROLES,
+    ),
+    "size": Rule(
+        "select",
+        "Object size",
+        "Objects outside the size range are not counted, and neither are unmatched detections outside it.",
+        "looking at one size of object",
+        {
+            "all": "all",
+            "small": "small (to 32²)",
+            "medium": "medium (32² to 96²)",
+            "large": "large (from 96²)",
+        },
+    ),
+    "mask_size": Rule(
+        "select",
+        "Size of a mask detection",
+        "A detected mask's size range comes from its own pixels, or from the box written beside it.",
+        "how a detected mask's size is measured",
+        {"mask": "from the mask", "box": "from its box"},
+    ),
+    "pixels": Rule(
+        "overlap",
+        "Pixel convention",
+        "Inclusive pixels add 1 to every width and height, which raises the IoU of small boxes.",
+        "adding one pixel to every width and height",
+        {"continuous": "continuous", "inclusive": "inclusive (+1)"},
+    ),
+    "thresholds": Rule(
+        "match",
+        "IoU thresholds",
+        "A detection must overlap an object this much, and AP is averaged over the thresholds.",
+        "asking for a different overlap",
+    ),
+    "threshold_floats": Rule(
+        "match",
+        "Threshold rounding",
+        "The floats that hold the thresholds decide an IoU that sits exactly on one.",
+        "how the IoU thresholds are rounded",
+        {"exact": "k/100", "linspace": "np.linspace", "float32": "float32"},
+    ),
+    "iou_test": Rule(
+        "match",
+        "IoU test",
+        "An IoU exactly equal to the threshold either passes or fails.",
+        "overlaps that sit exactly on the threshold",
+        {">=": "IoU ≥ threshold", ">": "IoU > threshold", "> for regions": "≥, but > for regions"},
+    ),
+    "matcher": Rule(
+        "match",
+        "Matcher",
+        "When its best object is already taken, a detection is either a false positive or tries the next "
+        "one.",
+        "what happens when the best object is already taken",
+        {"any": "best object, even if taken", "free": "best object still free"},
+    ),
+    "equal_iou": Rule(
+        "match",
+        "Equal IoUs",
+        "When two objects overlap a detection equally, their order in the file decides.",
+        "which of two equally good objects is taken",
+        {"first": "first object", "last": "last object", "ordinary-first": "first, ordinary before flagged"},
+    ),
+    "id_zero": Rule(
+        "match",
+        "Annotation id 0",
+        "pycocotools stores a match as the object's id and reads 0 as no match.",
+        "losing the match with annotation id 0",
+        {"match": "matches", "miss": "counts as unmatched"},
+    ),
+    "equal_scores": Rule(
+        "curve",
+        "Equal scores",
+        "Detections with the same score still have to enter the curve in some order.",
+        "the order of equal scores",
+        {
+            "file": "file order",
+            "image": "image order",
+            "tp-first": "true positives first",
+            "fp-first": "false positives first",
+        },
+    ),
+    "integration": Rule(
+        "integrate",
+        "Integration",
+        "The curve becomes one number by its exact area, by sampling it, or by joining its points with "
+        "lines.",
+        "how the curve is summed",
+        {
+            "area": "exact area",
+            "11-point": "11 points",
+            "101-point": "101 points",
+            "drop": "lines that drop at the last recall",
+            "ramp": "lines with a ramp to recall 1",
+            "tutorial-trapezoid": "tutorial trapezoid",
+        },
+        {
+            "ramp": "crediting recall that was never reached",
+            "tutorial-trapezoid": "losing the area before the first recall",
+            "11-point": "reading the curve at only 11 points",
+        },
+    ),
+    "recall_grid": Rule(
+        "integrate",
+        "Recall grid rounding",
+        "A sample point whose float lands just above k/N is missed by a class that stops at exactly k/N.",
+        "how the recall points are rounded",
+        {"step": "k × step", "two-ended": "from both ends", "exact": "k / N", "float32": "float32"},
+    ),
+    "classes": Rule(
+        "mean",
+        "Classes in the mean",
+        "A class with no objects is either left out of the mean or scores 0 in it.",
+        "averaging in classes that have no objects",
+        {
+            "objects": "those with objects",
+            "objects-or-detections": "those with objects or detections",
+            "declared": "all declared",
+        },
+    ),
+}
+
+NOT_FOR_MASKS = {"pixels": "The +1 pixel convention means nothing for masks, so it is not applied."}
+
+
+def describe(rule: str, value: Any) -> str:
+    """A rule's value in words."""
+    if value is None:
+        return "none"
+    if rule == "score_floor":
+        return f"above {value:g}"
+    if rule == "cap":
+        return f"{value.most} per image" + (" and class" if value.per == "class" else "")
+    if rule == "thresholds":
+        return words.thresholds(value)
+    return RULES[rule].choices.get(value) or str(value).replace("-point", " points")
+
+
+def cause(rule: str, before: object, after: object) -> str:
+    sharper = (text for value, text in RULES[rule].causes.items() if value in (before, after))
+    return next(sharper, RULES[rule].cause)
