@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 import aplens
-from aplens_dashboard.report import report
+from aplens_dashboard.exports.report import report
 from benchmarks import synthetic
 from benchmarks.table import at_least, at_most, seconds, show, show_targets, timed, times
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import aplens_samples
 from aplens._util import limits
-from aplens_dashboard.cli import app
+from aplens_dashboard.cli.arguments import app
 from docs import generate
 
 ROOT = Path(__file__).parents[1]

@@ -1,3 +1,3 @@
-from aplens_dashboard.cli import main
+from aplens_dashboard.cli.arguments import main
 
 main()

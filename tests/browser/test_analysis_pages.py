@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import aplens
 import aplens_samples as samples
-from aplens_dashboard.report import report
+from aplens_dashboard.exports.report import report
 
 VIEWS = [
     "classes?view=Curves&size=small",

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import aplens
 import aplens_samples as samples
-from aplens_dashboard.cli import app
+from aplens_dashboard.cli.arguments import app
 from tests.simulate import one_image
 
 PAIR = (samples.SCENES_TRUTH, samples.DETECTOR_A)
@@ -88,7 +88,7 @@ def test_bad_input_is_one_message_and_status_2(arguments, message):
 
 
 def test_a_busy_port_is_refused_or_passed_over(monkeypatch):
-    from aplens_dashboard import server
+    from aplens_dashboard.app import server
 
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
@@ -99,7 +99,10 @@ def test_a_busy_port_is_refused_or_passed_over(monkeypatch):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("aplens", {"streamlit", "plotly", "typer", "torch"}), ("aplens_dashboard.cli", {"numpy", "streamlit"})],
+    [
+        ("aplens", {"streamlit", "plotly", "typer", "torch"}),
+        ("aplens_dashboard.cli.arguments", {"numpy", "streamlit"}),
+    ],
 )
 def test_imports_stay_light(module, heavy):
     loaded = subprocess.check_output(

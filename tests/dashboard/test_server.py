@@ -75,7 +75,7 @@ def test_a_frame_needs_its_panels_secret(server):
 def test_no_statistics_and_no_tracebacks():
     from streamlit import config
 
-    from aplens_dashboard.server import SETTINGS
+    from aplens_dashboard.app.server import SETTINGS
 
     assert SETTINGS.keys() <= config.get_config_options().keys()
     assert (

@@ -1,0 +1,1 @@
+"""The Streamlit app: its server, its pages, and each visitor's session."""

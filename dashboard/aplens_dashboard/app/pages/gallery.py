@@ -1,0 +1,119 @@
+"""Detections and objects on their pictures, each with its verdict and the reason."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import streamlit as st
+from markupsafe import Markup
+
+from aplens import Dataset
+from aplens._util import words
+from aplens._util.arrays import Ints
+from aplens.engine import reasons
+from aplens.engine.verdicts import Verdicts
+from aplens_dashboard.app.panel import show_markup
+from aplens_dashboard.app.session import pictures_of
+from aplens_dashboard.figures import style
+from aplens_dashboard.figures.scenes import Mark, scene
+from aplens_dashboard.markup import joined, tag
+from aplens_dashboard.panels import snippets
+
+_PAGE = 6
+_MOST_MARKS = 200
+
+
+def open_gallery(title: str, count: int, card: Callable[[int], Markup]) -> None:
+    """`card(k)` draws the k-th of `count` cards, only once its page is open."""
+    st.session_state["gallery page"] = 1
+    _dialog(title, count, card)
+
+
+@st.dialog("On the pictures", width="large")
+def _dialog(title: str, count: int, card: Callable[[int], Markup]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        legend = (
+            "Solid: the detection, in the colour of its verdict. Dashed blue: its object. Dotted: the "
+            "other objects."
+        )
+        st.html(snippets.heading(title, legend if count else "There are none."))
+        pages, page = -(-count // _PAGE), 1
+        if pages > 1:
+            page = st.number_input(
+                "Page", 1, pages, key="gallery page", width=130, label_visibility="collapsed"
+            )
+            st.html(snippets.muted(f"of {words.count(pages, 'page')}"), width="content")
+    shown = range((page - 1) * _PAGE, min(page * _PAGE, count))
+    show_markup("gallery", tag("div.ap-gallery", *map(card, shown)))
+
+
+def open_detections(
+    title: str, data: Dataset, verdicts: Verdicts, rows: Ints, partners: Ints | None = None
+) -> None:
+    """Where a row is -1, its partner is a missed object."""
+
+    def card(k: int) -> Markup:
+        partner = None if partners is None else int(partners[k])
+        return (
+            detection_card(data, verdicts, int(rows[k]), partner)
+            if rows[k] >= 0
+            else missed_card(data, partner or 0)
+        )
+
+    open_gallery(title, len(rows), card)
+
+
+def verdict_line(data: Dataset, verdicts: Verdicts, row: int, lead: str = "") -> Markup:
+    verdict = reasons.VERDICTS[verdicts.verdict[row]]
+    return tag(
+        "div", lead, snippets.tinted(verdict, style.VERDICT_COLOURS[verdict]), f" {verdicts.why(data, row)}"
+    )
+
+
+def detection_card(
+    data: Dataset, verdicts: Verdicts, row: int, partner: int | None = None, before: Markup | None = None
+) -> Markup:
+    found, labels = data.detections, data.classes.labels
+    partner = int(verdicts.object[row]) if partner is None or partner < 0 else partner
+    image, label = int(found.image[row]), found.label[row]
+    marks = [Mark(data.objects, partner, style.BLUE, dashed=True)] if partner >= 0 else []
+    marks.append(Mark(found, row, style.VERDICT_COLOURS[reasons.VERDICTS[verdicts.verdict[row]]]))
+    rank = f", rank {verdicts.rank[row]:,}" if verdicts.reason[row] < reasons.FIRST_IGNORED else ""
+    other = (
+        f", on a {labels[data.objects.label[partner]]}"
+        if partner >= 0 and data.objects.label[partner] != label
+        else ""
+    )
+    caption = [tag("b", f"{labels[label]}{rank}, score {found.score[row]:.3g}{other}"), before]
+    caption.append(verdict_line(data, verdicts, row, "After: " if before else ""))
+    return _card(data, image, _with_context(data, image, marks), caption, zoom=True)
+
+
+def missed_card(data: Dataset, row: int) -> Markup:
+    image, name = int(data.objects.image[row]), data.classes.labels[data.objects.label[row]]
+    marks = _with_context(data, image, [Mark(data.objects, row, style.BLUE, dashed=True)])
+    return _card(
+        data, image, marks, [tag("b", name), tag("div", snippets.tinted("Missed", style.RED))], zoom=True
+    )
+
+
+def image_card(
+    data: Dataset, image: int, colour_of: Callable[[int], str], caption: str, most: int = _MOST_MARKS
+) -> Markup:
+    """All of an image's objects, and its best-scoring detections."""
+    objects, found = (np.flatnonzero(rows.image == image) for rows in (data.objects, data.detections))
+    found = found[np.argsort(-data.detections.score[found], kind="stable")[:most]]
+    marks = [Mark(data.objects, row, style.BLUE, dashed=True) for row in objects[:_MOST_MARKS].tolist()]
+    marks += [Mark(data.detections, row, colour_of(row)) for row in found.tolist()]
+    return _card(data, image, marks, [tag("div", caption)], zoom=False)
+
+
+def _with_context(data: Dataset, image: int, marks: list[Mark]) -> list[Mark]:
+    others = np.flatnonzero(data.objects.image == image)[:_MOST_MARKS].tolist()
+    return [*(Mark(data.objects, row, style.BLUE, faint=True) for row in others), *marks]
+
+
+def _card(
+    data: Dataset, image: int, marks: list[Mark], caption: Sequence[Markup | None], zoom: bool
+) -> Markup:
+    picture = scene(data, image, marks, pictures_of(data), zoom)
+    return tag("div.ap-card", picture, joined(caption), snippets.muted(data.images.names[image]))

@@ -1,0 +1,197 @@
+"""The `aplens` command. Heavy imports wait until a command runs, so that --help is instant."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _reading(text: str, metavar: str | None = None) -> Any:
+    return Option(help=text, metavar=metavar, rich_help_panel="Reading the files", show_default=False)
+
+
+def _load_options(
+    masks: Annotated[
+        bool, Option("--masks", help="Evaluate masks, not boxes.", rich_help_panel="Reading the files")
+    ] = False,
+    images: Annotated[Path | None, _reading("The pictures' folder.")] = None,
+    sizes: Annotated[str | None, _reading("640x480, or a CSV of file_name,width,height.")] = None,
+    names: Annotated[Path | None, _reading("data.yaml, or one class name a line.")] = None,
+    result_names: Annotated[Path | None, _reading("The same, where the results use another list.")] = None,
+    image_list: Annotated[Path | None, _reading("The images to evaluate, one name a line.")] = None,
+    gt_layout: Annotated[
+        str | None, _reading("Text and CSV boxes: xywh, corners, centre, y-corners, x-corners, yxhw.")
+    ] = None,
+    result_layout: Annotated[str | None, _reading("The same, for the results.")] = None,
+    score_column: Annotated[
+        str | None, _reading("Where text results have the score: second or last.")
+    ] = None,
+    class_offset: Annotated[int | None, _reading("Subtract this from the results' class numbers.")] = None,
+    run_order: Annotated[str | None, _reading("How run lengths go: column or row.")] = None,
+    objects: Annotated[int | None, _reading("The number of objects, for a ranked list given alone.")] = None,
+) -> None:
+    """Only the signature is used: it is that of `aplens.load`."""
+
+
+def _command(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Register a command whose `**options` are those of `_load_options`."""
+
+    def register(function: Callable[..., None]) -> Callable[..., None]:
+        @wraps(function)
+        def run(**arguments: Any) -> None:
+            from aplens_dashboard.cli import terminal
+
+            with terminal.reporting():
+                function(**arguments)
+
+        own = [p for p in inspect.signature(function).parameters.values() if p.name != "options"]
+        parameters = [*own, *inspect.signature(_load_options).parameters.values()]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return app.command(name)(run)
+
+    return register
+
+
+Truth = Annotated[
+    Path, Argument(metavar="GT", help="Ground truth: a file or a folder. Alone, a folder that holds both.")
+]
+Results = Annotated[Path | None, Argument(metavar="RESULTS", help="Detections: a file or a folder.")]
+Runs = Annotated[
+    list[Path] | None, Argument(metavar="RESULTS...", help="Detections, a file or a folder for each run.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, with null for an undefined number.")]
+Iou = Annotated[
+    list[str] | None, Option(help="IoU thresholds: 0.5, 0.5,0.75 or 0.5:0.95. Default: each protocol's own.")
+]
+Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 8501.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open a browser.")]
+From = Annotated[str, Option("--from", help="The preset to start from.")]
+To = Annotated[str, Option("--to", help="The preset to arrive at.")]
+
+
+@app.callback(invoke_without_command=True)
+def sample(context: typer.Context, port: Port = None, no_browser: NoBrowser = False) -> None:
+    """See how Average Precision is computed, and why two evaluators disagree.
+
+    With no command, opens the dashboard on a simulated sample.
+    """
+    if context.invoked_subcommand is None:
+        from aplens_dashboard import sources
+        from aplens_dashboard.cli import commands, terminal
+
+        with terminal.reporting():
+            commands.show(sources.SCENES, port, not no_browser)
+
+
+@_command("show")
+def show(
+    gt: Truth, results: Runs = None, port: Port = None, no_browser: NoBrowser = False, **options: Any
+) -> None:
+    """Open the dashboard on your files."""
+    from aplens_dashboard.cli import commands
+
+    commands.show(commands.absolute_source(gt, results or [], options), port, not no_browser)
+
+
+@_command("eval")
+def evaluate(
+    gt: Truth,
+    results: Results = None,
+    protocol: Annotated[list[str] | None, Option(help="A preset, or 'all'. Repeat it for several.")] = None,
+    iou: Iou = None,
+    verify: Annotated[bool, Option("--verify", help="Also run the real pycocotools.")] = False,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Print VOC2007, VOC2012 and COCO side by side."""
+    from aplens import load
+    from aplens_dashboard.cli import commands
+
+    names, thresholds = commands.preset_names(protocol), commands.thresholds(iou)
+    commands.evaluate(load(gt, results, **options), names, thresholds, verify).print(json)
+
+
+@_command("explain")
+def explain(
+    gt: Truth,
+    results: Results = None,
+    start: From = "voc2007",
+    end: To = "coco",
+    iou: Iou = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Account for the gap between two evaluators, rule by rule."""
+    from aplens import load
+    from aplens.protocols.presets import preset_name
+    from aplens_dashboard.cli import commands
+
+    names, thresholds = (preset_name(start), preset_name(end)), commands.thresholds(iou)
+    commands.explain(load(gt, results, **options), *names, thresholds).print(json)
+
+
+@_command("identify")
+def identify(
+    gt: Truth,
+    results: Annotated[Path, Argument(metavar="RESULTS", help="Detections: a file or a folder.")],
+    number: Annotated[str, Argument(metavar="NUMBER", help="As the tool printed it: 48.5, 0.485 or 48.5%.")],
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Find the evaluator that printed a number."""
+    from aplens import load
+    from aplens_dashboard.cli import commands
+
+    commands.identify(load(gt, results, **options), number).print(json)
+
+
+@_command("check")
+def check(gt: Truth, results: Results = None, json: Json = False, **options: Any) -> None:
+    """Look for mistakes in the files. Exits with 1 if it finds an error."""
+    from aplens import load
+    from aplens_dashboard.cli import commands
+
+    answer = commands.check(load(gt, results, **options))
+    answer.print(json)
+    raise typer.Exit(any(finding.severity == "error" for finding in answer.findings))
+
+
+@_command("sweep")
+def sweep(gt: Truth, results: Results = None, json: Json = False, **options: Any) -> None:
+    """Print Kaggle's TP / (TP + FP + FN) score, beside COCO's AP."""
+    from aplens import load
+    from aplens_dashboard.cli import commands
+
+    commands.sweep(load(gt, results, need_scores=False, **options)).print(json)
+
+
+@_command("report")
+def report(
+    gt: Truth,
+    results: Runs = None,
+    output: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")] = Path("report.html"),
+    protocol: Annotated[str, Option(help="The preset to report.")] = "coco",
+    start: Annotated[str, Option("--from", help="The preset whose gap from it is explained.")] = "voc2007",
+    iou: Iou = None,
+    **options: Any,
+) -> None:
+    """Write one HTML file that opens offline."""
+    from aplens_dashboard.cli import commands
+
+    source = commands.absolute_source(gt, results or [], options)
+    commands.write_report(source, output, protocol, start, commands.thresholds(iou))
+
+
+def main() -> None:
+    app(prog_name="aplens")

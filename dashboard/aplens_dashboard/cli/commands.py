@@ -1,0 +1,209 @@
+"""What each command does, once its arguments are parsed."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import aplens
+from aplens import PRESETS, Dataset, InputError
+from aplens._util import words
+from aplens.adapters import crosscheck
+from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
+from aplens.analysis.tables import tie_note
+from aplens.loading.lists import one_size
+from aplens.protocols.presets import CLASSICS, preset_name
+from aplens.protocols.protocol import IoU, parse_thresholds
+from aplens_dashboard import sources
+from aplens_dashboard.cli.terminal import Answer, say, table, text
+
+_MOST_COLUMNS = 5
+
+
+def absolute_source(gt: Path, results: Sequence[Path], options: dict[str, Any]) -> sources.Source:
+    """The server reads the files again later, from another working directory."""
+    if options["sizes"] and not one_size(options["sizes"]):
+        options = options | {"sizes": Path(options["sizes"])}
+    options = {
+        name: value.absolute() if isinstance(value, Path) else value for name, value in options.items()
+    }
+    return sources.from_paths(gt.absolute(), [path.absolute() for path in results], options)
+
+
+def preset_names(typed: Sequence[str] | None) -> list[str]:
+    names = [name for entry in typed or CLASSICS for name in entry.split(",")]
+    return list(PRESETS) if "all" in names else list(dict.fromkeys(map(preset_name, names)))
+
+
+def thresholds(typed: Sequence[str] | None) -> tuple[float, ...] | None:
+    return parse_thresholds(",".join(typed)) if typed else None
+
+
+def show(source: sources.Source, port: int | None, open_browser: bool) -> None:
+    from aplens_dashboard.app import server
+
+    port = server.free_port(port)
+    runs = source.load()
+    for data in runs.values():
+        say(data.describe(), "dim")
+    server.serve(source, runs, port, open_browser)
+
+
+def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> Answer:
+    results = {name: aplens.evaluate(data, name, iou) for name in names}
+    ious = [words.thresholds(result.protocol.thresholds) for result in results.values()]
+    maps = [text(words.percent(result.map, 2), "bold") for result in results.values()]
+    if len(results) > _MOST_COLUMNS:
+        blocks: list[Any] = [table(["Protocol", "IoU", "mAP"], zip(names, ious, maps, strict=True))]
+    else:
+        aps = [result.ap for result in results.values()]
+        by_class = [
+            [label, *(words.percent(ap[k], 2) for ap in aps)] for k, label in enumerate(data.classes.labels)
+        ]
+        header = ["", *(f"{name}\nIoU {at}" for name, at in zip(names, ious, strict=True))]
+        blocks = [table(header, [[text("mAP", "bold"), *maps], *by_class])]
+        if any(np.isnan(r.ap).any() for r in results.values() if not r.undefined):
+            blocks.append(
+                text(f"{words.DASH} marks a class that is not in the mean, having no objects.", "dim")
+            )
+    if "coco" in results:
+        summary = results["coco"].summary
+        cells = [f"{name} {words.percent(value)}" for name, value in summary.items()]
+        blocks.append(text(f"coco  {'  '.join(cells[:6])}\n      {'  '.join(cells[6:])}"))
+
+    notes = {
+        name: [*result.notes, *filter(None, [tie_note(data, name, result.protocol)])]
+        for name, result in results.items()
+    }
+    blocks += (text(note, "dim") for note in dict.fromkeys(note for own in notes.values() for note in own))
+    content: dict[str, Any] = {
+        "results": [
+            {
+                "protocol": name,
+                "iou": result.protocol.thresholds,
+                "map": result.map,
+                "per_class": result.per_class["ap"].to_dict(),
+                "summary": result.summary if name in ("coco", "pycocotools") else None,
+                "rules": asdict(result.protocol),
+                "notes": notes[name],
+            }
+            for name, result in results.items()
+        ]
+    }
+    if verify:
+        say("Running pycocotools, which can take a minute on large files.", "dim")
+        both = aplens.cross_check(data)
+        rows = ([name, *(words.percent(value, 6) for value in row[:2])] for name, *row in both.itertuples())
+        blocks += [table(["", "aplens", "pycocotools"], rows), text(crosscheck.agreement(both), "bold")]
+        content["verify"] = both.to_dict("index")
+    return Answer(data, blocks, content)
+
+
+def explain(data: Dataset, start: str, end: str, iou: IoU | None) -> Answer:
+    bridge = aplens.explain(data, start, end, iou)
+    steps = [
+        [
+            f"{s.title}: {' → '.join(s.values)}",
+            words.signed(s.delta, 2),
+            words.signed(s.alone, 2),
+            words.percent(s.map, 2),
+        ]
+        for s in bridge.active
+    ]
+    ends = [
+        [text(name, "bold"), "", "", words.percent(value, 2)]
+        for name, value in ((start, bridge.start), (end, bridge.end))
+    ]
+    blocks: list[Any] = [
+        text(bridge.headline, "bold"),
+        table(["", "Step", "Alone", "mAP"], [ends[0], *steps, ends[1]]),
+    ]
+    if evidence := "\n".join(f"{step.title}. {step.evidence}" for step in bridge.active if step.matters):
+        blocks.append(text(evidence))
+    if bridge.idle:
+        blocks.append(text(bridge.idle_line, "dim"))
+    blocks = blocks[:1] if bridge.undefined else blocks
+    content = {
+        "from": start,
+        "to": end,
+        "start": bridge.start,
+        "end": bridge.end,
+        "headline": bridge.headline,
+        "steps": [
+            {
+                "rule": s.rule,
+                "before": s.values[0],
+                "after": s.values[1],
+                "delta": s.delta,
+                "alone": s.alone,
+                "map": s.map,
+                "evidence": s.evidence,
+            }
+            for s in bridge.steps
+        ],
+    }
+    return Answer(data, blocks, content)
+
+
+def identify(data: Dataset, number: str) -> Answer:
+    matches = aplens.identify(data, number)
+    blocks: list[Any] = [text(matches.verdict, "bold"), table(matches.HEADER, matches.rows(), left=3)]
+    content = {
+        "matches": [
+            {"name": m.name, "preset": m.preset, "change": m.change, "iou": m.iou, "map": m.map}
+            for m in matches
+        ],
+        "nearest": matches.nearest,
+        "chance": matches.chance,
+    }
+    return Answer(data, blocks, content)
+
+
+def check(data: Dataset) -> Answer:
+    is_sound = not any(finding.serious for finding in aplens.check(data))
+    return Answer(data, [text("No errors or warnings.", "bold green")] * is_sound, {}, with_notes=True)
+
+
+def sweep(data: Dataset) -> Answer:
+    matched, notebook, by_threshold = (
+        aplens.sweep(data),
+        aplens.sweep(data, one_to_one=False),
+        beside_ap(data),
+    )
+    rows = [
+        [f"{iou:.2f}", *(f"{n:,}" for n in row[:3]), *(words.percent(v, 2) for v in row[3:])]
+        for iou, *row in by_threshold.itertuples()
+    ]
+    mean = [
+        "mean",
+        "",
+        "",
+        "",
+        *(text(words.percent(value, 2), "bold") for value in by_threshold.iloc[:, 3:].mean()),
+    ]
+    blocks: list[Any] = [table(["IoU", *by_threshold.columns], [*rows, mean]), text(WHY_THEY_DIFFER, "dim")]
+    content = {
+        "score": matched.score,
+        "notebook_score": notebook.score,
+        "per_threshold": matched.per_threshold.reset_index().to_dict("records"),
+        "worst_images": matched.per_image[:10].to_dict("records"),
+    }
+    return Answer(data, blocks, content)
+
+
+def write_report(source: sources.Source, output: Path, protocol: str, start: str, iou: IoU | None) -> None:
+    from aplens_dashboard.exports.report import report
+
+    names = preset_name(protocol), preset_name(start)
+    try:
+        if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
+            raise InputError(
+                f"{output}: it exists and is no HTML file, so it is left alone. Choose another name."
+            )
+        page = report(source.load(), names[0], aplens.PROTOCOLS[names[0]], names[1], iou)
+        output.write_text(page, "utf-8")
+    except OSError as error:
+        raise InputError(f"{output}: cannot be written ({error.strerror}). Choose another place.") from None
+    say(f"Wrote {output}")

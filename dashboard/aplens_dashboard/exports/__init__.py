@@ -1,0 +1,1 @@
+"""What leaves aplens as a file."""

@@ -1,0 +1,148 @@
+"""One HTML file with the numbers, the protocol, the findings and the charts. It needs no network."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from string import Template
+
+import numpy as np
+from markupsafe import Markup
+
+import aplens
+from aplens import RULES, Dataset, Protocol
+from aplens._util import words
+from aplens.analysis.compare import lead_by_preset, who_wins
+from aplens.analysis.readings import ap_by_reading
+from aplens.engine.evaluation import class_curves
+from aplens.protocols.presets import CLASSICS, PROTOCOLS
+from aplens.protocols.protocol import IoU
+from aplens.protocols.rules import describe
+from aplens_dashboard import figures
+from aplens_dashboard.figures.style import Spec
+from aplens_dashboard.markup import joined, table, tag
+from aplens_dashboard.panels import controls, snippets
+from aplens_dashboard.panels.frames import PLOTLY_JS, asset, to_json
+
+_MOST_FULL_CURVES = 6
+_MOST_SMALL_CURVES = 100
+_RESAMPLES = 200
+
+
+@dataclass
+class _Charts:
+    specs: dict[str, Spec] = field(default_factory=dict)
+
+    def place(self, spec: Spec) -> Markup:
+        name = f"chart-{len(self.specs) + 1}"
+        self.specs[name] = spec
+        return controls.figure(name, spec["layout"].get("height", 400))
+
+
+def report(
+    runs: Mapping[str, Dataset], name: str, rules: Protocol, other: str, iou: IoU | None = None
+) -> str:
+    """The runs under one protocol, with the gap to it from the preset `other` explained."""
+    charts, rules = _Charts(), rules.at(iou)
+    protocols = {classic: PROTOCOLS[classic].at(iou) for classic in CLASSICS} | {name: rules}
+    first_name, first = next(iter(runs.items()))
+    body = [tag("h1", "Detection report"), *_numbers(runs, protocols, name)]
+    for run, data in list(runs.items())[1:]:
+        body += _comparison(charts, first_name, first, run, data, rules)
+    for run, data in runs.items():
+        suffix = f": {run}" if len(runs) > 1 else ""
+        body += [
+            tag("h2", f"Why {other} and {name} differ{suffix}"),
+            *_gap(charts, data, other, name, rules, iou),
+        ]
+        body += [
+            tag("h2", f"Classes{suffix}"),
+            *_classes(charts, data, protocols, rules, _MOST_FULL_CURVES // len(runs)),
+        ]
+    rows = ([rule.title, describe(key, getattr(rules, key)), rule.sentence] for key, rule in RULES.items())
+    body += [
+        tag("h2", f"The exact protocol: {name}"),
+        tag("div.ap-left", table(["Rule", "Value", "Meaning"], rows)),
+    ]
+    return Template(asset("exports/report.html")).substitute(
+        style=asset("panels/style.css"),
+        body=joined(body),
+        plotly=PLOTLY_JS.read_text("utf-8"),
+        draw=asset("panels/draw.js"),
+        figures=to_json(charts.specs).replace("<", "\\u003c"),  # so that no name can end the script
+    )
+
+
+def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], name: str) -> Iterator[Markup]:
+    header = [
+        "mAP",
+        *(f"{key} at IoU {words.thresholds(rules.thresholds)}" for key, rules in protocols.items()),
+    ]
+    maps = {
+        run: [aplens.evaluate(data, rules).map for rules in protocols.values()] for run, data in runs.items()
+    }
+    yield table(header, ([run, *(words.percent(value, 2) for value in row)] for run, row in maps.items()))
+    for run, data in runs.items():
+        result = aplens.evaluate(data, protocols[name])
+        yield tag("h2", f"{run} under {name}") + tag("p", data.describe())
+        yield snippets.twelve_figures(data, name, protocols[name])
+        yield from map(snippets.notice, result.notes)
+        yield joined(map(snippets.finding_text, aplens.check(data))) or tag(
+            "p", "No mistakes were found in the files."
+        )
+
+
+def _comparison(
+    charts: _Charts, name_a: str, a: Dataset, name_b: str, b: Dataset, rules: Protocol
+) -> Iterator[Markup]:
+    yield tag("h2", f"{name_a} against {name_b}")
+    try:
+        comparison = aplens.compare(a, b, rules, samples=_RESAMPLES)
+    except aplens.InputError as refusal:
+        yield snippets.notice(refusal, "warning")
+        return
+    yield tag("div.ap-headline", comparison.verdict(name_a, name_b))
+    yield tag(
+        "p",
+        f"From {_RESAMPLES} paired resamples of the images. ",
+        who_wins(lead_by_preset(a, b), name_a, name_b),
+    )
+    yield charts.place(figures.class_differences.spec(comparison.per_class["delta"], name_a, name_b))
+
+
+def _gap(
+    charts: _Charts, data: Dataset, other: str, name: str, rules: Protocol, iou: IoU | None
+) -> Iterator[Markup]:
+    bridge = aplens.explain(data, other, rules, iou)
+    yield tag("div.ap-headline", bridge.headline)
+    if not bridge.undefined:
+        yield charts.place(figures.waterfall.spec(bridge, other, name))
+        yield from (tag("p", tag("b", f"{s.title}. "), s.evidence) for s in bridge.active if s.matters)
+        yield snippets.muted(bridge.idle_line)
+
+
+def _classes(
+    charts: _Charts, data: Dataset, protocols: Mapping[str, Protocol], rules: Protocol, in_full: int
+) -> Iterator[Markup]:
+    iou, labels = rules.thresholds[0], data.classes.labels
+    result = aplens.evaluate(data, rules, iou)
+    objects = result.table.objects
+    if not result.undefined:
+        curves = class_curves(data, rules, iou)
+        largest = [k for k in np.argsort(-objects, kind="stable")[:_MOST_SMALL_CURVES] if objects[k]]
+        yield tag(
+            "p",
+            f"Curves and AP at IoU {words.threshold(iou)}, for the {len(largest)} classes with the most "
+            "objects.",
+        )
+        yield charts.place(
+            figures.small_multiples.spec({labels[k]: curves[k] for k in largest}, result.ap[largest].tolist())
+        )
+        for k in largest[: max(in_full, 1)]:
+            side = snippets.heading(labels[k], "One curve, read each way") + snippets.curve_readings(
+                ap_by_reading(curves[k], rules)
+            )
+            yield controls.beside(charts.place(figures.pr_curve.spec(curves[k], rules)), tag("div", side))
+    aps = [aplens.evaluate(data, protocol).ap for protocol in protocols.values()]
+    rows = (
+        [label, f"{objects[k]:,}", *(words.percent(ap[k], 2) for ap in aps)] for k, label in enumerate(labels)
+    )
+    yield tag("h3", "AP under each whole protocol") + table(["Class", "Objects", *protocols], rows)

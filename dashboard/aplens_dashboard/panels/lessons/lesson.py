@@ -1,0 +1,97 @@
+"""What a step of the Learn page is made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+import aplens
+from aplens import Curve, Dataset, Protocol
+from aplens.data.dataset import Detections, Objects
+from aplens.engine import reasons
+from aplens.engine.evaluation import verdicts_of
+from aplens_dashboard.figures import style
+from aplens_dashboard.figures.style import Spec, chart, faded, line, note
+from aplens_dashboard.markup import tag
+from aplens_dashboard.panels import controls
+from aplens_dashboard.panels.frames import Frame, Values
+
+Box = Sequence[float]
+
+
+class Lesson(NamedTuple):
+    name: str
+    title: str
+    task: str  # what to do with the picture
+    layout: Markup
+    values: Values
+    draw: Callable[[Values], Frame]
+
+
+def layout(*inputs: Markup, side: Markup | None = None, **figure: Any) -> Markup:
+    """Controls over the picture, and the words beside them."""
+    picture = tag(
+        "div", controls.row(*inputs), tag("div.ap-main-chart.lower", controls.figure("picture", **figure))
+    )
+    return controls.beside(picture, tag("div.ap-text", side, controls.slot("text")), "wide")
+
+
+def paragraphs(*texts: str) -> Markup:
+    """Our own text, in which **this** is bold."""
+    return Markup().join(
+        tag("p", *(tag("b", part) if k % 2 else part for k, part in enumerate(text.split("**"))))
+        for text in texts
+    )
+
+
+def curve_of(correct: Sequence[bool], objects: int) -> Curve:
+    return aplens.evaluate(aplens.from_ranking(correct, objects), "voc2012").curve("object")
+
+
+def one_image(objects: Sequence[Box], detections: Sequence[Box], difficult: Sequence[bool] = ()) -> Dataset:
+    """The detections are given best score first."""
+    first, second = np.zeros(len(objects), int), np.zeros(len(detections), int)
+    truth = Objects.plain(first, first, np.array(objects, float))
+    return Dataset.of_one_image(
+        replace(truth, difficult=np.array(difficult or [False] * len(objects))),
+        Detections.plain(second, second, np.array(detections, float), 0.9 - 0.1 * np.arange(len(detections))),
+    )
+
+
+def boxes_figure(data: Dataset, rules: Protocol, width: float, height: float) -> Spec:
+    """Objects dashed, and detections in the colour of their verdict."""
+    verdicts, traces, notes = verdicts_of(data, rules, rules.thresholds[0]), [], []
+
+    def draw(box: Box, name: str, colour: str, dash: str, below: bool) -> None:
+        x, y, w, h = box
+        corners = [x, x + w, x + w, x, x], [y, y, y + h, y + h, y]
+        traces.append(line(name, *corners, colour, 3, dash, fill="toself", fillcolor=faded(colour, 0.16)))
+        notes.append(
+            note(
+                f"<b>{name}</b>",
+                x,
+                y + h * below,
+                colour,
+                xanchor="left",
+                yanchor="top" if below else "bottom",
+                bgcolor=style.PAPER,
+                yshift=-3 if below else 3,
+            )
+        )
+
+    for box, difficult in zip(data.objects.box.tolist(), data.objects.difficult, strict=True):
+        draw(box, "difficult object" if difficult else "object", style.BLUE, "dash", False)
+    for row, box in enumerate(data.detections.box.tolist()):
+        verdict = reasons.VERDICTS[verdicts.verdict[row]]
+        draw(
+            box,
+            f"score {data.detections.score[row]:.1f}: {verdict}",
+            style.VERDICT_COLOURS[verdict],
+            "solid",
+            True,
+        )
+    plain: Spec = {"showticklabels": False, "fixedrange": True, "constrain": "domain"}
+    x, y = style.axis(range=[0, width], **plain), style.axis(range=[height, 0], scaleanchor="x", **plain)
+    return chart(traces, x, y, annotations=notes, dragmode=False, hovermode=False)
