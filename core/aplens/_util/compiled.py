@@ -1,42 +1,38 @@
-"""Compiled loops, and threads to run them on."""
+"""Plain Python loops, compiled by numba on first use."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import hashlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-THREADS = min(8, os.cpu_count() or 1)
-# Below this many rows, starting threads costs more than it saves.
-WORTH_THREADS = 10_000
+# The layers that may compile loops. They import no others, which import-linter holds.
+_COMPILED_LAYERS = ("_util/*.py", "geometry/*.py", "data/*.py", "protocols/*.py", "metrics.py", "engine/*.py")
+
+
+def _source_digest() -> str:
+    package = Path(__file__).parents[1]
+    files = sorted(file for pattern in _COMPILED_LAYERS for file in package.glob(pattern))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+
+
+_SOURCES = _source_digest()
 
 
 def compiled(function: Function) -> Function:
-    """Compile a plain Python loop on first use, and keep the machine code for later runs."""
+    """Compile on first use, and keep the machine code for later runs of the same sources."""
+    # numba bakes in constants and loops from other files, yet watches only the function's own file.
+    # It names its cache after the function, so with the digest in that name stale code is never found.
+    function.__qualname__ += f"_{_SOURCES}"
     loop = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # raised where no folder is writable; then each run compiles
         loop.enable_caching()
     return cast(Function, loop)
-
-
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
-    """`work` on each item, where each one handles about `rows` rows."""
-    if rows < WORTH_THREADS or len(items) < 2:
-        return [work(item) for item in items]
-    # A pool that outlived the call would hang in a forked child, such as a data loader's worker.
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(work, items))
-
-
-def all_at_once(jobs: Sequence[Callable[[], Any]], rows: int) -> list[Any]:
-    return in_parallel(lambda job: job(), jobs, rows)
 
 
 @contextmanager

@@ -7,9 +7,9 @@ import pandas as pd
 
 from aplens._util import words
 from aplens._util.arrays import Floats
-from aplens._util.compiled import in_parallel
 from aplens._util.errors import InputError
 from aplens._util.progress import tracked
+from aplens._util.threads import in_parallel
 from aplens.data.dataset import Dataset, Key
 from aplens.engine.evaluation import Evaluation, evaluate
 from aplens.engine.resample import Resampler

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aplens._util.arrays import Flags, Floats, Ints, offsets, ranges, ratio
-from aplens._util.compiled import all_at_once
+from aplens._util.threads import all_at_once
 from aplens.data.dataset import Dataset, shared
 from aplens.engine import reasons, select
 from aplens.engine.curve import Corners, order_within_ties, trace_corners

@@ -10,8 +10,8 @@ import pandas as pd
 
 from aplens._util import words
 from aplens._util.arrays import Floats, Ints, mean_of_defined, present, ratio, read_only
-from aplens._util.compiled import all_at_once, in_parallel
 from aplens._util.errors import InputError
+from aplens._util.threads import all_at_once, in_parallel
 from aplens.data.dataset import Dataset, Key, shared
 from aplens.engine import reasons, select
 from aplens.engine.contest import Contest, contest_of

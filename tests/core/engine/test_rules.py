@@ -72,7 +72,7 @@ def test_ranking_tells_apart_scores_that_differ_in_their_last_bit():
 
 def test_threads_give_the_same_numbers(monkeypatch):
     alone = aplens.evaluate(load(*awkward_pair(2))).summary
-    monkeypatch.setattr("aplens._util.compiled.WORTH_THREADS", 0)
+    monkeypatch.setattr("aplens._util.threads.WORTH_THREADS", 0)
     np.testing.assert_equal(aplens.evaluate(load(*awkward_pair(2))).summary, alone)
 
 
