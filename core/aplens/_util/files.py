@@ -1,13 +1,13 @@
 """Files on disk and files held in memory, behind the same few methods."""
 
+import codecs
 import io
+import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, TypeAlias
-
-from bs4.dammit import UnicodeDammit
 
 from aplens._util import limits
 from aplens._util.errors import InputError
@@ -115,10 +115,16 @@ def open_binary(file: Node) -> Iterator[BinaryIO]:
         raise InputError(f"{file}: cannot be read ({error.strerror}).") from None
 
 
+# What is not UTF-8 is Windows-1252. Libraries that guess from statistics misread short UTF-8 names.
+codecs.register_error(
+    "windows-1252", lambda e: (e.object[e.start : e.end].decode("cp1252", "replace"), e.end)
+)  # type: ignore[attr-defined]
+
+
 def read_text(file: Node, first_bytes: int = -1) -> str:
     with open_binary(file) as stream:
         raw = stream.read(first_bytes)
-    return UnicodeDammit(raw or b" ", user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    return raw.decode(json.detect_encoding(raw), errors="windows-1252")
 
 
 def without_picture_suffix(name: str) -> str:

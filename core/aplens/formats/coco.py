@@ -65,14 +65,13 @@ _segmentation = msgspec.json.Decoder(Rle | list[list[float] | float] | None, str
 
 
 def read_coco(path: Node, request: Request) -> Side:
+    if not read_text(path, _PIECE).lstrip().startswith("["):
+        return _dataset(path, _decode(read_text(path), _Dataset, path), request)
     try:
         columns = _Columns(path, "row", request).filled(_pieces(path))
     except (msgspec.DecodeError, UnicodeError, RecursionError):
-        # Only the whole text can tell a dataset or a cut in the wrong place from a fault, and place a fault.
-        text = read_text(path)
-        if not re.match(r"\s*\[", text):
-            return _dataset(path, _decode(text, _Dataset, path), request)
-        columns = _Columns(path, "row", request).filled([_decode(text, list[_Row], path)])
+        # Only the whole text can tell a cut in the wrong place from a fault, and place a fault.
+        columns = _Columns(path, "row", request).filled([_decode(read_text(path), list[_Row], path)])
     if not request.results:
         raise InputError(
             f"{path}: this is a list of results, not ground truth. Give the ground truth first, and then "
