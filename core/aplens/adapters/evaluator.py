@@ -117,8 +117,8 @@ class Evaluator:
             _joined([sides[side] for sides in self._images.values()], homes, self.masks) for side in (0, 1)
         )
         labels = np.unique(np.concatenate([truth.label, found.label, np.array(list(self.names), np.int64)]))
-        class_ids = labels.tolist()
-        names = [self.names.get(key, str(key)) for key in class_ids]
+        class_ids = tuple(labels.tolist())
+        names = tuple(self.names.get(key, str(key)) for key in class_ids)
         return Dataset(
             Images.plain(ids, np.full((len(ids), 2), np.nan)),
             Classes(

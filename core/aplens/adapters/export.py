@@ -59,7 +59,7 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     return truth, rows_of(found, score=found.score) if data.origin.scored else rows_of(found)
 
 
-def _whole_numbers(ids: list[Key], listed: Flags) -> np.ndarray:
+def _whole_numbers(ids: tuple[Key, ...], listed: Flags) -> np.ndarray:
     """Integer ids stay, and stray text ids get new ones. If listed ids are text, all count from 1."""
     if not all(isinstance(ids[k], int) for k in np.flatnonzero(listed)):
         return np.array(range(1, len(ids) + 1), object)

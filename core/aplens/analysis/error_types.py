@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from aplens._util.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick, read_only
-from aplens.data.dataset import Dataset, shared
+from aplens._util.caching import cached
+from aplens.data.dataset import Dataset
 from aplens.engine import reasons, select
 from aplens.engine.contest import Tally
 from aplens.engine.evaluation import evaluate, verdicts_of
@@ -37,7 +38,7 @@ class ErrorTypes:
     fixed: Floats  # (kinds, classes) with one kind of error put right
     label: Ints  # for each detection
     object_label: Ints  # for each object
-    labels: list[str]
+    labels: tuple[str, ...]
 
     def rows(self, kind: int, label: int | None = None) -> Ints:
         """The detections with this kind of error or, for MISSED, the objects.
@@ -78,7 +79,7 @@ def error_types(data: Dataset, iou: float = 0.5) -> ErrorTypes:
     return _error_types(data, TIDE.at(iou).thresholds[0])
 
 
-@shared(keep=2)
+@cached(keep=2)
 def _error_types(data: Dataset, iou: float) -> ErrorTypes:
     verdicts, found, classes = verdicts_of(data, TIDE, iou), data.detections, len(data.classes)
     kind, partner = _classify(data, verdicts, iou)

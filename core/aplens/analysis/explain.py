@@ -1,7 +1,6 @@
 """The gap between two protocols, one rule at a time."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from aplens._util import words
 from aplens._util.arrays import Ints
+from aplens._util.caching import frozen_property
 from aplens.data.dataset import Dataset
 from aplens.engine import reasons
 from aplens.engine.evaluation import Evaluation, evaluate, verdicts_of
@@ -69,7 +69,7 @@ class Step:
     def __repr__(self) -> str:
         return f"<Step {self.rule}: {' -> '.join(self.values)}, {self.delta:+.4f}>"
 
-    @cached_property
+    @property
     def classes(self) -> pd.DataFrame:
         """The classes whose AP moved, most first. NaN on one side: the class entered or left the mean."""
         before, after = self.before.ap, self.after.ap
@@ -89,7 +89,7 @@ class Step:
     def left(self) -> list[str]:
         return list(self.classes.index[self.classes["after"].isna()])
 
-    @cached_property
+    @frozen_property
     def thresholds(self) -> tuple[float, float]:
         """An IoU threshold for each side at which the change shows best."""
         before, after = self.before.protocol.thresholds, self.after.protocol.thresholds
@@ -103,7 +103,7 @@ class Step:
         data, (before, after) = self.before.data, self.thresholds
         return verdicts_of(data, self.before.protocol, before), verdicts_of(data, self.after.protocol, after)
 
-    @cached_property
+    @frozen_property
     def flipped(self) -> Ints:
         """The detections whose verdict changes, at `thresholds`, best score first."""
         if rules.RULES[self.rule].stage not in ("select", "overlap", "match") or np.isnan(self.delta):

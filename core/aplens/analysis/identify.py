@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from aplens._util import words
+from aplens._util.caching import cached
 from aplens._util.errors import InputError
 from aplens._util.progress import tracked
 from aplens.analysis.sweep import sweep
 from aplens.checks import repaired
-from aplens.data.dataset import Dataset, shared
+from aplens.data.dataset import Dataset
 from aplens.engine.evaluation import evaluate
 from aplens.protocols import rules
 from aplens.protocols.presets import PROTOCOLS
@@ -127,8 +128,8 @@ def _grouped(candidates: Iterable[Candidate]) -> list[Group]:
     return list(groups.values())
 
 
-@shared(keep=1)
-def _candidates(data: Dataset) -> list[Candidate]:
+@cached(keep=1)
+def _candidates(data: Dataset) -> tuple[Candidate, ...]:
     plain = list(_presets(data, "", {}))
     found = list(plain)
     for name, one_to_one in (("kaggle-sweep", True), ("kaggle-notebook", False)):
@@ -136,7 +137,7 @@ def _candidates(data: Dataset) -> list[Candidate]:
     unchanged = {(c.preset, c.iou): c.map for c in plain}
     for changed, change, fields in tracked(list(_changes(data)), "Trying protocols"):
         found += (c for c in _presets(changed, change, fields) if c.map != unchanged[c.preset, c.iou])
-    return [candidate for candidate in found if not np.isnan(candidate.map)]
+    return tuple(candidate for candidate in found if not np.isnan(candidate.map))
 
 
 def _changes(data: Dataset) -> Iterator[tuple[Dataset, str, dict[str, Any]]]:

@@ -1,13 +1,13 @@
 """What a detector does at one score threshold."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from aplens._util.arrays import Floats, Ints, ratio
-from aplens.data.dataset import Dataset, shared
+from aplens._util.caching import cached, frozen_property
+from aplens.data.dataset import Dataset
 from aplens.engine import reasons, select
 from aplens.engine.curve import Curve
 from aplens.engine.evaluation import verdicts_of
@@ -43,7 +43,7 @@ class Point(NamedTuple):
 class OperatingPoints:
     curve: Curve
 
-    @cached_property
+    @frozen_property
     def _cuts(self) -> Ints:
         """The last point of each run of equal scores: a threshold cannot stop anywhere else."""
         return np.flatnonzero(np.diff(self.curve.scores, append=-np.inf) != 0)
@@ -119,7 +119,7 @@ def confusion(data: Dataset, rules: Protocol, iou: float, score: float) -> Confu
     )
 
 
-@shared(keep=2)
+@cached(keep=2)
 def _wrong_class_pairs(data: Dataset, rules: Protocol, iou: float) -> Overlaps:
     """False positives on objects of another class, best score first."""
     pairs = across_classes(data, rules, iou)

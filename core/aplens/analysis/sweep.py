@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from aplens._util.arrays import Floats, Ints, mean_of_defined, ratio
-from aplens.data.dataset import Classes, Dataset, Detections, Objects, shared
+from aplens._util.caching import cached
+from aplens.data.dataset import Classes, Dataset, Detections, Objects
 from aplens.engine import reasons, select
 from aplens.engine.contest import contest_of
 from aplens.engine.evaluation import evaluate
@@ -28,7 +29,7 @@ WHY_THEY_DIFFER = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    names: list[str]  # of the images that have an object or a detection
+    names: tuple[str, ...]  # of the images that have an object or a detection
     image: Ints  # their positions in the dataset
     tp: Ints  # (thresholds, images)
     fp: Ints
@@ -60,7 +61,7 @@ class Sweep:
         return f"<Sweep score {self.score:.4f}>"
 
 
-@shared(keep=1)
+@cached(keep=1)
 def without_classes(data: Dataset) -> Dataset:
     counted = data.objects.take(data.classes.declared[data.objects.label])
     return replace(
@@ -77,7 +78,7 @@ def sweep(data: Dataset, one_to_one: bool = True) -> Sweep:
     return _sweep(without_classes(data), one_to_one)
 
 
-@shared(keep=2)
+@cached(keep=2)
 def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
     contest = contest_of(data, MATCHING)
     lineup, counted = contest.lineup, contest.role == select.NORMAL
@@ -102,7 +103,9 @@ def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
             found = per_image(data.objects.image[np.unique(lineup.candidates.object[passes])])
         counts.append((tp, detections - used, objects - found))
     image = np.flatnonzero(objects + detections)
-    return Sweep([data.images.names[k] for k in image], image, *np.array(counts).swapaxes(0, 1)[:, :, image])
+    return Sweep(
+        tuple(data.images.names[k] for k in image), image, *np.array(counts).swapaxes(0, 1)[:, :, image]
+    )
 
 
 def beside_ap(data: Dataset) -> pd.DataFrame:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from aplens._util import words
+from aplens._util.caching import cached
 from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
-from aplens.data.dataset import Dataset, shared
+from aplens.data.dataset import Dataset
 from aplens.engine.evaluation import class_curves, evaluate, obstacle
 from aplens.protocols.presets import PRESETS
 from aplens.protocols.protocol import Protocol
@@ -26,7 +27,7 @@ def class_table(data: Dataset, protocols: Mapping[str, Protocol], main: Protocol
     return table
 
 
-@shared(keep=8)
+@cached(keep=8)
 def _best_f1(data: Dataset, rules: Protocol, iou: float) -> np.ndarray:
     best = np.full((len(data.classes), 2), np.nan)
     for label, curve in enumerate([] if obstacle(data, rules) else class_curves(data, rules, iou)):

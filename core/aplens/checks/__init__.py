@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from aplens._util.caching import cached
 from aplens.checks import coverage, rows
 from aplens.checks.class_mapping import class_mistakes
 from aplens.checks.finding import SEVERITIES, Finding, with_repair
 from aplens.checks.geometry import geometry_mistakes
 from aplens.checks.image_mapping import image_mistakes
-from aplens.data.dataset import Dataset, shared
+from aplens.data.dataset import Dataset
 
 __all__ = ["Finding", "apply_repairs", "check", "repaired", "repairs_up_to"]
 
@@ -17,10 +18,10 @@ def check(data: Dataset) -> list[Finding]:
     return list(_findings(data))
 
 
-@shared(keep=1)
-def _findings(data: Dataset) -> list[Finding]:
+@cached(keep=1)
+def _findings(data: Dataset) -> tuple[Finding, ...]:
     if data.origin.ranking:
-        return []
+        return ()
     findings, mended = [], data
     # Classes can only be judged once the boxes lie on their objects.
     for search in (image_mistakes, geometry_mistakes, class_mistakes):
@@ -41,7 +42,7 @@ def _findings(data: Dataset) -> list[Finding]:
         looks += [rows.score_cut, rows.score_ties, rows.detection_cap, rows.annotation_ids]
     for look in (*looks, coverage.empty_classes, rows.filled_fields):
         findings += look(mended)
-    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    return tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))
 
 
 def repairs_up_to(findings: Sequence[Finding], last: Finding) -> list[Finding]:

@@ -119,7 +119,7 @@ def _relabelled(ids: dict[Key, Key], data: Dataset) -> Dataset:
     return replace(
         data,
         classes=Classes(
-            [classes.ids[k] for k in rows], [classes.names[k] for k in rows], classes.declared[rows]
+            tuple(classes.ids[k] for k in rows), tuple(classes.names[k] for k in rows), classes.declared[rows]
         ),
         objects=replace(data.objects, label=renumber[data.objects.label]),
         detections=replace(data.detections, label=renumber[label]),

@@ -20,7 +20,7 @@ _WORKING_DETECTOR = 0.15
 
 def unknown_rows(data: Dataset) -> Iterator[Finding]:
     found, objects = data.detections, data.objects
-    sides: list[tuple[str, str, Flags, list[Key], Ints, Ints]] = [
+    sides: list[tuple[str, str, Flags, tuple[Key, ...], Ints, Ints]] = [
         ("unknown_images", "image", data.images.known, data.images.ids, found.image, objects.image),
         ("unknown_classes", "class", data.classes.declared, data.classes.ids, found.label, objects.label),
     ]

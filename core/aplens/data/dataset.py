@@ -1,35 +1,33 @@
 """Ground truth and detections as columns: what every reader produces and the engine consumes."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
-from functools import cached_property, wraps
-from threading import Lock
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from functools import cached_property
+from typing import Self, cast
 
 import numpy as np
 
 from aplens._util import words
-from aplens._util.arrays import Flags, Floats, Ints, read_only
+from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.columns import Columns
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.geometry.boxes import box_area
 from aplens.geometry.masks import Masks
 
 Key = int | str
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 NO_ID = -(2**63)
 
 
 @dataclass(frozen=True, eq=False)
-class Images:
+class Images(Columns):
     """In image order: ascending id, or sorted name where there are no ids."""
 
-    ids: list[Key]
-    names: list[str]
+    ids: tuple[Key, ...]
+    names: tuple[str, ...]
     size: Floats  # (n, 2) width and height; NaN where unknown
     known: Flags  # False for an image that only the results name; its detections are left out
     relative: Flags  # True where boxes stay in 0-1 units, for want of a size
@@ -38,15 +36,15 @@ class Images:
         return len(self.ids)
 
     @classmethod
-    def plain(cls, ids: list[Key], size: Floats) -> Self:
+    def plain(cls, ids: Sequence[Key], size: Floats) -> Self:
         """Known images in pixels, named after their ids."""
-        return cls(ids, [str(key) for key in ids], size, np.ones(len(ids), bool), np.zeros(len(ids), bool))
+        return cls(tuple(ids), tuple(map(str, ids)), size, np.ones(len(ids), bool), np.zeros(len(ids), bool))
 
 
 @dataclass(frozen=True, eq=False)
-class Classes:
-    ids: list[Key]
-    names: list[str]
+class Classes(Columns):
+    ids: tuple[Key, ...]
+    names: tuple[str, ...]
     declared: Flags  # False for a class that is missing from the ground truth's class list
 
     def __len__(self) -> int:
@@ -54,18 +52,18 @@ class Classes:
 
     @classmethod
     def single(cls, name: str = "object") -> Self:
-        return cls([1], [name], np.ones(1, bool))
+        return cls((1,), (name,), np.ones(1, bool))
 
     @cached_property
-    def labels(self) -> list[str]:
+    def labels(self) -> tuple[str, ...]:
         """Names that are unique: one that repeats gets its id, as in "Person (11)"."""
         labels = self.names
         for suffixes in (self.ids, range(len(self))):  # the second is for a name such as "Person (11)" itself
             uses = Counter(labels)
-            labels = [
+            labels = tuple(
                 name if uses[name] == 1 else f"{name} ({key})"
                 for name, key in zip(labels, suffixes, strict=True)
-            ]
+            )
         return labels
 
     def find(self, wanted: Key) -> int:
@@ -79,8 +77,8 @@ class Classes:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """Equal-length columns in file order. They are read-only, since results are cached on them."""
+class Rows(Columns):
+    """In file order."""
 
     image: Ints  # position in `Images`
     label: Ints  # position in `Classes`
@@ -89,14 +87,9 @@ class Rows:
     masks: Masks | None
 
     def __post_init__(self) -> None:
-        for column in fields(self):
-            values = getattr(self, column.name)
-            if isinstance(values, np.ndarray):
-                dtype = np.int32 if column.name in ("image", "label") else values.dtype
-                object.__setattr__(self, column.name, read_only(np.ascontiguousarray(values, dtype)))
-
-    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        return type(self), tuple(getattr(self, column.name) for column in fields(self))
+        for name in ("image", "label"):
+            object.__setattr__(self, name, np.asarray(getattr(self, name), np.int32))
+        super().__post_init__()
 
     def __len__(self) -> int:
         return len(self.image)
@@ -160,7 +153,6 @@ class Dataset:
     objects: Objects
     detections: Detections
     origin: Origin = Origin()
-    _memo: dict[Hashable, dict[Hashable, Any]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of_one_image(cls, objects: Objects, detections: Detections) -> Self:
@@ -184,39 +176,3 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset {self.describe()}>"
-
-    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        return type(self), (self.images, self.classes, self.objects, self.detections, self.origin)
-
-
-_memo_lock = Lock()
-
-
-def shared(
-    keep: int,
-) -> Callable[
-    [Callable[Concatenate[Dataset, Arguments], Result]], Callable[Concatenate[Dataset, Arguments], Result]
-]:
-    """Remember a function's last `keep` results on the dataset itself, so they are freed with it."""
-
-    def decorate(
-        function: Callable[Concatenate[Dataset, Arguments], Result],
-    ) -> Callable[Concatenate[Dataset, Arguments], Result]:
-        @wraps(function)
-        def remembering(data: Dataset, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-            key = (args, tuple(kwargs.items()))
-            with _memo_lock:
-                results = data._memo.setdefault(function, {})
-                if key in results:
-                    results[key] = results.pop(key)
-                    return cast(Result, results[key])
-            result = function(data, *args, **kwargs)
-            with _memo_lock:
-                results[key] = result
-                if len(results) > keep:
-                    del results[next(iter(results))]
-            return result
-
-        return remembering
-
-    return decorate

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aplens._util.arrays import Flags, Floats, Ints, offsets, ranges, ratio
+from aplens._util.caching import cached
 from aplens._util.threads import all_at_once
-from aplens.data.dataset import Dataset, shared
+from aplens.data.dataset import Dataset
 from aplens.engine import reasons, select
 from aplens.engine.curve import Corners, order_within_ties, trace_corners
 from aplens.engine.integrate import integrate_each
@@ -132,7 +133,7 @@ def contest_of(data: Dataset, rules: Protocol, every_overlap: bool = False) -> C
     return _contest(data, rules.at(0.5), floor)
 
 
-@shared(keep=4)
+@cached(keep=4)
 def _contest(data: Dataset, rules: Protocol, floor: float) -> Contest:
     inclusive = counts_pixels(data, rules)
     lineup = _line_up(data, Selection.of(rules), inclusive, floor, orders_ties_by_verdict(rules))
@@ -154,7 +155,7 @@ def _contest(data: Dataset, rules: Protocol, floor: float) -> Contest:
     return Contest(lineup, tally, role, in_range, in_range[position])
 
 
-@shared(keep=4)
+@cached(keep=4)
 def _line_up(data: Dataset, selection: Selection, inclusive: bool, floor: float, with_ties: bool) -> Lineup:
     stages: list[Callable[[], Any]] = [
         lambda: select.rank(data, selection),

@@ -5,12 +5,12 @@ Its envelope at recall r is the highest precision at any recall >= r.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from aplens._util.arrays import Floats, Ints, ends_of_runs, ratio
+from aplens._util.caching import frozen_property
 from aplens._util.compiled import compiled
 from aplens.engine import reasons
 
@@ -38,37 +38,37 @@ class Curve:
     def __len__(self) -> int:
         return len(self.tp)
 
-    @cached_property
+    @frozen_property
     def scores(self) -> Floats:
         return self.all_scores.take(self.detection)
 
-    @cached_property
+    @frozen_property
     def rank(self) -> Ints:
         return np.arange(1, len(self) + 1)
 
-    @cached_property
+    @frozen_property
     def fp(self) -> Ints:
         return self.rank - self.tp
 
-    @cached_property
+    @frozen_property
     def precision(self) -> Floats:
         return self.tp / self.rank
 
-    @cached_property
+    @frozen_property
     def recall(self) -> Floats:
         """NaN for a class without objects."""
         return ratio(self.tp, self.objects)
 
-    @cached_property
+    @frozen_property
     def envelope(self) -> Floats:
         return envelope_of(self.precision)
 
-    @cached_property
+    @frozen_property
     def corner_rows(self) -> Ints:
         """All points but those inside a run of false positives; see `Corners`."""
         return np.flatnonzero(ends_of_runs(self.tp))
 
-    @cached_property
+    @frozen_property
     def corners(self) -> tuple[Floats, Floats]:
         return self.at(self.corner_rows)
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from aplens._util import words
-from aplens._util.arrays import Floats, Ints, mean_of_defined, present, ratio, read_only
+from aplens._util.arrays import Floats, Ints, mean_of_defined, present, ratio
+from aplens._util.caching import cached, frozen_property
 from aplens._util.errors import InputError
 from aplens._util.threads import all_at_once, in_parallel
-from aplens.data.dataset import Dataset, Key, shared
+from aplens.data.dataset import Dataset, Key
 from aplens.engine import reasons, select
 from aplens.engine.contest import Contest, contest_of
 from aplens.engine.curve import Curve
@@ -46,7 +47,7 @@ class Evaluation:
     def __repr__(self) -> str:
         return f"<Evaluation mAP {self.map:.4f} at IoU {words.thresholds(self.protocol.thresholds)}>"
 
-    @cached_property
+    @frozen_property
     def map_by_threshold(self) -> Floats:
         return mean_of_defined(self.table.ap, axis=1)
 
@@ -83,7 +84,7 @@ class Evaluation:
         index = pd.Index(self.data.classes.labels, name="class")
         return pd.DataFrame(columns | {"objects": table.objects, "detections": table.detections}, index=index)
 
-    @cached_property
+    @property
     def summary(self) -> dict[str, float]:
         """COCO's twelve figures, under this protocol's rules. The third AR is named after its cap."""
         figures = {"AP": self.map, "AP50": self.map_at(0.5), "AP75": self.map_at(0.75)}
@@ -153,25 +154,27 @@ def obstacle(data: Dataset, rules: Protocol) -> str | None:
     return None
 
 
-@shared(keep=512)
+@cached(keep=512)
 def _table(data: Dataset, rules: Protocol) -> Table:
     contest = contest_of(data, rules)
-    counts = read_only(contest.tally.objects), read_only(np.diff(contest.lineup.ranking.start))
+    counts = contest.tally.objects, np.diff(contest.lineup.ranking.start)
     if obstacle(data, rules):
         undefined = np.full((len(rules.thresholds), len(data.classes)), np.nan)
-        return Table(read_only(undefined), read_only(undefined), *counts)
+        return Table(undefined, undefined, *counts)
     scores = in_parallel(
         contest.tally.score, reasons_at_thresholds(data, rules), len(contest.lineup.position)
     )
     ap, recall = np.array(scores).swapaxes(0, 1)
-    return Table(read_only(ap), read_only(recall), *counts)
+    return Table(ap, recall, *counts)
 
 
-@shared(keep=4)
-def reasons_at_thresholds(data: Dataset, rules: Protocol) -> list[Ints]:
+@cached(keep=4)
+def reasons_at_thresholds(data: Dataset, rules: Protocol) -> tuple[Ints, ...]:
     """The reasons of the contenders of `contest_of(data, rules)`, at each of the protocol's thresholds."""
     contest = contest_of(data, rules)
-    return in_parallel(lambda iou: contest.match(iou).reason, rules.thresholds, len(contest.lineup.position))
+    return tuple(
+        in_parallel(lambda iou: contest.match(iou).reason, rules.thresholds, len(contest.lineup.position))
+    )
 
 
 def _detailed(data: Dataset, rules: Protocol) -> Contest:
@@ -185,7 +188,7 @@ def class_curve(data: Dataset, rules: Protocol, label: int, iou: float) -> Curve
     return Ranked.of(contest, iou).curve(data, int(contest.tally.objects[0]))
 
 
-@shared(keep=16)
+@cached(keep=16)
 def class_ap_by_iou(data: Dataset, rules: Protocol, label: int, thresholds: tuple[float, ...]) -> Floats:
     contest = _detailed(data, rules).of_class(label)
     return np.array(
@@ -193,17 +196,17 @@ def class_ap_by_iou(data: Dataset, rules: Protocol, label: int, thresholds: tupl
     )
 
 
-@shared(keep=3)
+@cached(keep=3)
 def verdicts_of(data: Dataset, rules: Protocol, iou: float) -> Verdicts:
     return Verdicts.of(_detailed(data, rules), iou)
 
 
-@shared(keep=2)
-def class_curves(data: Dataset, rules: Protocol, iou: float) -> list[Curve]:
+@cached(keep=2)
+def class_curves(data: Dataset, rules: Protocol, iou: float) -> tuple[Curve, ...]:
     """Every class's curve, from one matching."""
     contest = _detailed(data, rules)
     ranked, start = Ranked.of(contest, iou), contest.lineup.ranking.start
-    return [
+    return tuple(
         ranked.curve(data, objects, slice(*start[k : k + 2]))
         for k, objects in enumerate(contest.tally.objects.tolist())
-    ]
+    )

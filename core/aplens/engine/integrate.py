@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aplens._util.arrays import Floats, Ints, ends_of_runs
+from aplens._util.arrays import Floats, Ints, ends_of_runs, read_only
 from aplens._util.compiled import compiled
 from aplens._util.errors import InputError
 from aplens.engine.curve import Curve, envelope_of
@@ -99,7 +99,7 @@ def integrate(recall: Floats, precision: Floats, rules: Protocol) -> float:
 
 def grid_of(rules: Protocol) -> Floats:
     """The recalls at which a protocol reads the curve."""
-    return recall_grid(sample_count(rules.integration) or 101, rules.recall_grid)
+    return read_only(recall_grid(sample_count(rules.integration) or 101, rules.recall_grid))
 
 
 @lru_cache(maxsize=64)

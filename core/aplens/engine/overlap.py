@@ -8,8 +8,9 @@ from pycocotools import mask as coco_mask
 
 from aplens._util import limits
 from aplens._util.arrays import Flags, Floats, Ints, read_only
+from aplens._util.caching import cached
 from aplens._util.compiled import compiled
-from aplens.data.dataset import Dataset, Objects, Rows, shared
+from aplens.data.dataset import Dataset, Objects, Rows
 from aplens.engine.select import group_starts
 from aplens.geometry.masks import Masks
 from aplens.protocols.protocol import Protocol
@@ -31,7 +32,7 @@ class Overlaps(NamedTuple):
         return Overlaps(self.detection[rows], self.object[rows], self.iou[rows], self.cover[rows])
 
 
-@shared(keep=4)
+@cached(keep=4)
 def overlaps(data: Dataset, inclusive: bool, floor: float, any_class: bool) -> Overlaps:
     """The pairs whose IoU, or cover, is at least `floor`."""
     found, objects = data.detections, data.objects

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aplens._util.arrays import Flags, Floats, Ints, offsets
+from aplens._util.caching import cached
 from aplens._util.compiled import compiled
-from aplens.data.dataset import Dataset, shared
+from aplens.data.dataset import Dataset
 from aplens.engine import reasons
 from aplens.protocols.protocol import Cap, Protocol
 
@@ -37,7 +38,7 @@ class Ranking(NamedTuple):
     left_out: Ints  # for every detection: the reason it takes no part, or 0
 
 
-@shared(keep=4)
+@cached(keep=4)
 def rank(data: Dataset, selection: Selection) -> Ranking:
     found = data.detections
     left_out = np.zeros(len(found), np.int8)
@@ -66,12 +67,12 @@ def _whole(order: Ints) -> Ints:
     return np.array([0, len(order)], np.int64)
 
 
-@shared(keep=1)
+@cached(keep=1)
 def _most_in_one_image(data: Dataset) -> int:
     return int(np.bincount(data.detections.image, minlength=1).max())
 
 
-@shared(keep=2)
+@cached(keep=2)
 def by_score(data: Dataset, ties_by_image: bool) -> Ints:
     """All detections, best score first; equal scores keep image order or file order."""
     image, score = data.detections.image, data.detections.score

@@ -1,13 +1,13 @@
 """Each detection's verdict, with the object behind it and the reason in words."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from aplens._util import words
 from aplens._util.arrays import Flags, Floats, Ints, best_rows, offsets, pick, ratio
+from aplens._util.caching import frozen_property
 from aplens.data.dataset import Dataset
 from aplens.engine import reasons
 from aplens.engine.contest import Contest
@@ -79,12 +79,12 @@ class Verdicts:
             tally.rules, threshold, ranked.detection, start, tally.objects, contest.role, reason, partner, iou
         )
 
-    @cached_property
+    @frozen_property
     def verdict(self) -> Ints:
         """Positions in `reasons.VERDICTS`."""
         return reasons.VERDICT_OF[self.reason]
 
-    @cached_property
+    @frozen_property
     def taken_by(self) -> Ints:
         """For each object, the detection that claimed it, or -1."""
         claimers = np.flatnonzero((self.reason == reasons.HIT) | (self.reason == reasons.ID_ZERO))
@@ -92,12 +92,12 @@ class Verdicts:
         taker[self.object[claimers]] = claimers
         return taker
 
-    @cached_property
+    @frozen_property
     def rank(self) -> Ints:
         """True and false positives of the class so far."""
         return self._so_far(self.reason < reasons.FIRST_IGNORED)
 
-    @cached_property
+    @frozen_property
     def tp(self) -> Ints:
         return self._so_far(self.reason == reasons.HIT)
 

@@ -14,6 +14,7 @@ from pycocotools import mask as coco_mask
 
 from aplens._util import limits
 from aplens._util.arrays import Flags, Floats, Ints, offsets
+from aplens._util.columns import Columns
 from aplens._util.compiled import compiled
 from aplens._util.errors import InputError
 
@@ -25,7 +26,7 @@ class MaskError(ValueError):
 
 
 @dataclass(frozen=True, eq=False)
-class Masks:
+class Masks(Columns):
     counts: NDArray[np.object_]  # COCO's compressed run lengths, a string for each mask
     size: Ints  # (n, 2) height and width
     area: Floats
@@ -47,9 +48,10 @@ class Masks:
                 f"{place(corrupt)}: the run lengths are corrupt, since they do not add up to a mask of "
                 f"{width}x{height} pixels. Encode the mask again."
             )
-        masks = cls(np.array(counts, object), size, area, box)
+        strings = np.array(counts, object)
+        masks = cls(strings, size, area, box)
         for row in np.flatnonzero(has_empty_run).tolist():
-            masks.counts[row] = encode_runs(masks.runs(row).tolist(), tuple(size[row].tolist()))
+            strings[row] = encode_runs(masks.runs(row).tolist(), tuple(size[row].tolist()))
         return masks
 
     def __getitem__(self, rows: Ints) -> "Masks":

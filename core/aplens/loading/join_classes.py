@@ -183,7 +183,7 @@ def _join(
     of_results = np.array([position(ref) for ref in meant], np.int32)
     ids: list[Key] = [str(ref.name) if ref.id is None else ref.id for ref in refs]
     declared = np.array([listed is None or ref in listed for ref in refs], bool)
-    classes = Classes(ids, [ref.name or str(ref.id) for ref in refs], declared)
+    classes = Classes(tuple(ids), tuple(ref.name or str(ref.id) for ref in refs), declared)
     return JoinedClasses(classes, of_truth, of_results, decision, int((of_results >= len(known)).sum()))
 
 

@@ -132,8 +132,8 @@ def load(
     labelled = replace(reading.objects, label=classes.of_truth[truth.label])
     return Dataset(
         Images(
-            [ref.shown if ref.id is None else ref.id for ref in joined.refs],
-            [ref.shown for ref in joined.refs],
+            tuple(ref.shown if ref.id is None else ref.id for ref in joined.refs),
+            tuple(ref.shown for ref in joined.refs),
             size,
             joined.known,
             reading.relative,

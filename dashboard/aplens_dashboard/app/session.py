@@ -10,8 +10,8 @@ import numpy as np
 import streamlit as st
 
 from aplens import PROTOCOLS, Dataset, Finding, Protocol
+from aplens._util.caching import cached
 from aplens.checks import apply_repairs
-from aplens.data.dataset import shared
 from aplens.loading.pictures import Pictures
 from aplens_dashboard.app.panel import forget_panels
 from aplens_dashboard.sources import Source
@@ -107,7 +107,7 @@ def current() -> Session:
     return cast(Session, st.session_state["session"])
 
 
-@shared(keep=1)
+@cached(keep=1)
 def _first_with_curve(data: Dataset) -> int:
     objects, detections = (
         np.bincount(rows.label, minlength=len(data.classes) or 1) for rows in (data.objects, data.detections)
@@ -115,6 +115,6 @@ def _first_with_curve(data: Dataset) -> int:
     return int(np.argmax(2 * (objects > 0) + (detections > 0)))
 
 
-@shared(keep=1)
+@cached(keep=1)
 def pictures_of(data: Dataset) -> Pictures | None:
     return None if data.origin.pictures is None else Pictures(data.origin.pictures)

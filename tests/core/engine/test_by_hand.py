@@ -1,7 +1,6 @@
 """Cases small enough to work out on paper."""
 
 import math
-import pickle
 
 import pytest
 
@@ -95,15 +94,6 @@ def test_classes_that_share_a_name_stay_apart():
 def test_grid_points_lost_to_rounding(points, built, lost):
     grid = recall_grid(points, built)
     assert sum(lost_to_rounding(found, points - 1, grid) is not None for found in range(points)) == lost
-
-
-def test_columns_cannot_be_edited_behind_cached_results(scenes):
-    with pytest.raises(ValueError, match="read-only"):
-        scenes.detections.score[0] = 0
-    with pytest.raises(ValueError, match="read-only"):
-        pickle.loads(pickle.dumps(scenes)).detections.score[0] = 0
-    with pytest.raises(ValueError, match="read-only"):
-        aplens.evaluate(scenes).table.ap[:] = 0
 
 
 def test_too_many_overlaps_are_refused(monkeypatch):

@@ -120,7 +120,7 @@ def test_text_names_with_spaces_digits_and_the_difficult_flag(tmp_path):
     }
     data = load_files(tmp_path, files)
     assert (data.classes.names, data.objects.difficult.tolist()) == (
-        ["class 2", "traffic light"],
+        ("class 2", "traffic light"),
         [False, True],
     )
     assert map50(data, "voc2012") == 1

@@ -1,0 +1,69 @@
+"""Results that are computed once and handed to every caller, and so must be read-only."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import fields, is_dataclass
+from functools import cached_property, wraps
+from threading import Lock
+from typing import Any, Concatenate, ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+Owner = TypeVar("Owner")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_lock = Lock()
+
+
+def frozen(value: Result) -> Result:
+    """The same value, with every array in its tuples and dataclasses made read-only."""
+    if isinstance(value, np.ndarray):
+        value.flags.writeable = False
+    elif isinstance(value, tuple) and value and not isinstance(value[0], str):  # a tuple of names can be long
+        for part in value:
+            frozen(part)
+    elif is_dataclass(value):
+        for field in fields(value):
+            frozen(getattr(value, field.name))
+    return value
+
+
+def cached(
+    keep: int,
+) -> Callable[
+    [Callable[Concatenate[Owner, Arguments], Result]], Callable[Concatenate[Owner, Arguments], Result]
+]:
+    """Keep a function's last `keep` results, frozen, for as long as its first argument lives.
+
+    A result must not refer to that argument, or neither would ever be freed.
+    """
+
+    def decorate(
+        function: Callable[Concatenate[Owner, Arguments], Result],
+    ) -> Callable[Concatenate[Owner, Arguments], Result]:
+        by_owner: WeakKeyDictionary[Any, dict[Hashable, Result]] = WeakKeyDictionary()
+
+        @wraps(function)
+        def look_up(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            key = (args, tuple(kwargs.items()))
+            with _lock:
+                results = by_owner.setdefault(owner, {})
+                if key in results:
+                    results[key] = results.pop(key)
+                    return results[key]
+            result = frozen(function(owner, *args, **kwargs))
+            with _lock:
+                results[key] = result
+                if len(results) > keep:
+                    del results[next(iter(results))]
+            return result
+
+        return look_up
+
+    return decorate
+
+
+def frozen_property(method: Callable[[Any], Result]) -> "cached_property[Result]":
+    """A `cached_property` whose arrays are read-only."""
+    return cached_property(wraps(method)(lambda self: frozen(method(self))))
