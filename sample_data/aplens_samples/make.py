@@ -10,7 +10,8 @@ from PIL import Image, ImageDraw
 
 import aplens_samples as samples
 from aplens._util.arrays import Floats
-from aplens.geometry.masks import Masks, encode_polygons
+from aplens.geometry import Masks
+from aplens.geometry.rle import encode_polygons
 from aplens_samples.things import THINGS, Thing
 
 SEED = 4
@@ -134,7 +135,9 @@ def make(folder: Path = samples.FOLDER) -> None:
         )
     objects = [(number, instance) for number, instances in scenes.items() for instance in instances]
     masks = [_mask(instance.thing, *(instance.crowd or [instance.box])) for _, instance in objects]
-    areas = Masks.checked([mask["counts"] for mask in masks], [mask["size"] for mask in masks], str).area
+    areas = Masks.from_compressed(
+        [mask["counts"] for mask in masks], [mask["size"] for mask in masks], str
+    ).area
     annotations = [
         {
             "id": row + 1,

@@ -36,6 +36,11 @@ def offsets(counts: Ints | Flags) -> Ints:
     return start
 
 
+def group_starts(group: Ints, groups: int) -> Ints:
+    """The `offsets` that the rows would have, were they sorted by group."""
+    return offsets(np.bincount(group, minlength=groups))
+
+
 def ranges(first: Ints, lengths: Ints) -> Ints:
     """`arange(first[k], first[k] + lengths[k])` for every k, end to end."""
     start = offsets(lengths)
@@ -78,3 +83,13 @@ def ratio(above: Any, below: Any) -> Floats:
 def mean_of_defined(values: Floats, axis: int) -> Floats:
     """The mean that leaves NaN out, and is NaN itself where nothing is left."""
     return ratio(np.nansum(values, axis), np.sum(~np.isnan(values), axis))
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """A NumPy array from an array, a list, or a tensor that may still track gradients."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16
+            values = values.float()
+        return np.asarray(values.numpy())
+    return np.asarray(values)

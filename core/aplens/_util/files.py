@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 from aplens._util import limits
 from aplens._util.errors import InputError
@@ -115,10 +115,12 @@ def open_binary(file: Node) -> Iterator[BinaryIO]:
         raise InputError(f"{file}: cannot be read ({error.strerror}).") from None
 
 
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
 # What is not UTF-8 is Windows-1252. Libraries that guess from statistics misread short UTF-8 names.
-codecs.register_error(
-    "windows-1252", lambda e: (e.object[e.start : e.end].decode("cp1252", "replace"), e.end)
-)  # type: ignore[attr-defined]
+codecs.register_error("windows-1252", _as_windows_1252)
 
 
 def read_text(file: Node, first_bytes: int = -1) -> str:

@@ -12,22 +12,20 @@ from pycocotools.cocoeval import COCOeval
 
 from aplens._util.errors import InputError
 from aplens.adapters.export import to_coco
-from aplens.data.dataset import NO_ID, Dataset
+from aplens.data import NO_ID, Dataset
 from aplens.engine.evaluation import evaluate
 
 AGREES_WITHIN = 1e-12
 _one_at_a_time = Lock()  # standard output belongs to the whole process
 
 
-def run_pycocotools(truth: Any, results: Any, masks: bool, cap: int = 100) -> Any:
+def run_pycocotools(truth: Any, results: Any, iou_type: Any, cap: int = 100) -> Any:
     """A finished `COCOeval`, with its printing silenced."""
     with _one_at_a_time, redirect_stdout(io.StringIO()):
         known, found = COCO(), COCO()
         known.dataset = truth
         known.createIndex()
-        evaluation = COCOeval(
-            known, known.loadRes(results) if results else found, "segm" if masks else "bbox"
-        )
+        evaluation = COCOeval(known, known.loadRes(results) if results else found, iou_type)
         evaluation.params.maxDets = [1, 10, cap]
         evaluation.evaluate()
         evaluation.accumulate()
@@ -45,10 +43,10 @@ def cross_check(data: Dataset) -> pd.DataFrame:
     if NO_ID not in ids:
         for annotation, stated in zip(truth["annotations"], ids.tolist(), strict=True):
             annotation["id"] = stated
-    if data.detections.masks and np.array_equal(data.detections.area, data.detections.masks.area):
+    if results and "segmentation" in results[0] and np.isnan(data.detections.stated_area).all():
         for row in results:  # they came without boxes, and a box would change their size range
             del row["bbox"]
-    theirs = run_pycocotools(truth, results, data.has_masks).stats
+    theirs = run_pycocotools(truth, results, data.geometry.iou_type).stats
     table = pd.DataFrame(
         {"aplens": pd.Series(ours.summary), "pycocotools": np.where(theirs < 0, np.nan, theirs)}
     )

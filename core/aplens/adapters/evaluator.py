@@ -1,37 +1,27 @@
 """Evaluation inside a training loop."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
 import numpy as np
 
-from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.arrays import Floats, Ints, as_array
 from aplens._util.errors import InputError
 from aplens.adapters.export import save_coco
 from aplens.analysis.sweep import Sweep, sweep
-from aplens.data.dataset import NO_ID, Classes, Dataset, Detections, Images, Key, Objects, Origin
+from aplens.data import Classes, Dataset, Images, Instances, Key, Origin, as_key
+from aplens.data.instances import require_one_size
 from aplens.engine.evaluation import Evaluation, evaluate
-from aplens.formats.side import as_key
-from aplens.geometry import masks as rle
+from aplens.geometry import Boxes, Geometry, Masks
 from aplens.geometry.boxes import box_area, to_xywh
 from aplens.protocols.presets import resolve
 from aplens.protocols.protocol import IoU, Protocol
 
-
-@dataclass(frozen=True)
-class _Instances:
-    """One side of one image."""
-
-    label: Ints
-    box: Floats
-    area: Floats
-    score: Floats
-    crowd: Flags
-    difficult: Flags
-    masks: rle.Masks | None
+_TARGET_COLUMNS = {"iscrowd": "crowd", "difficult": "difficult", "area": "stated_area"}
 
 
 class Evaluator:
@@ -58,7 +48,7 @@ class Evaluator:
 
     def reset(self) -> None:
         # An image without an id is keyed by random bytes, so that no other worker's image can equal it.
-        self._images: dict[Key | bytes, tuple[_Instances, _Instances]] = {}
+        self._images: dict[Key | bytes, tuple[Instances, Instances]] = {}
 
     def __len__(self) -> int:
         return len(self._images)
@@ -79,9 +69,7 @@ class Evaluator:
         for index, (predicted, target) in enumerate(zip(predictions, targets, strict=True)):
             truth = _read(target, f"targets[{index}]", self.masks, scored=False)
             found = _read(predicted, f"predictions[{index}]", self.masks, scored=True)
-            if truth.masks and found.masks:
-                size = np.concatenate([truth.masks.size, found.masks.size])
-                rle.require_one_size(np.full(len(size), index), size, "Image {} of the batch".format)
+            require_one_size([truth, found], partial("Image {} of the batch".format, index))
             batch.append((_image_key(target, predicted, index), (truth, found)))
         for key, sides in batch:
             self._images.setdefault(key, sides)
@@ -112,51 +100,40 @@ class Evaluator:
         first_free = max((key for key in stated if isinstance(key, int)), default=0) + 1
         position = {key: k for k, key in enumerate([*stated, *(k for k in keys if isinstance(k, bytes))])}
         ids = [*stated, *range(first_free, first_free + len(keys) - len(stated))]
-        homes = np.array([position[key] for key in keys], np.int32)
-        (truth_image, truth), (found_image, found) = (
-            _joined([sides[side] for sides in self._images.values()], homes, self.masks) for side in (0, 1)
+        images = np.array([position[key] for key in keys], np.int32)
+        objects, detections = (self._gathered(side, images) for side in (0, 1))
+        # Until here a row's label is the class's own number.
+        labels = np.unique(
+            np.concatenate([objects.label, detections.label, np.array(list(self.names), np.int64)])
         )
-        labels = np.unique(np.concatenate([truth.label, found.label, np.array(list(self.names), np.int64)]))
         class_ids = tuple(labels.tolist())
         names = tuple(self.names.get(key, str(key)) for key in class_ids)
+        declared = np.isin(labels, [*self.names, *np.unique(objects.label)]) | (not self.names)
         return Dataset(
             Images.plain(ids, np.full((len(ids), 2), np.nan)),
-            Classes(
-                class_ids, names, np.isin(labels, [*self.names, *np.unique(truth.label)]) | (not self.names)
-            ),
-            Objects(
-                truth_image,
-                np.searchsorted(labels, truth.label),
-                truth.box,
-                truth.area,
-                truth.masks,
-                truth.crowd,
-                truth.difficult,
-                np.full(len(truth_image), NO_ID),
-            ),
-            Detections(
-                found_image,
-                np.searchsorted(labels, found.label),
-                found.box,
-                found.area,
-                found.masks,
-                found.score,
-            ),
+            Classes(class_ids, names, declared),
+            objects.with_columns(label=np.searchsorted(labels, objects.label)),
+            detections.with_columns(label=np.searchsorted(labels, detections.label)),
             Origin("Gathered batches"),
         )
+
+    def _gathered(self, side: int, images: Ints) -> Instances:
+        parts = [sides[side] for sides in self._images.values()]
+        image = np.repeat(images, np.array(list(map(len, parts)), np.int64))
+        return Instances.concatenate(parts, Masks if self.masks else Boxes).with_columns(image=image)
 
 
 def _image_key(target: Mapping[str, Any], predicted: Mapping[str, Any], index: int) -> Key | bytes:
     keys = set()
     for side in (target, predicted):
         if side.get("image_id") is not None:
-            keys |= {as_key(value) for value in rle.as_array(side["image_id"]).ravel().tolist()}
+            keys |= {as_key(value) for value in as_array(side["image_id"]).ravel().tolist()}
     if len(keys) > 1:
         raise InputError(f"Image {index} of the batch has more than one image_id: {sorted(map(str, keys))}.")
     return keys.pop() if keys else uuid4().bytes
 
 
-def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) -> _Instances:
+def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) -> Instances:
     if not isinstance(fields, Mapping):
         raise InputError(f"{name} must be a dict of arrays, not {type(fields).__name__}.")
 
@@ -164,7 +141,7 @@ def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) 
         if key not in fields:
             raise InputError(f"{name} has no {key!r}.")
         try:
-            values = np.array(rle.as_array(fields[key]), np.float64)  # a copy: loops reuse their buffers
+            values = np.array(as_array(fields[key]), np.float64)  # a copy: loops reuse their buffers
         except (TypeError, ValueError):
             raise InputError(f"{name}[{key!r}] is not an array of numbers.") from None
         if shape is None or values.size == 0 == shape[0]:
@@ -179,32 +156,22 @@ def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) 
 
     label = column("labels")
     rows = len(label)
-    if (label != np.round(label)).any():
-        raise InputError(f"{name}['labels'] must be whole numbers.")
-    masks = None
+    if (label != np.round(label)).any() or (np.abs(label) >= 2**31).any():
+        raise InputError(f"{name}['labels'] must be whole numbers below 2**31.")
+    geometry: Geometry
+    stated: dict[str, Any] = {}
     if with_masks:
-        masks = rle.encode_arrays(fields.get("masks", []), name)
-        if len(masks.area) != rows:
-            raise InputError(f"{name} has {rows} labels and {len(masks.area)} masks. Give a mask for each.")
-    boxless = masks is not None and "boxes" not in fields
-    box = masks.box if masks and boxless else to_xywh(column("boxes", (rows, 4)), "corners")
-    area = masks.area if masks and (boxless or not scored) else box_area(box)
-
-    def optional(key: str, default: Floats) -> Floats:
-        return column(key, (rows,)) if key in fields and not scored else default
-
-    zeros = np.zeros(rows)
-    score = column("scores", (rows,)) if scored else zeros
-    crowd, difficult = optional("iscrowd", zeros) != 0, optional("difficult", zeros) != 0
-    return _Instances(label.astype(np.int64), box, optional("area", area), score, crowd, difficult, masks)
-
-
-def _joined(parts: list[_Instances], homes: Ints, with_masks: bool) -> tuple[Ints, _Instances]:
-    """Each row's image, and the images' rows end to end."""
-    image = np.repeat(homes, np.array([len(part.label) for part in parts], np.int64))
-    parts = [_read({"labels": [], "boxes": []}, "", False, False), *parts]
-    columns = {
-        name: np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0]) if name != "masks"
-    }
-    masks = rle.concatenate([part.masks for part in parts if part.masks]) if with_masks else None
-    return image, _Instances(**columns, masks=masks)
+        geometry = Masks.from_arrays(fields.get("masks", []), name)
+        if len(geometry) != rows:
+            raise InputError(f"{name} has {rows} labels and {len(geometry)} masks. Give a mask for each.")
+        if "boxes" in fields:
+            geometry = replace(geometry, box=to_xywh(column("boxes", (rows, 4)), "corners"))
+            if scored:  # as pycocotools does
+                stated["stated_area"] = box_area(geometry.box)
+    else:
+        geometry = Boxes(to_xywh(column("boxes", (rows, 4)), "corners"))
+    if scored:
+        stated["score"] = column("scores", (rows,))
+    else:
+        stated |= {own: column(key, (rows,)) for key, own in _TARGET_COLUMNS.items() if key in fields}
+    return Instances.of(geometry, label=label, **stated)

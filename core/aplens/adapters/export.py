@@ -9,7 +9,7 @@ import numpy as np
 
 from aplens._util.arrays import Flags
 from aplens._util.errors import InputError
-from aplens.data.dataset import Dataset, Key, Rows
+from aplens.data import Dataset, Instances, Key
 
 
 def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -22,22 +22,17 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         _whole_numbers(classes.ids, classes.declared),
     )
 
-    def rows_of(rows: Rows, **columns: Any) -> list[dict[str, Any]]:
-        columns = {
-            "image_id": image_ids[rows.image],
-            "category_id": class_ids[rows.label],
-            "bbox": rows.box,
-        } | columns
-        lists = {name: column.tolist() for name, column in columns.items()}
-        if rows.masks is not None:
-            lists["segmentation"] = rows.masks.rles(np.arange(len(rows)))
+    def rows_of(rows: Instances, **columns: Any) -> list[dict[str, Any]]:
+        columns = {"image_id": image_ids[rows.image], "category_id": class_ids[rows.label]} | columns
+        lists = {name: column.tolist() for name, column in columns.items()} | rows.geometry.to_coco()
         return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
 
     objects = data.objects.take(images.known[data.objects.image])
     found = data.detections.take(images.known[data.detections.image])
     size = images.size.copy()
-    if objects.masks is not None and found.masks is not None:
-        size[objects.image], size[found.image] = objects.masks.size[:, ::-1], found.masks.size[:, ::-1]
+    for rows in (objects, found):
+        sized = ~np.isnan(rows.geometry.image_size[:, 0])
+        size[rows.image[sized]] = rows.geometry.image_size[sized]
     truth = {
         "info": {},
         "images": [

@@ -10,7 +10,7 @@ from aplens._util.arrays import Floats
 from aplens._util.errors import InputError
 from aplens._util.progress import tracked
 from aplens._util.threads import in_parallel
-from aplens.data.dataset import Dataset, Key
+from aplens.data import Dataset, Key
 from aplens.engine.evaluation import Evaluation, evaluate
 from aplens.engine.resample import Resampler
 from aplens.protocols.presets import PROTOCOLS
@@ -137,10 +137,15 @@ def _require_same_truth(a: Dataset, b: Dataset) -> None:
         return [(data.images.ids[i], data.classes.ids[k], c, d) for i, k, c, d in zip(*columns, strict=True)]
 
     in_same_units = not (a.images.relative.any() or b.images.relative.any())
-    if identity(a) != identity(b) or (in_same_units and not np.allclose(a.objects.box, b.objects.box)):
+    if identity(a) != identity(b) or (
+        in_same_units and not np.allclose(a.objects.geometry.box, b.objects.geometry.box)
+    ):
         raise InputError(
             "The two runs have different ground truths. Load both against the same one, and apply any repair "
             "of the ground truth to both."
         )
-    if a.has_masks != b.has_masks:
-        raise InputError("One run is loaded as masks and the other as boxes. Load both the same way.")
+    if a.geometry is not b.geometry:
+        raise InputError(
+            f"One run is scored by {a.geometry.noun} and the other by {b.geometry.noun}. Load both the "
+            "same way."
+        )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from aplens._util.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick, read_only
 from aplens._util.caching import cached
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine import reasons, select
 from aplens.engine.contest import Tally
 from aplens.engine.evaluation import evaluate, verdicts_of

@@ -9,7 +9,7 @@ import pandas as pd
 from aplens._util import words
 from aplens._util.arrays import Ints
 from aplens._util.caching import frozen_property
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine import reasons
 from aplens.engine.evaluation import Evaluation, evaluate, verdicts_of
 from aplens.engine.verdicts import Verdicts

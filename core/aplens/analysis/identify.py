@@ -13,7 +13,7 @@ from aplens._util.errors import InputError
 from aplens._util.progress import tracked
 from aplens.analysis.sweep import sweep
 from aplens.checks import repaired
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine.evaluation import evaluate
 from aplens.protocols import rules
 from aplens.protocols.presets import PROTOCOLS

@@ -7,12 +7,13 @@ import numpy as np
 
 from aplens._util.arrays import Floats, Ints, ratio
 from aplens._util.caching import cached, frozen_property
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine import reasons, select
 from aplens.engine.curve import Curve
 from aplens.engine.evaluation import verdicts_of
 from aplens.engine.match import Candidates, match
-from aplens.engine.overlap import Overlaps, across_classes
+from aplens.engine.overlap import across_classes
+from aplens.geometry import Overlaps
 from aplens.protocols.protocol import Protocol
 
 NOTHING_THERE = -1

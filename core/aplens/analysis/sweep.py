@@ -8,11 +8,12 @@ import pandas as pd
 
 from aplens._util.arrays import Floats, Ints, mean_of_defined, ratio
 from aplens._util.caching import cached
-from aplens.data.dataset import Classes, Dataset, Detections, Objects
+from aplens.data import Classes, Dataset, Instances
+from aplens.data.instances import require_one_size
 from aplens.engine import reasons, select
 from aplens.engine.contest import contest_of
 from aplens.engine.evaluation import evaluate
-from aplens.geometry import masks as rle
+from aplens.geometry import Masks
 from aplens.protocols.protocol import COCO_THRESHOLDS, Protocol
 
 MATCHING = Protocol(
@@ -118,12 +119,9 @@ def beside_ap(data: Dataset) -> pd.DataFrame:
 
 def sweep_masks(pred_masks: Any, true_masks: Any, one_to_one: bool = True) -> Sweep:
     """The sweep for one image's (N, H, W) binary arrays. Predictions are matched in the order given."""
-    found, truth = rle.encode_arrays(pred_masks, "pred_masks"), rle.encode_arrays(true_masks, "true_masks")
-    size = np.concatenate([truth.size, found.size])
-    rle.require_one_size(np.zeros(len(size), int), size, lambda _: "The image")
-    first, second = np.zeros(len(truth.area), int), np.zeros(len(found.area), int)
-    data = Dataset.of_one_image(
-        Objects.plain(first, first, truth.box, truth),
-        Detections.plain(second, second, found.box, np.zeros(len(second)), found),
+    detections = Instances.of(Masks.from_arrays(pred_masks, "pred_masks"))
+    objects = Instances.of(Masks.from_arrays(true_masks, "true_masks"))
+    require_one_size([objects, detections], lambda _: "The image")
+    return _sweep(
+        Dataset.of_one_image(objects, detections.with_columns(score=np.zeros(len(detections)))), one_to_one
     )
-    return _sweep(data, one_to_one)

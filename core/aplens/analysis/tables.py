@@ -10,7 +10,7 @@ from aplens._util import words
 from aplens._util.caching import cached
 from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine.evaluation import class_curves, evaluate, obstacle
 from aplens.protocols.presets import PRESETS
 from aplens.protocols.protocol import Protocol

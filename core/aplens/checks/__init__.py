@@ -8,7 +8,7 @@ from aplens.checks.class_mapping import class_mistakes
 from aplens.checks.finding import SEVERITIES, Finding, with_repair
 from aplens.checks.geometry import geometry_mistakes
 from aplens.checks.image_mapping import image_mistakes
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 
 __all__ = ["Finding", "apply_repairs", "check", "repaired", "repairs_up_to"]
 

@@ -10,8 +10,8 @@ import numpy as np
 from aplens._util import words
 from aplens._util.arrays import Ints, best_rows
 from aplens.checks.finding import Finding, Repair
-from aplens.data.dataset import Classes, Dataset, Key
-from aplens.data.probe import Probe
+from aplens.data import Classes, Dataset, Key
+from aplens.data.sample import OverlapSample
 from aplens.loading.join_classes import COCO_IDS
 
 _OBJECTS = 40_000
@@ -19,23 +19,23 @@ Mapping = dict[int, int]  # from a class's position in the results' terms to its
 
 
 def class_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
-    probe = Probe(data.objects, data.detections, len(data.images), _OBJECTS)
-    said, truly = probe.votes()
-    if (said != truly).sum() < 3:
+    sample = OverlapSample(data.objects, data.detections, len(data.images), _OBJECTS)
+    predicted, actual = sample.votes()
+    if (predicted != actual).sum() < 3:
         return
     classes = data.classes
     used = np.flatnonzero(np.bincount(data.detections.label, minlength=len(classes))).tolist()
-    voted = _completed(_voted(probe, said, truly), used, classes)
+    voted = _completed(_voted(sample, predicted, actual), used, classes)
     patterns = {name: _completed(mapping, used, classes) for name, mapping in _patterns(classes, used)}
 
     def agreement(table: Ints) -> int:
-        return int((table[said] == truly).sum())
+        return int((table[predicted] == actual).sum())
 
     def is_clear(table: Ints, free_choices: bool) -> bool:
-        moved = table[said] != said
+        moved = table[predicted] != predicted
         # A mapping that was fitted to the votes gets one vote for each class for nothing.
-        given = len(np.unique(said[moved])) if free_choices else 0
-        gained, lost = (table[said] == truly)[moved].sum() - given, (said == truly)[moved].sum()
+        given = len(np.unique(predicted[moved])) if free_choices else 0
+        gained, lost = (table[predicted] == actual)[moved].sum() - given, (predicted == actual)[moved].sum()
         return bool(gained >= 3 * lost + 3 + 2 * free_choices and gained >= 0.4 * (moved.sum() - given))
 
     name, table = max(patterns.items(), key=lambda item: agreement(item[1]))
@@ -44,11 +44,11 @@ def class_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
         name, table = "are in another order", voted
         if not is_clear(voted, True):
             return
-    moves = Counter(said[(table[said] == truly) & (said != truly)].tolist())
+    moves = Counter(predicted[(table[predicted] == actual) & (predicted != actual)].tolist())
     examples = words.some(f"{classes.labels[k]} → {classes.labels[table[k]]}" for k, _ in moves.most_common())
     message = (
-        f"The results' classes {name}: {examples}. Of {len(said):,} objects with a detection on them, "
-        f"{agreement(table):,} get the right class that way, and {(said == truly).sum():,} as stated."
+        f"The results' classes {name}: {examples}. Of {len(predicted):,} objects with a detection on them, "
+        f"{agreement(table):,} get the right class that way, and {(predicted == actual).sum():,} as stated."
     )
     ids = {classes.ids[k]: classes.ids[table[k]] for k in used}
     yield Finding("class_mapping", "error", "Class ids do not line up", message), partial(_relabelled, ids)
@@ -76,26 +76,26 @@ def _patterns(classes: Classes, used: list[int]) -> Iterator[tuple[str, Mapping]
         yield name, {k: meaning[value] for k, value in stated.items() if value in meaning}
 
 
-def _voted(probe: Probe, said: Ints, truly: Ints) -> Mapping:
+def _voted(sample: OverlapSample, predicted: Ints, actual: Ints) -> Mapping:
     """Strongest vote first, one to one. Every detection on an object helps to break ties."""
     weight: Counter[tuple[int, int]] = Counter()
-    for pair in zip(said.tolist(), truly.tolist(), strict=True):
+    for pair in zip(predicted.tolist(), actual.tolist(), strict=True):
         weight[pair] += 100
-    pairs = probe.pairs()
-    best = best_rows(pairs.detection, pairs.iou, len(probe.detections))
+    pairs = sample.pairs()
+    best = best_rows(pairs.detection, pairs.iou, len(sample.detections))
     pairs = pairs.take(best[best >= 0])
-    labels = probe.detections.label[pairs.detection].tolist(), probe.objects.label[pairs.object].tolist()
-    for label, actual, iou in zip(*labels, pairs.iou.tolist(), strict=True):
-        weight[label, actual] += round(60 * iou)
-    if (said == truly).mean() > 0.3:  # mostly right, so a class moves only on strong evidence
+    labels = sample.detections.label[pairs.detection].tolist(), sample.objects.label[pairs.object].tolist()
+    for label, truth, iou in zip(*labels, pairs.iou.tolist(), strict=True):
+        weight[label, truth] += round(60 * iou)
+    if (predicted == actual).mean() > 0.3:  # mostly right, so a class moves only on strong evidence
         for label in set(labels[0]):
             weight[label, label] = 3 * weight[label, label] + 400
     mapping: Mapping = {}
     taken = set()
-    for (label, actual), _ in weight.most_common():
-        if label not in mapping and actual not in taken:
-            mapping[label] = actual
-            taken.add(actual)
+    for (label, truth), _ in weight.most_common():
+        if label not in mapping and truth not in taken:
+            mapping[label] = truth
+            taken.add(truth)
     return mapping
 
 
@@ -121,6 +121,6 @@ def _relabelled(ids: dict[Key, Key], data: Dataset) -> Dataset:
         classes=Classes(
             tuple(classes.ids[k] for k in rows), tuple(classes.names[k] for k in rows), classes.declared[rows]
         ),
-        objects=replace(data.objects, label=renumber[data.objects.label]),
-        detections=replace(data.detections, label=renumber[label]),
+        objects=data.objects.with_columns(label=renumber[data.objects.label]),
+        detections=data.detections.with_columns(label=renumber[label]),
     )

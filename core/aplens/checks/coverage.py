@@ -9,8 +9,8 @@ import numpy as np
 from aplens._util import words
 from aplens._util.arrays import Flags, Ints, mean_of_defined, present
 from aplens.checks.finding import YARDSTICK, Finding, cost, map50, with_repair
-from aplens.data.dataset import Dataset, Key
-from aplens.data.probe import Probe
+from aplens.data import Dataset, Key
+from aplens.data.sample import OverlapSample
 from aplens.engine.evaluation import evaluate
 
 # Below this many objects or detections, a weak detector looks like chance.
@@ -56,18 +56,15 @@ def unrelated_files(data: Dataset) -> Iterator[Finding]:
     found = data.detections.take(data.images.known[data.detections.image])
     if not len(found) or not len(data.objects) or not map50(data) < _WORKING_DETECTOR:
         return
-    objects = data.objects
-    if objects.masks is not None and found.masks is not None:  # a box beside a mask may not be its own
-        objects, found = objects.with_boxes(objects.masks.box), found.with_boxes(found.masks.box)
-    probe = Probe(objects, found, len(data.images), 3000)
-    own = probe.best_iou(probe.pairs(floor=0.0)) ** 2
-    others = [probe.elsewhere(shift) for shift in range(1, min(len(probe.image), 6))]
+    sample = OverlapSample(data.objects, found, len(data.images), 3000)
+    own = sample.best_iou(sample.pairs(floor=0.0)) ** 2
+    others = [sample.elsewhere(shift) for shift in range(1, min(len(sample.image), 6))]
     chance = np.mean([other.best_iou(other.pairs(floor=0.0)) ** 2 for other in others] or [0 * own], axis=0)
-    gain = np.bincount(probe.objects.image, own - chance, 1)
+    gain = np.bincount(sample.objects.image, own - chance, 1)
     stands_out = gain.sum() > 3 * np.sqrt((gain**2).sum()) and own.sum() > 1.2 * chance.sum()
     if stands_out or own.sum() > 2 * chance.sum() + 0.02 * len(own) + 1:
         return
-    if len(probe.image):
+    if len(sample.image):
         seen = (
             f"Detections lie on {(own >= 0.25).sum():,} of {words.count(len(own), 'object')} tried, which "
             "is no better than they do on other images, and no other layout or scale helps."
@@ -83,8 +80,7 @@ def unrelated_files(data: Dataset) -> Iterator[Finding]:
         if is_sure
         else "They may belong to another split, or be very weak."
     )
-    advice += " Masks that were encoded row by row, or inverted, look the same." * data.has_masks
-    message = f"{seen} mAP50 is {words.percent(map50(data))}. {advice}"
+    message = f"{seen} mAP50 is {words.percent(map50(data))}. {advice} {data.geometry.misreadings}".strip()
     yield Finding(
         "unrelated_files", "error" if is_sure else "warning", "Results do not fit these images", message
     )

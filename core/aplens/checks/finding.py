@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from aplens._util import words
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine.evaluation import evaluate
 from aplens.protocols.presets import PROTOCOLS
 

@@ -10,8 +10,9 @@ import numpy as np
 from aplens._util.arrays import Floats
 from aplens.checks.finding import Finding, Repair
 from aplens.checks.scales import INPUT_SIZES, UNIT, Scale, usual_scales
-from aplens.data.dataset import Dataset, Rows
-from aplens.data.probe import Probe
+from aplens.data import Dataset, Instances
+from aplens.data.sample import OverlapSample
+from aplens.geometry import Boxes
 from aplens.geometry.boxes import LAYOUTS, to_xywh
 
 _SEARCH_OBJECTS, _JUDGE_OBJECTS = 150, 3000
@@ -30,34 +31,36 @@ class Guess(NamedTuple):
     scale: Scale | None
     in_truth: bool = False
 
-    def boxes(self, rows: Rows, size: Floats) -> Floats:
+    def boxes(self, rows: Instances, size: Floats) -> Floats:
         if self.layout == "sizes":
-            box = np.hstack([rows.box[:, :2], rows.box[:, :2] + rows.box[:, 2:]])
+            box = np.hstack([rows.geometry.box[:, :2], rows.geometry.box[:, :2] + rows.geometry.box[:, 2:]])
         elif self.layout == "shifted":
-            box = np.hstack([rows.box[:, :2] + rows.box[:, 2:] / 2, rows.box[:, 2:]])
+            box = np.hstack(
+                [rows.geometry.box[:, :2] + rows.geometry.box[:, 2:] / 2, rows.geometry.box[:, 2:]]
+            )
         else:
-            box = to_xywh(rows.box, self.layout)
+            box = to_xywh(rows.geometry.box, self.layout)
         return self.scale.undo(box, size[rows.image]) if self.scale else box
 
-    def fit(self, probe: Probe, size: Floats) -> float:
+    def fit(self, sample: OverlapSample, size: Floats) -> float:
         if self.in_truth:
-            return probe.fit(object_box=self.boxes(probe.objects, size))
-        return probe.fit(self.boxes(probe.detections, size))
+            return sample.fit(object_box=self.boxes(sample.objects, size))
+        return sample.fit(self.boxes(sample.detections, size))
 
     def repair(self, data: Dataset) -> Dataset:
-        if self.in_truth:
-            return replace(data, objects=data.objects.with_boxes(self.boxes(data.objects, data.images.size)))
-        return replace(
-            data, detections=data.detections.with_boxes(self.boxes(data.detections, data.images.size))
+        rows = data.objects if self.in_truth else data.detections
+        moved = replace(
+            rows, geometry=Boxes(self.boxes(rows, data.images.size)), stated_area=np.full(len(rows), np.nan)
         )
+        return replace(data, objects=moved) if self.in_truth else replace(data, detections=moved)
 
 
 def geometry_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
     """A wrong layout, and then a wrong scale."""
-    if data.has_masks or not (guess := _best_guess(data)):
+    if not data.geometry.has_layouts or not (guess := _best_guess(data)):
         return
     side, rows = ("ground truth's", data.objects) if guess.in_truth else ("results'", data.detections)
-    stated = ", ".join(f"{value:g}" for value in rows.box[0])
+    stated = ", ".join(f"{value:g}" for value in rows.geometry.box[0])
     example = f"All {len(rows):,} rows are affected; the first is [{stated}]."
     if guess.layout != _AS_STATED:
         message = f"The {side} boxes fit the other side best when read as {_LAYOUTS[guess.layout]}. {example}"
@@ -77,7 +80,7 @@ def geometry_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
 
 def _best_guess(data: Dataset) -> Guess | None:
     size = data.images.size
-    judge = Probe(data.objects, data.detections, len(data.images), _JUDGE_OBJECTS)
+    judge = OverlapSample(data.objects, data.detections, len(data.images), _JUDGE_OBJECTS)
     stated, findable = judge.fit(), min(len(judge.objects), len(judge.detections))
     if stated >= _SOUND * findable:
         return None
@@ -85,7 +88,7 @@ def _best_guess(data: Dataset) -> Guess | None:
     def fit(guess: Guess) -> float:
         return guess.fit(judge, size)
 
-    search = Probe(data.objects, data.detections, len(data.images), _SEARCH_OBJECTS)
+    search = OverlapSample(data.objects, data.detections, len(data.images), _SEARCH_OBJECTS)
     has_sizes = not np.isnan(size[search.image]).all()
     layouts, truth_layouts = _possible_layouts(judge)
     scaled = [Guess(*pair) for pair in product(layouts, usual_scales() if has_sizes else [])]
@@ -109,12 +112,12 @@ def _best_guess(data: Dataset) -> Guess | None:
     return best if is_clear else None
 
 
-def _possible_layouts(probe: Probe) -> tuple[list[str], list[str]]:
+def _possible_layouts(sample: OverlapSample) -> tuple[list[str], list[str]]:
     """For the results and the truth. A mistake on one side overlaps as well as its reverse on the other."""
-    truth_can_be_centres = (to_xywh(probe.objects.box, "centre")[:, :2] < -1).mean() < 0.005
+    truth_can_be_centres = (to_xywh(sample.objects.geometry.box, "centre")[:, :2] < -1).mean() < 0.005
     results, truth = (
-        [*LAYOUTS, *["sizes"] * bool((rows.box[:, 2:] < 0).mean() > 0.05)]
-        for rows in (probe.detections, probe.objects)
+        [*LAYOUTS, *["sizes"] * bool((rows.geometry.box[:, 2:] < 0).mean() > 0.05)]
+        for rows in (sample.detections, sample.objects)
     )
     return (
         (results, truth)
@@ -123,27 +126,29 @@ def _possible_layouts(probe: Probe) -> tuple[list[str], list[str]]:
     )
 
 
-def _fitted(layout: str, probe: Probe, size: Floats, has_sizes: bool) -> Guess:
+def _fitted(layout: str, sample: OverlapSample, size: Floats, has_sizes: bool) -> Guess:
     """Any stretch at all: a first estimate from where the boxes' centres lie, then ever finer steps."""
 
-    def centre(rows: Rows, box: Floats) -> Floats:
+    def centre(rows: Instances, box: Floats) -> Floats:
         return np.asarray(
             np.abs(box[:, :2] + box[:, 2:] / 2)
             / (np.nan_to_num(size[rows.image], nan=1.0) if has_sizes else 1)
         )
 
-    found = centre(probe.detections, Guess(layout, None).boxes(probe.detections, size)).mean(axis=0)
-    gain = np.clip(found / np.maximum(centre(probe.objects, probe.objects.box).mean(axis=0), 1e-9), 1e-6, 1e6)
+    found = centre(sample.detections, Guess(layout, None).boxes(sample.detections, size)).mean(axis=0)
+    gain = np.clip(
+        found / np.maximum(centre(sample.objects, sample.objects.geometry.box).mean(axis=0), 1e-9), 1e-6, 1e6
+    )
     mode = "stretch" if has_sizes else "factor"
     if has_sizes:
-        gain *= np.nanmean(size[probe.image], axis=0)
+        gain *= np.nanmean(size[sample.image], axis=0)
 
     def guess(gain: Floats) -> Guess:
         return Guess(layout, Scale(mode, *gain.tolist()))
 
     for step in (1.12, 1.06, 1.03, 1.015, 1.007, 1.003, 1.001):
         tried = [gain * step ** np.array(move) for move in product((0, -1, 1), repeat=2)]
-        gain = max(tried, key=lambda gain: guess(gain).fit(probe, size))
+        gain = max(tried, key=lambda gain: guess(gain).fit(sample, size))
     return guess(gain)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from aplens._util.files import picture_stem
 from aplens.checks.finding import Finding, Repair
-from aplens.data.dataset import Dataset, Key
-from aplens.data.probe import Probe
+from aplens.data import Dataset, Key
+from aplens.data.sample import OverlapSample
 
 _OBJECTS = 1000
 
@@ -17,8 +17,8 @@ _OBJECTS = 1000
 def image_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
     def share(data: Dataset) -> tuple[float, float]:
         """The fit for each object tried, and how far above chance that is in objects."""
-        probe = Probe(data.objects, data.detections, len(data.images), _OBJECTS)
-        return probe.fit() / max(len(probe.objects), 1), probe.fit() - 3 * probe.elsewhere().fit()
+        sample = OverlapSample(data.objects, data.detections, len(data.images), _OBJECTS)
+        return sample.fit() / max(len(sample.objects), 1), sample.fit() - 3 * sample.elsewhere().fit()
 
     stated = share(data)[0]
     if stated > 0.1 and data.images.known.all():
@@ -56,4 +56,4 @@ def _meanings(data: Dataset) -> Iterator[tuple[str, dict[Key, Key]]]:
 def _moved(meaning: dict[Key, Key], data: Dataset) -> Dataset:
     position = {key: k for k, key in enumerate(data.images.ids)}
     table = np.array([position[meaning.get(key, key)] for key in data.images.ids])
-    return replace(data, detections=replace(data.detections, image=table[data.detections.image]))
+    return replace(data, detections=data.detections.with_columns(image=table[data.detections.image]))

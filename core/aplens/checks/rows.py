@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from aplens._util import words
-from aplens._util.arrays import Flags, Floats
+from aplens._util.arrays import Flags
 from aplens.analysis.tables import tie_range
 from aplens.checks.finding import YARDSTICK, Finding, cost, map50, with_repair
-from aplens.data.dataset import NO_ID, Dataset, Detections, Rows
+from aplens.data import NO_ID, Dataset, Instances
 from aplens.engine import reasons, select
 from aplens.engine.evaluation import evaluate
-from aplens.geometry.boxes import box_area
 
-RowTest = Callable[[Rows, bool], Flags]  # the flag: whether the rows have real scores
+RowTest = Callable[[Instances, bool], Flags]  # the flag: whether the rows have real scores
 
 _USUAL_LOWEST_SCORE = 0.1
 
@@ -34,27 +33,26 @@ def _examples(data: Dataset, **faulty: Flags) -> str:
     return " and ".join(parts)
 
 
-def _repeats(rows: Rows, scored: bool) -> Flags:
+def _repeats(rows: Instances, scored: bool) -> Flags:
     columns = [
         rows.image,
         rows.label,
-        *rows.box.T,
-        *([rows.score] if scored and isinstance(rows, Detections) else []),
+        *rows.geometry.box.T,
+        *([rows.score] if scored else []),
     ]
     digest = np.zeros(len(rows), np.uint64)
     for column in columns:
         digest = digest * np.uint64(1_000_003) + pd.util.hash_array(column)
     suspects = np.flatnonzero(pd.Series(digest).duplicated(keep=False))
     table = pd.DataFrame({k: column[suspects] for k, column in enumerate(columns)})
-    if rows.masks is not None:
-        table["mask"] = rows.masks.counts[suspects]
+    table["shape"] = pd.Series([rows.geometry.identity(row) for row in suspects.tolist()], dtype=object)
     repeats = np.zeros(len(rows), bool)
     repeats[suspects] = table.duplicated()
     return repeats
 
 
-def _empty(rows: Rows, _: bool) -> Flags:
-    return rows.empty
+def _empty(rows: Instances, _: bool) -> Flags:
+    return rows.geometry.empty
 
 
 def faulty_rows(data: Dataset) -> Iterator[Finding]:
@@ -150,16 +148,13 @@ def _renumbered(data: Dataset) -> Dataset:
 
 
 def area_field(data: Dataset) -> Iterator[Finding]:
-    objects, measured = data.objects, _measured_area(data)
-    if objects.masks is None:
-        odd = (objects.area > 1.05 * box_area(objects.box + 1)) | (objects.area < 0.001 * measured)
-    else:
-        odd = np.abs(objects.area - measured) > 0.3 * measured + 20
+    objects, measured = data.objects, data.objects.geometry.area
+    odd = objects.geometry.contradicts(objects.area)
     edges = [select.SIZES["medium"][0], select.SIZES["large"][0]]
     stated, true = (np.digitize(area, edges) for area in (objects.area, measured))
     if (odd & (stated != true)).any():
         buckets = ["/".join(map(str, np.bincount(sizes, minlength=3))) for sizes in (stated, true)]
-        shape = "box" if objects.masks is None else "mask"
+        shape = data.geometry.noun
         message = (
             f"The area field is at odds with the {shape} for {_examples(data, objects=odd)}. "
             f"Small/medium/large objects number {buckets[0]} by the field and {buckets[1]} by the {shape}. "
@@ -168,12 +163,8 @@ def area_field(data: Dataset) -> Iterator[Finding]:
         yield Finding("area_field", "warning", "Areas do not fit", message, _with_measured_area, map50(data))
 
 
-def _measured_area(data: Dataset) -> Floats:
-    return box_area(data.objects.box) if data.objects.masks is None else data.objects.masks.area
-
-
 def _with_measured_area(data: Dataset) -> Dataset:
-    return replace(data, objects=replace(data.objects, area=_measured_area(data)))
+    return replace(data, objects=replace(data.objects, stated_area=data.objects.geometry.area))
 
 
 def filled_fields(data: Dataset) -> Iterator[Finding]:

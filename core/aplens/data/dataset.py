@@ -1,25 +1,36 @@
 """Ground truth and detections as columns: what every reader produces and the engine consumes."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
 from aplens._util import words
-from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.arrays import Flags, Floats
 from aplens._util.columns import Columns
 from aplens._util.errors import InputError
 from aplens._util.files import Node
-from aplens.geometry.boxes import box_area
-from aplens.geometry.masks import Masks
+from aplens.data.instances import Attributes, Instances
+from aplens.geometry import Geometry
 
 Key = int | str
 
-NO_ID = -(2**63)
+
+def as_key(value: Hashable) -> Key:
+    """7, 7.0 and "7" are one id. "007" stays text."""
+    if type(value) is int:
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    text = str(value).strip()
+    if re.fullmatch(r"[0-9]\.[0-9]+e\+0[0-9]", text):  # as np.savetxt writes it
+        return as_key(float(text))
+    return int(text.partition(".")[0]) if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.0+)?", text) else text
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +42,7 @@ class Images(Columns):
     size: Floats  # (n, 2) width and height; NaN where unknown
     known: Flags  # False for an image that only the results name; its detections are left out
     relative: Flags  # True where boxes stay in 0-1 units, for want of a size
+    attributes: Attributes = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -76,61 +88,6 @@ class Classes(Columns):
         raise InputError(f"There is no class {wanted!r}. The nearest are: {words.some(nearest)}.")
 
 
-@dataclass(frozen=True, eq=False)
-class Rows(Columns):
-    """In file order."""
-
-    image: Ints  # position in `Images`
-    label: Ints  # position in `Classes`
-    box: Floats  # (n, 4) x, y, w, h
-    area: Floats  # as the file states it; failing that, the box's or the mask's
-    masks: Masks | None
-
-    def __post_init__(self) -> None:
-        for name in ("image", "label"):
-            object.__setattr__(self, name, np.asarray(getattr(self, name), np.int32))
-        super().__post_init__()
-
-    def __len__(self) -> int:
-        return len(self.image)
-
-    def take(self, rows: Ints | Flags) -> Self:
-        chosen = np.flatnonzero(rows) if rows.dtype == bool else cast(Ints, rows)
-        columns = {column.name: getattr(self, column.name) for column in fields(self)}
-        return replace(self, **{name: c[chosen] for name, c in columns.items() if c is not None})
-
-    @property
-    def empty(self) -> Flags:
-        """The rows with no area."""
-        return np.minimum(self.box[:, 2], self.box[:, 3]) <= 0 if self.masks is None else self.masks.area == 0
-
-    def with_boxes(self, box: Floats) -> Self:
-        return replace(self, box=box, area=box_area(box))
-
-
-@dataclass(frozen=True, eq=False)
-class Objects(Rows):
-    crowd: Flags
-    difficult: Flags
-    id: Ints  # the annotation's own id, or NO_ID
-
-    @classmethod
-    def plain(cls, image: Ints, label: Ints, box: Floats, masks: Masks | None = None) -> Self:
-        """Ordinary objects, with no flags and no ids."""
-        no = np.zeros(len(image), bool)
-        area = box_area(box) if masks is None else masks.area
-        return cls(image, label, box, area, masks, no, no, np.full(len(image), NO_ID))
-
-
-@dataclass(frozen=True, eq=False)
-class Detections(Rows):
-    score: Floats
-
-    @classmethod
-    def plain(cls, image: Ints, label: Ints, box: Floats, score: Floats, masks: Masks | None = None) -> Self:
-        return cls(image, label, box, box_area(box), masks, score)
-
-
 @dataclass(frozen=True)
 class Origin:
     """What was read and decided on the way to a `Dataset`."""
@@ -150,18 +107,19 @@ class Dataset:
 
     images: Images
     classes: Classes
-    objects: Objects
-    detections: Detections
+    objects: Instances
+    detections: Instances
     origin: Origin = Origin()
 
     @classmethod
-    def of_one_image(cls, objects: Objects, detections: Detections) -> Self:
+    def of_one_image(cls, objects: Instances, detections: Instances) -> Self:
         """For rows that are all of image 0 and class 0."""
         return cls(Images.plain([1], np.full((1, 2), np.nan)), Classes.single(), objects, detections)
 
     @property
-    def has_masks(self) -> bool:
-        return self.objects.masks is not None
+    def geometry(self) -> type[Geometry]:
+        """What is overlapped, on both sides."""
+        return type(self.objects.geometry)
 
     def describe(self) -> str:
         """One line: what was read, and what was decided."""

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aplens._util.arrays import Flags, Floats, Ints, offsets, ranges, ratio
+from aplens._util.arrays import Flags, Floats, Ints, group_starts, offsets, ranges, ratio
 from aplens._util.caching import cached
 from aplens._util.threads import all_at_once
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine import reasons, select
 from aplens.engine.curve import Corners, order_within_ties, trace_corners
 from aplens.engine.integrate import integrate_each
 from aplens.engine.match import Candidates, Claims, match
-from aplens.engine.overlap import counts_pixels, overlaps
+from aplens.engine.overlap import applied, counts_pixels, overlaps
 from aplens.engine.select import Ranking, Selection
 from aplens.protocols.protocol import Protocol
 
@@ -130,7 +130,7 @@ def orders_ties_by_verdict(rules: Protocol) -> bool:
 def contest_of(data: Dataset, rules: Protocol, every_overlap: bool = False) -> Contest:
     """`every_overlap` keeps pairs far below the protocol's thresholds, to explain misses or try others."""
     floor = 0.0 if every_overlap or min(rules.thresholds) < 0.5 else _USUAL_FLOOR
-    return _contest(data, rules.at(0.5), floor)
+    return _contest(data, applied(data, rules).at(0.5), floor)
 
 
 @cached(keep=4)
@@ -176,7 +176,7 @@ def _line_up(data: Dataset, selection: Selection, inclusive: bool, floor: float,
     position = np.flatnonzero(contends)
 
     contender = ranking.order[position]
-    pair_start = select.group_starts(pairs.detection, len(data.detections))
+    pair_start = group_starts(pairs.detection, len(data.detections))
     lengths = pair_start[contender + 1] - pair_start[contender]
     candidates = Candidates.of(pairs.take(ranges(pair_start[contender], lengths)), lengths)
     return Lineup(ranking, position, np.searchsorted(position, ranking.start), candidates, tie)

@@ -13,14 +13,13 @@ from aplens._util.arrays import Floats, Ints, mean_of_defined, present, ratio
 from aplens._util.caching import cached, frozen_property
 from aplens._util.errors import InputError
 from aplens._util.threads import all_at_once, in_parallel
-from aplens.data.dataset import Dataset, Key
+from aplens.data import Dataset, Key
 from aplens.engine import reasons, select
 from aplens.engine.contest import Contest, contest_of
 from aplens.engine.curve import Curve
 from aplens.engine.verdicts import Ranked, Verdicts
 from aplens.protocols.presets import resolve
 from aplens.protocols.protocol import IoU, Protocol
-from aplens.protocols.rules import NOT_FOR_MASKS
 
 _SIZE_SUFFIXES = {"small": "s", "medium": "m", "large": "l"}
 
@@ -73,8 +72,9 @@ class Evaluation:
     def notes(self) -> list[str]:
         """What a reader of the number should know."""
         notes = [self.undefined] if self.undefined else []
-        if self.data.has_masks and self.protocol.pixels == "inclusive":
-            notes.append(NOT_FOR_MASKS["pixels"])
+        for name, fixed in self.data.geometry.fixed_rules.items():
+            if fixed.note and getattr(self.protocol, name) != fixed.value:
+                notes.append(fixed.note)
         return notes
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 from aplens._util.arrays import Flags, Floats, Ints, offsets
 from aplens._util.compiled import compiled
 from aplens.engine import reasons
-from aplens.engine.overlap import Overlaps
 from aplens.engine.select import DROP, FALLBACK, OUT_OF_RANGE, REGION, RIVAL, VOID
+from aplens.geometry import Overlaps
 from aplens.protocols.protocol import Protocol
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from aplens._util.arrays import Ints, mean_of_defined, offsets, ranges
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine import reasons, select
 from aplens.engine.contest import contest_of, orders_ties_by_verdict, tie_groups
 from aplens.engine.evaluation import reasons_at_thresholds

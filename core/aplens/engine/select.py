@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aplens._util.arrays import Flags, Floats, Ints, offsets
+from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.caching import cached
 from aplens._util.compiled import compiled
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine import reasons
 from aplens.protocols.protocol import Cap, Protocol
 
@@ -43,7 +43,7 @@ def rank(data: Dataset, selection: Selection) -> Ranking:
     found = data.detections
     left_out = np.zeros(len(found), np.int8)
     if selection.drop_zero_area:
-        left_out[found.empty] = reasons.ZERO_AREA
+        left_out[found.geometry.empty] = reasons.ZERO_AREA
     if selection.score_floor is not None:
         left_out[found.score <= selection.score_floor] = reasons.UNDER_FLOOR
     if not data.images.known.all():
@@ -156,14 +156,9 @@ def roles(data: Dataset, rules: Protocol) -> Ints:
 
 def detections_in_range(data: Dataset, rules: Protocol) -> Flags:
     found = data.detections
-    by_mask = found.masks is not None and rules.mask_size == "mask"
-    return _in_range(found.masks.area if found.masks and by_mask else found.area, rules.size)
+    return _in_range(found.geometry.area if rules.mask_size == "mask" else found.area, rules.size)
 
 
 def _in_range(area: Floats, size: str) -> Flags:
     low, high = SIZES[size]
     return (area >= low) & (area <= high)
-
-
-def group_starts(group: Ints, groups: int) -> Ints:
-    return offsets(np.bincount(group, minlength=groups))

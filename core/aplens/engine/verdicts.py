@@ -8,7 +8,7 @@ import pandas as pd
 from aplens._util import words
 from aplens._util.arrays import Flags, Floats, Ints, best_rows, offsets, pick, ratio
 from aplens._util.caching import frozen_property
-from aplens.data.dataset import Dataset
+from aplens.data import Dataset
 from aplens.engine import reasons
 from aplens.engine.contest import Contest
 from aplens.engine.curve import Curve

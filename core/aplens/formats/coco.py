@@ -13,9 +13,10 @@ from aplens._util import limits, progress
 from aplens._util.arrays import packed
 from aplens._util.errors import InputError
 from aplens._util.files import Node, open_binary, read_text, size_of
-from aplens.data.dataset import NO_ID
+from aplens.data import NO_ID, Instances, as_key
 from aplens.formats.shapes import Polygons, Rle, Shape
-from aplens.formats.side import ClassRef, ImageRef, Numbering, Request, Side, as_key
+from aplens.formats.side import ClassRef, ImageRef, Numbering, Request, Side
+from aplens.geometry import Boxes
 
 Decoded = TypeVar("Decoded")
 Id = int | float | str
@@ -79,7 +80,7 @@ def read_coco(path: Node, request: Request) -> Side:
         )
     images = [ImageRef(key, columns.file_names.get(code)) for key, code in columns.images.seen.items()]
     classes = [ClassRef.written(key) for key in columns.classes.seen]
-    return columns.side(LIST, images, classes)
+    return columns.side(LIST, images, classes, {})
 
 
 def _pieces(path: Node) -> Iterator[list[_Row]]:
@@ -156,7 +157,7 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
     ]
     lists = {"listed_images": len(listed), "listed_classes": len(names)}
     if request.results:
-        return columns.side(DATASET, images, classes, **lists)
+        return columns.side(DATASET, images, classes, {}, **lists)
 
     area, crowd, ids = [r.area for r in rows], [r.iscrowd for r in rows], [r.id for r in rows]
     assumed: list[tuple[str, list[Any], str]] = [
@@ -168,12 +169,14 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
         DATASET,
         images,
         classes,
-        area=np.array(area, np.float64),
-        crowd=np.array(crowd, bool),
-        difficult=np.array([r.difficult for r in rows], bool),
-        id=packed(
-            "q", [key if type(key) is int and 0 <= key < 2**62 else _odd_id(key) for key in ids], len(ids)
-        ),
+        {
+            "stated_area": np.array(area, np.float64),
+            "crowd": np.array(crowd, bool),
+            "difficult": np.array([r.difficult for r in rows], bool),
+            "id": packed(
+                "q", [k if type(k) is int and 0 <= k < 2**62 else _odd_id(k) for k in ids], len(ids)
+            ),
+        },
         filled=tuple(
             f"{name} is missing from {values.count(None):,} of {len(rows):,} annotations, and is {what}"
             for name, values, what in assumed
@@ -258,7 +261,9 @@ class _Columns:
     def _place(self, row: int) -> str:
         return f"{self.path}, {self.noun} {row + 1}"
 
-    def side(self, name: str, images: list[ImageRef], classes: list[ClassRef], **more: Any) -> Side:
+    def side(
+        self, name: str, images: list[ImageRef], classes: list[ClassRef], columns: dict[str, Any], **more: Any
+    ) -> Side:
         image, label, box, score = map(np.frombuffer, self.buffers, _COLUMN_TYPES)
         missing = np.isnan(score)
         unscored = missing.all() and len(score) > 0 if self.results else missing.any() or not len(score)
@@ -268,10 +273,8 @@ class _Columns:
             self._place,
             images,
             classes,
-            image,
-            label,
-            box.reshape(-1, 4),
-            score=None if unscored else score,
+            Instances.of(Boxes(box.reshape(-1, 4)), image=image, label=label, score=score, **columns),
+            scored=not unscored,
             shapes=list(map(self.shapes.get, range(self.count))) if any(self.shapes.values()) else None,
             **more,
         )

@@ -12,6 +12,7 @@ from aplens._util import words
 from aplens._util.errors import InputError
 from aplens._util.files import Node, picture_stem, read_text
 from aplens._util.progress import tracked
+from aplens.data import Instances
 from aplens.formats.shapes import Polygons
 from aplens.formats.side import (
     ClassRef,
@@ -23,6 +24,7 @@ from aplens.formats.side import (
     number,
     truth_value,
 )
+from aplens.geometry import Boxes
 from aplens.geometry.boxes import to_xywh
 
 VOC = "VOC XML"
@@ -67,11 +69,14 @@ class _Rows:
             ),
             self.images,
             [ClassRef.written(key) for key in self.classes.seen],
-            np.array(self.image, np.int32),
-            label,
-            to_xywh(np.array(self.corners).reshape(-1, 4), "corners"),
-            score=score if request.results and not (len(score) and np.isnan(score).all()) else None,
-            difficult=np.array(self.difficult, bool),
+            Instances.of(
+                Boxes(to_xywh(np.array(self.corners).reshape(-1, 4), "corners")),
+                image=self.image,
+                label=label,
+                score=score,
+                difficult=self.difficult,
+            ),
+            scored=request.results and not (len(score) and np.isnan(score).all()),
             shapes=list(self.shapes) if request.masks and any(self.shapes) else None,
             listed_images=len(self.images) if listed else 0,
             listed_classes=listed_classes,

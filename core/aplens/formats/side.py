@@ -1,7 +1,6 @@
 """One file or folder as it was written, before it is joined with the other side."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from aplens._util import limits
 from aplens._util.arrays import Flags, Floats, Ints, packed
 from aplens._util.errors import InputError
 from aplens._util.files import Node
-from aplens.data.dataset import Key
+from aplens.data import Instances, Key, as_key
 
 # Coordinates that all stay below this are in 0-1 units; a box may stick out of its image.
 RELATIVE_BELOW = 2.0
@@ -62,15 +61,9 @@ class Side:
     place: Callable[[int], str]  # where a row is, for an error message
     images: list[ImageRef]
     classes: list[ClassRef]
-    image: Ints
-    label: Ints
-    box: Floats  # x, y, w, h; NaN for a row that has only a shape
+    rows: Instances  # they count in the two lists above; a row with only a shape has a box of NaN
+    scored: bool = False
     relative: bool = False
-    score: Floats | None = None
-    crowd: Flags | None = None
-    difficult: Flags | None = None
-    area: Floats | None = None  # NaN where it is not stated
-    id: Ints | None = None
     shapes: list[Any] | None = None  # see `shapes.py`
     listed_images: int = 0  # how many of `images` come from the file's own list; 0 if it has none
     listed_classes: int = 0
@@ -79,36 +72,20 @@ class Side:
     filled: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        limits.enforce(len(self.image), limits.ROWS, "rows", str(self.path))
+        limits.enforce(len(self.rows), limits.ROWS, "rows", str(self.path))
         limits.enforce(len(self.classes), limits.CLASSES, "classes", str(self.path))
-        if not max(self.box.max(initial=0), -self.box.min(initial=0)) < _LARGEST_COORDINATE:
-            for bad in np.flatnonzero(
-                ~(np.abs(self.box) < _LARGEST_COORDINATE).all(axis=1) & ~self._only_shape()
-            ):
-                raise InputError(
-                    f"{self.place(int(bad))}: the box is missing, NaN or infinite. Fix or remove the row."
-                )
-        if self.score is not None and not np.isfinite(self.score).all():
-            row = int(np.argmin(np.isfinite(self.score)))
-            raise InputError(
-                f"{self.place(row)}: the score is missing, NaN or infinite. Fix or remove the row."
-            )
+        box = self.rows.geometry.box
+        if not max(box.max(initial=0), -box.min(initial=0)) < _LARGEST_COORDINATE:
+            shaped = np.array([shape is not None for shape in self.shapes or [None] * len(box)], bool)
+            sound = (np.abs(box) < _LARGEST_COORDINATE).all(axis=1) | (shaped & np.isnan(box).all(axis=1))
+            self._require(sound, "box")
+        if self.scored:
+            self._require(np.isfinite(self.rows.score), "score")
 
-    def _only_shape(self) -> Flags:
-        shaped = np.array([shape is not None for shape in self.shapes or [None] * len(self.box)], bool)
-        return np.asarray(shaped & np.isnan(self.box).all(axis=1))
-
-
-def as_key(value: Hashable) -> Key:
-    """7, 7.0 and "7" are one id. "007" stays text."""
-    if type(value) is int:
-        return value
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    text = str(value).strip()
-    if re.fullmatch(r"[0-9]\.[0-9]+e\+0[0-9]", text):  # as np.savetxt writes it
-        return as_key(float(text))
-    return int(text.partition(".")[0]) if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.0+)?", text) else text
+    def _require(self, sound: Flags, what: str) -> None:
+        if not sound.all():
+            place = self.place(int(np.argmin(sound)))
+            raise InputError(f"{place}: the {what} is missing, NaN or infinite. Fix or remove the row.")
 
 
 class Numbering(dict[Hashable, int]):

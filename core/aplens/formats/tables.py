@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from aplens._util import words
 from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.errors import InputError
 from aplens._util.files import Node, read_text
+from aplens.data import Instances
 from aplens.formats.columns import CORRECT, KNOWN, RUNS, SCORE, box_columns, class_column, image_column
 from aplens.formats.shapes import Spans
 from aplens.formats.sheet import Sheet, find_header, first_of, read_sheet
@@ -22,6 +24,7 @@ from aplens.formats.side import (
     is_relative,
     truth_value,
 )
+from aplens.geometry import Boxes
 from aplens.geometry.boxes import to_xywh
 
 RUN_LENGTHS = "Run-length CSV"
@@ -79,18 +82,21 @@ def read_table(path: Node, request: Request) -> list[Side]:
         place=sheet.place,
         images=[ImageRef(None, str(name), *size[code]) for name, code in images.seen.items()],
         classes=classes,
-        image=image,
-        label=label,
-        score=sheet.numbers(score)[:, 0] if score else None,
-        crowd=sheet.flags(crowd) if crowd else None,
-        difficult=sheet.flags(difficult) if difficult else None,
+        scored=bool(score),
     )
+    columns: dict[str, Any] = {
+        "image": image,
+        "label": label,
+        "score": sheet.numbers(score)[:, 0] if score else None,
+        "crowd": sheet.flags(crowd) if crowd else None,
+        "difficult": sheet.flags(difficult) if difficult else None,
+    }
     if runs or not boxes:
         pairs = [_spans(cell, sheet, row) for row, cell in enumerate(sheet.text(geometry[0]))]
         return [
             side(
                 RUN_LENGTHS,
-                box=np.full((len(pairs), 4), np.nan),
+                rows=Instances.of(Boxes(np.full((len(pairs), 4), np.nan)), **columns),
                 shapes=[Spans(spans, order == "row") for spans in pairs],
                 reading={"run_order": order},
             )
@@ -100,7 +106,7 @@ def read_table(path: Node, request: Request) -> list[Side]:
     return [
         side(
             "CSV",
-            box=to_xywh(numbers, request.layout or boxes[0]),
+            rows=Instances.of(Boxes(to_xywh(numbers, request.layout or boxes[0])), **columns),
             relative=is_relative(np.abs(numbers).max(axis=1), sheet.place),
         )
     ]

@@ -14,6 +14,7 @@ from aplens._util import words
 from aplens._util.arrays import Floats, ranges
 from aplens._util.errors import InputError
 from aplens._util.files import Node, picture_stem
+from aplens.data import Instances, as_key
 from aplens.formats.lines import Lines, read_lines
 from aplens.formats.shapes import Polygons
 from aplens.formats.side import (
@@ -23,11 +24,11 @@ from aplens.formats.side import (
     Numbering,
     Request,
     Side,
-    as_key,
     class_numbering,
     is_relative,
     loosely,
 )
+from aplens.geometry import Boxes
 from aplens.geometry.boxes import to_xywh
 
 YOLO, TEXT, DEVKIT = "YOLO", "Text", "VOC devkit results"
@@ -75,10 +76,10 @@ def _by_class(path: Node, lines: Lines) -> Side:
         lines.place,
         [ImageRef(None, str(name)) for name in images.seen],
         [ClassRef.written(key) for key in classes.seen],
-        image,
-        label,
-        to_xywh(numbers[:, 1:], "corners"),
-        score=numbers[:, 0],
+        Instances.of(
+            Boxes(to_xywh(numbers[:, 1:], "corners")), image=image, label=label, score=numbers[:, 0]
+        ),
+        scored=True,
     )
 
 
@@ -126,10 +127,9 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
         place=lines.place,
         images=[ImageRef(None, file.stem) for file in lines.files],
         classes=[ClassRef.written(key) for key in classes.seen],
-        image=lines.file,
-        label=label,
-        difficult=difficult,
+        scored=scored,
     )
+    rows = partial(Instances.of, image=lines.file, label=label, difficult=difficult)
     if has_polygons:
         box, shapes = _polygons(lines, scored, request.masks)
         boxes = int((lengths < 6).sum())
@@ -139,7 +139,7 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
             else ()
         )
         score = lines.last(1)[:, 0] if scored else None
-        return [side(YOLO, box=box, relative=True, score=score, shapes=shapes, decisions=note)]
+        return [side(YOLO, rows=rows(Boxes(box), score=score), relative=True, shapes=shapes, decisions=note)]
 
     numbers, sides, refusals = lines.last(4 + scored), [], []
     for column in _score_columns(numbers, request) if scored else [None]:
@@ -155,7 +155,7 @@ def _by_image(path: Node, lines: Lines, request: Request) -> list[Side]:
             reading |= {"score_column": column} if column else {}
             name = YOLO if relative and layout == "centre" and column != "second" else TEXT
             box = to_xywh(coordinates, layout)
-            sides.append(side(name, box=box, relative=relative, score=score, reading=reading))
+            sides.append(side(name, rows=rows(Boxes(box), score=score), relative=relative, reading=reading))
     if not sides:
         raise refusals[-1]
     return sides

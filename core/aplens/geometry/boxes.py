@@ -1,8 +1,14 @@
-"""The ways to write a box as four numbers. Inside aplens a box is always x, y, w, h."""
+"""Upright boxes. Inside aplens a box is always x, y, w, h, whichever way a file writes it."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
-from aplens._util.arrays import Floats
+from aplens._util.arrays import Flags, Floats, Ints
+from aplens.geometry.base import FixedRule, Geometry, Outline, Overlaps, Pairs, PairSearch
+from aplens.geometry.box_index import BoxIndex, measure_boxes
 
 LAYOUTS = {
     "xywh": "x, y, width, height",
@@ -27,3 +33,48 @@ def to_xywh(numbers: Floats, layout: str) -> Floats:
 
 def box_area(box: Floats) -> Floats:
     return box[:, 2] * box[:, 3]
+
+
+def box_polygon(box: Floats) -> Floats:
+    """The (..., 4, 2) corners of (..., 4) boxes."""
+    return np.asarray(box[..., None, :2] + box[..., None, 2:] * [(0, 0), (1, 0), (1, 1), (0, 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes(Geometry):
+    noun: ClassVar = "box"
+    iou_type: ClassVar = "bbox"
+    fixed_rules: ClassVar[Mapping[str, FixedRule]] = {"mask_size": FixedRule("box")}
+    has_layouts: ClassVar = True
+
+    @property
+    def area(self) -> Floats:
+        return box_area(self.box)
+
+    @property
+    def bounds(self) -> Floats:
+        return self.box
+
+    def contradicts(self, area: Floats) -> Flags:
+        """The field may be that of a mask inside the box, so it may well be smaller."""
+        return (area > 1.05 * box_area(self.box + 1)) | (area < 0.001 * self.area)
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.box.take(rows, axis=0))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        return cls(np.concatenate([np.zeros((0, 4)), *(part.box for part in parts)]))
+
+    def candidate_pairs(self, objects: Self, search: PairSearch) -> Pairs:
+        index = BoxIndex(objects.box, search.objects, search.images, search.regions)
+        return index.pairs(self.box, search.detections, search.floor, search.inclusive)
+
+    def similarity(self, objects: Self, pairs: Pairs, search: PairSearch) -> Overlaps:
+        return measure_boxes(self.box, objects.box, pairs, search.regions, search.inclusive)
+
+    def outline(self, row: int) -> Outline:
+        return Outline([box_polygon(self.box[row])])
+
+    def identity(self, row: int) -> Hashable:
+        return tuple(self.box[row].tolist())

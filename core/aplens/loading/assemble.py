@@ -9,16 +9,17 @@ import numpy as np
 from aplens._util import words
 from aplens._util.arrays import Flags, Floats, Ints, present
 from aplens._util.errors import InputError
-from aplens.data.dataset import NO_ID, Detections, Objects
-from aplens.data.probe import Probe
+from aplens.data import Instances
+from aplens.data.instances import require_one_size
+from aplens.data.sample import OverlapSample
 from aplens.formats.shapes import masks_of, needs_size
 from aplens.formats.side import Side
+from aplens.geometry import Boxes
 from aplens.geometry.boxes import LAYOUTS, box_area
-from aplens.geometry.masks import Masks, require_one_size
 from aplens.loading.join_classes import JoinedClasses
 from aplens.loading.join_images import JoinedImages
 
-_OBJECTS_TO_PROBE = 2000
+_OBJECTS_TO_SAMPLE = 2000
 
 
 class Reading(NamedTuple):
@@ -26,12 +27,12 @@ class Reading(NamedTuple):
 
     truth: Side
     results: Side
-    objects: Objects
-    detections: Detections
+    objects: Instances
+    detections: Instances
     relative: Flags  # for each image
 
-    def probe(self) -> Probe:
-        return Probe(self.objects, self.detections, len(self.relative), _OBJECTS_TO_PROBE)
+    def sample(self) -> OverlapSample:
+        return OverlapSample(self.objects, self.detections, len(self.relative), _OBJECTS_TO_SAMPLE)
 
     @property
     def options(self) -> dict[str, str]:
@@ -40,68 +41,54 @@ class Reading(NamedTuple):
 
 def assemble(truth: Side, results: Side, images: JoinedImages, size: Floats, masks: bool) -> Reading:
     unsized = np.isnan(size[:, 0])
-    homes = images.of_truth[truth.image], images.of_results[results.image]
     relative = np.zeros(len(size), bool)
     if unsized.any():
-        in_truth, in_results = (present(home, len(size)) for home in homes)
+        in_truth = present(images.of_truth[truth.rows.image], len(size))
+        in_results = present(images.of_results[results.rows.image], len(size))
         if truth.relative != results.relative:
             _require_sizes(
                 unsized & in_truth & in_results, images, "one side is in 0-1 units and the other in pixels"
             )
         relative = unsized & ((in_truth & truth.relative) | (in_results & results.relative))
 
-    box, area, truth_masks = _geometry(truth, homes[0], images.of_truth, images, size, masks)
-    if truth_masks is not None:
-        area = truth_masks.area
-    no = np.zeros(len(box), bool)
-    objects = Objects(
-        homes[0],
-        truth.label,
-        box,
-        area if truth.area is None else np.where(np.isnan(truth.area), area, truth.area),
-        truth_masks,
-        no if truth.crowd is None else truth.crowd,
-        no if truth.difficult is None else truth.difficult,
-        np.full(len(box), NO_ID) if truth.id is None else truth.id,
-    )
-    box, area, result_masks = _geometry(results, homes[1], images.of_results, images, size, masks)
-    # Without scores, the order is the list's.
-    score = -np.arange(len(box), dtype=np.float64) if results.score is None else results.score
-    detections = Detections(homes[1], results.label, box, area, result_masks, score)
-    if truth_masks is not None and result_masks is not None:
-        sizes = np.concatenate([truth_masks.size, result_masks.size])
-        require_one_size(
-            np.concatenate(homes), sizes, lambda k: f"{results.path}, image {images.refs[k].shown}"
+    objects = _in_pixels(truth, images.of_truth, images, size, masks)
+    detections = _in_pixels(results, images.of_results, images, size, masks)
+    if masks:  # pycocotools takes the area of a box that is written beside a detected mask
+        has_box = ~np.isnan(results.rows.geometry.box[:, 0])
+        detections = detections.with_columns(
+            stated_area=np.where(has_box, box_area(detections.geometry.box), np.nan)
         )
+    if not results.scored:  # the order is then the list's
+        detections = detections.with_columns(score=-np.arange(len(detections)))
+    require_one_size([objects, detections], lambda k: f"{results.path}, image {images.refs[k].shown}")
     return Reading(truth, results, objects, detections, relative)
 
 
-def _geometry(
-    side: Side, home: Ints, of_side: Ints, images: JoinedImages, size: Floats, masks: bool
-) -> tuple[Floats, Floats, Masks | None]:
-    """Boxes in pixels where the size is known, their areas, and the masks if they are wanted."""
-    box = side.box * np.tile(np.nan_to_num(size, nan=1.0), 2)[home] if side.relative else side.box
+def _in_pixels(side: Side, of_side: Ints, images: JoinedImages, size: Floats, masks: bool) -> Instances:
+    """The side's rows on the joined images, with the geometry that is scored."""
+    rows, box = side.rows.with_columns(image=of_side[side.rows.image]), side.rows.geometry.box
+    if side.relative:
+        box = box * np.tile(np.nan_to_num(size, nan=1.0), 2)[rows.image]
     if not masks and side.shapes is None:
-        return box, box_area(box), None
+        return replace(rows, geometry=Boxes(box))
     boxless = np.isnan(box[:, 0])
-    rows = np.arange(len(box)) if masks else np.flatnonzero(boxless)
+    wanted = np.arange(len(box)) if masks else np.flatnonzero(boxless)
     shaped = side
     if side.shapes is not None:
-        shapes = side.shapes if masks else [side.shapes[row] for row in rows]
-        wanting = present(home[rows][np.array(list(map(needs_size, shapes)), bool)], len(size))
-        _require_sizes(wanting & np.isnan(size[:, 0]), images, "polygons and run lengths do not hold it")
+        shapes = side.shapes if masks else [side.shapes[row] for row in wanted]
+        unsized = present(rows.image[wanted][np.array(list(map(needs_size, shapes)), bool)], len(size))
+        _require_sizes(unsized & np.isnan(size[:, 0]), images, "polygons and run lengths do not hold it")
         if not masks:
             shaped = replace(
-                side,
-                image=side.image[rows],
-                box=side.box[rows],
-                shapes=shapes,
-                place=lambda k: side.place(rows[k]),
+                side, rows=side.rows.take(wanted), shapes=shapes, place=lambda k: side.place(wanted[k])
             )
     encoded = masks_of(shaped, size[of_side])
-    box, area = box.copy(), box_area(box)
-    box[boxless], area[boxless] = encoded.box[boxless[rows]], encoded.area[boxless[rows]]
-    return box, area, encoded if masks else None
+    box, area = box.copy(), rows.stated_area.copy()
+    box[boxless] = encoded.bounds[boxless[wanted]]
+    if masks:
+        return replace(rows, geometry=replace(encoded, box=box))
+    area[boxless] = np.where(np.isnan(area[boxless]), encoded.area, area[boxless])
+    return replace(rows, geometry=Boxes(box), stated_area=area)
 
 
 def _require_sizes(lacking: Flags, images: JoinedImages, because: str) -> None:
@@ -131,7 +118,7 @@ def choose_reading(
         raise errors[0]
     best = readings[0]
     if len(readings) > 1:
-        fits = np.array([reading.probe().fit() for reading in readings])
+        fits = np.array([reading.sample().fit() for reading in readings])
         close = [readings[k] for k in np.flatnonzero(fits >= 0.8 * fits.max())]
         best = close[0]
         rivals = (
@@ -160,7 +147,7 @@ def _differences(one: Reading, other: Reading) -> set[str]:
 
 
 def _is_news(side: Side) -> bool:
-    return bool(side.reading) and side.format != "YOLO" and len(side.image) > 0
+    return bool(side.reading) and side.format != "YOLO" and len(side.rows) > 0
 
 
 def _in_words(side: Side, what: str) -> str:
@@ -173,14 +160,14 @@ def choose_classes(joins: Sequence[JoinedClasses], reading: Reading) -> JoinedCl
     """The join under which detections agree with the objects that they lie on."""
     if len(joins) == 1:
         return joins[0]
-    said, truly = reading.probe().votes()
-    agreement = np.array([(join.of_results[said] == join.of_truth[truly]).sum() for join in joins])
+    predicted, actual = reading.sample().votes()
+    agreement = np.array([(join.of_results[predicted] == join.of_truth[actual]).sum() for join in joins])
     best = joins[int(np.argmax(agreement))]
-    right = best.of_results[said] == best.of_truth[truly]
+    right = best.of_results[predicted] == best.of_truth[actual]
 
     def holds_its_own(join: JoinedClasses) -> bool:
         """Judged on the votes where it differs from the best join."""
-        agrees = join.of_results[said] == join.of_truth[truly]
+        agrees = join.of_results[predicted] == join.of_truth[actual]
         return join is best or bool(2 * (agrees & ~right).sum() >= (right & ~agrees).sum())
 
     close = list(filter(holds_its_own, joins))

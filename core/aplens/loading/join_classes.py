@@ -9,7 +9,7 @@ import numpy as np
 from aplens._util import words
 from aplens._util.arrays import Ints
 from aplens._util.errors import InputError
-from aplens.data.dataset import Classes, Key
+from aplens.data import Classes, Key
 from aplens.formats import coco, text
 from aplens.formats.side import ClassRef, Side, loosely
 from aplens.formats.tables import ANY_CLASS, RUN_LENGTHS
@@ -42,7 +42,7 @@ def possible_joins(truth: Side, results: Side, naming: Naming, shares_ids: bool)
     """Each different way in which the results' classes can be meant."""
     if [ANY_CLASS] in (truth.classes, results.classes):
         nameless, other = (truth, results) if truth.classes == [ANY_CLASS] else (results, truth)
-        if nameless.format != RUN_LENGTHS and len(np.unique(other.label)) > 1:
+        if nameless.format != RUN_LENGTHS and len(np.unique(other.rows.label)) > 1:
             raise InputError(
                 f"{nameless.path}: it has no class column, and the other side has several classes. Add one."
             )
@@ -64,9 +64,10 @@ def _truth_classes(truth: Side, names: Names | None) -> tuple[list[ClassRef], se
     refs = truth.classes
     if names and all(isinstance(ref.id, int) and ref.name is None for ref in refs):
         for code, ref in enumerate(refs):
-            if ref.id not in names and code in truth.label:
+            if ref.id not in names and code in truth.rows.label:
+                row = int(np.argmax(truth.rows.label == code))
                 raise InputError(
-                    f"{truth.place(int(np.argmax(truth.label == code)))}: class {ref.id} is not among the "
+                    f"{truth.place(row)}: class {ref.id} is not among the "
                     f"{len(names)} class names, which count from 0. Give the right list as `names=`."
                 )
         named = [ClassRef(index, name) for index, name in sorted(names.items())]

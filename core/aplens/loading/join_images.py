@@ -10,7 +10,7 @@ from aplens._util import words
 from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.errors import InputError
 from aplens._util.files import picture_stem, without_picture_suffix
-from aplens.data.dataset import Key
+from aplens.data import Key
 from aplens.formats.side import ImageRef, Side, loosely
 
 

@@ -3,11 +3,10 @@
 import gc
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from aplens._util.errors import InputError
 from aplens._util.files import Location, Node, locate, read_text
-from aplens.data.dataset import Dataset, Images, Origin
+from aplens.data import Dataset, Images, Origin
 from aplens.formats import coco, tables
 from aplens.formats.side import Request, Side
 from aplens.geometry.boxes import LAYOUTS
@@ -129,7 +128,7 @@ def load(
     classes = choose_classes(possible_joins(truth, found, naming, shares_ids), reading)
 
     decisions += [*truth.decisions, *found.decisions, *layout_decisions, *joined.decisions, *size_decisions]
-    labelled = replace(reading.objects, label=classes.of_truth[truth.label])
+    labelled = reading.objects.with_columns(label=classes.of_truth[truth.rows.label])
     return Dataset(
         Images(
             tuple(ref.shown if ref.id is None else ref.id for ref in joined.refs),
@@ -140,14 +139,14 @@ def load(
         ),
         classes.classes,
         labelled if listed is None else labelled.take(joined.known[labelled.image]),
-        replace(reading.detections, label=classes.of_results[found.label]),
+        reading.detections.with_columns(label=classes.of_results[found.rows.label]),
         Origin(
             f"{reading.truth.format} with {reading.results.format}" + (", as masks" if masks else ""),
             tuple(filter(None, [*decisions, classes.decision])),
             truth.filled,
             pictures,
             unlabelled=tuple(joined.unlabelled),
-            scored=found.score is not None or not len(found.image),
+            scored=found.scored or not len(found.rows),
         ),
     )
 
@@ -185,9 +184,9 @@ def _require_roles(truth: Side, results: Side, need_scores: bool) -> None:
         raise InputError(
             f"{truth.path}: the ground truth holds no images. Check the path, and any image list."
         )
-    if results.score is not None or not len(results.image):
+    if results.scored or not len(results.rows):
         return
-    if truth.score is not None:
+    if truth.scored:
         raise InputError(
             f"{truth.path} has scores and {results.path} has none, so they look swapped. "
             "Give the ground truth first, and then the results."

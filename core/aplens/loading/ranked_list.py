@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from aplens._util import limits, words
 from aplens._util.errors import InputError
-from aplens.data.dataset import Classes, Dataset, Detections, Images, Objects, Origin
+from aplens.data import Classes, Dataset, Images, Instances, Origin
+from aplens.geometry import Boxes
 
 _BOX = np.array([10.0, 10.0, 100.0, 100.0])
 
@@ -37,11 +38,11 @@ def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None
 
     # Each detection has an image of its own, so that no cap or tie rule can disturb the list.
     images = len(hit) + objects - int(hit.sum())
-    home = np.concatenate([np.flatnonzero(hit), np.arange(len(hit), images)])
+    image = np.concatenate([np.flatnonzero(hit), np.arange(len(hit), images)])
     return Dataset(
         Images.plain(list(range(1, images + 1)), np.full((images, 2), 120.0)),
         Classes.single(),
-        Objects.plain(home, np.zeros(objects, int), np.tile(_BOX, (objects, 1))),
-        Detections.plain(np.arange(len(hit)), np.zeros(len(hit), int), np.tile(_BOX, (len(hit), 1)), score),
+        Instances.of(Boxes(np.tile(_BOX, (objects, 1))), image=image),
+        Instances.of(Boxes(np.tile(_BOX, (len(hit), 1))), image=np.arange(len(hit)), score=score),
         Origin("A ranked list", ranking=True),
     )

@@ -179,8 +179,6 @@ RULES = {
     ),
 }
 
-NOT_FOR_MASKS = {"pixels": "The +1 pixel convention means nothing for masks, so it is not applied."}
-
 
 def describe(rule: str, value: Any) -> str:
     """A rule's value in words."""

@@ -12,6 +12,7 @@ import streamlit as st
 from aplens import PROTOCOLS, Dataset, Finding, Protocol
 from aplens._util.caching import cached
 from aplens.checks import apply_repairs
+from aplens.geometry import Masks
 from aplens.loading.pictures import Pictures
 from aplens_dashboard.app.panel import forget_panels
 from aplens_dashboard.sources import Source
@@ -44,6 +45,11 @@ class Session:
     @property
     def data(self) -> Dataset:
         return self.history[self.run_name][-1]
+
+    @property
+    def shows_masks(self) -> bool:
+        """The position of the Masks switch."""
+        return self.data.geometry is Masks
 
     @property
     def protocols(self) -> dict[str, Protocol]:

@@ -9,18 +9,16 @@ import numpy as np
 from markupsafe import Markup
 
 from aplens._util.arrays import Floats
-from aplens.data.dataset import Dataset, Rows
-from aplens.geometry.masks import Masks
+from aplens.data import Dataset, Instances
 from aplens.loading.pictures import Pictures
 from aplens_dashboard.markup import tag
 
 _LONGEST = 900
-_MOST_RUNS = 20_000
 _VIEW_ASPECT = 1.9
 
 
 class Mark(NamedTuple):
-    rows: Rows
+    rows: Instances
     row: int
     colour: str
     dashed: bool = False
@@ -28,7 +26,7 @@ class Mark(NamedTuple):
 
     @property
     def box(self) -> Floats:
-        return np.asarray((self.rows.box if self.rows.masks is None else self.rows.masks.box)[self.row])
+        return np.asarray(self.rows.geometry.bounds[self.row])
 
 
 def scene(
@@ -46,10 +44,10 @@ def scene(
         href = "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
         parts.append(tag("image", href=href, width=size[0], height=size[1], preserveAspectRatio="none"))
     for mark in marks:
-        if mark.rows.masks is not None and not mark.faint:
-            parts.append(tag("path", d=_mask_path(mark.rows.masks, mark.row), fill=mark.colour, opacity=0.5))
-        x, y, w, h = mark.box * scale
-        outline = f"M{x:g} {y:g}h{w:g}v{h:g}h{-w:g}z"
+        stroked, filled = mark.rows.geometry.outline(mark.row)
+        if filled and not mark.faint:
+            parts.append(tag("path", d=_path(filled, scale), fill=mark.colour, opacity=0.5))
+        outline = _path(stroked, scale)
         kind = "faint" if mark.faint else "dashed" if mark.dashed else "solid"
         if not mark.faint:
             parts.append(tag("path.ap-halo", d=outline))
@@ -67,13 +65,13 @@ def scene(
 
 def _canvas(data: Dataset, image: int, marks: Sequence[Mark], pictures: Pictures | None) -> Floats:
     known = [data.images.size[image], pictures.size(data.images.names[image]) if pictures else None]
-    known += [mark.rows.masks.size[mark.row, ::-1] for mark in marks if mark.rows.masks is not None]
+    known += [mark.rows.geometry.image_size[mark.row] for mark in marks[:1]]
     for size in known:
         if size is not None and not np.isnan(size).any():
             return np.array(size, float)
     if data.images.relative[image]:
         return np.array([640.0, 480.0])
-    boxes = np.vstack([rows.box[rows.image == image] for rows in (data.objects, data.detections)])
+    boxes = np.vstack([rows.geometry.bounds[rows.image == image] for rows in (data.objects, data.detections)])
     return np.asarray((boxes[:, :2] + boxes[:, 2:]).max(axis=0, initial=10) * 1.03)
 
 
@@ -85,14 +83,8 @@ def _around(boxes: Floats, size: Floats) -> tuple[float, ...]:
     return *np.clip((low + high - extent) / 2, 0, size - extent), *extent
 
 
-def _mask_path(masks: Masks, row: int) -> str:
-    """A strip one pixel wide for each run, without decoding the mask."""
-    height, edges = int(masks.size[row, 0]), np.cumsum(masks.runs(row)[:_MOST_RUNS]).tolist()
-    strips = []
-    for begin, end in zip(edges[::2], edges[1::2], strict=False):
-        (left, top), (right, bottom) = divmod(begin, height), divmod(end, height)
-        if left == right:
-            strips.append(f"M{left} {top}h1V{bottom}h-1z")
-        else:
-            strips.append(f"M{left} {top}h1V0H{right + 1}V{bottom}h-1V{height}H{left}z")
-    return "".join(strips)
+def _path(polygons: Sequence[Floats], scale: Floats) -> str:
+    return "".join(
+        "M" + " ".join(f"{value:g}" for value in (polygon * scale[:2]).ravel().tolist()) + "z"
+        for polygon in polygons
+    )

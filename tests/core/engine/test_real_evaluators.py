@@ -42,7 +42,7 @@ def test_recorded_numbers(case):
 
 
 def assert_same_as_pycocotools(truth, results, protocol, masks=False):
-    stats = run_pycocotools(*copy.deepcopy((truth, results)), masks).stats
+    stats = run_pycocotools(*copy.deepcopy((truth, results)), "segm" if masks else "bbox").stats
     ours = aplens.evaluate(load(truth, results, masks=masks), protocol).summary
     np.testing.assert_allclose(list(ours.values()), np.where(stats < 0, np.nan, stats), rtol=0, atol=1e-12)
 
@@ -82,7 +82,7 @@ def test_dense_images(seed):
 def test_any_cap_has_figures_where_pycocotools_prints_minus_one(cap):
     truth, results = awkward_pair(5)
     results += [row | {"score": row["score"] / 2} for row in results * 3]
-    precision = run_pycocotools(*copy.deepcopy((truth, results)), False, cap).eval["precision"][
+    precision = run_pycocotools(*copy.deepcopy((truth, results)), "bbox", cap).eval["precision"][
         :, :, :, 0, -1
     ]
     summary = aplens.evaluate(load(truth, results), replace(aplens.PROTOCOLS["coco"], cap=cap)).summary

@@ -6,22 +6,31 @@ from pycocotools import mask as coco_mask
 
 import aplens
 from aplens import InputError
-from aplens.geometry.masks import Masks, encode_arrays
+from aplens.geometry import Masks
 from tests.simulate import HEIGHT, WIDTH, in_memory, load, one_image
 
 BOX = [10, 10, 20, 20]
 SQUARE = [[10, 10, 30, 10, 30, 30, 10, 30]]
 
 
+def strings(masks):
+    return [rle["counts"] for rle in masks.to_coco()["segmentation"]]
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_areas_boxes_and_runs_agree_with_the_pixels(seed):
     rng = np.random.default_rng(seed)
     stack = rng.random((6, rng.integers(1, 9), rng.integers(1, 9))) < rng.random((6, 1, 1)) ** 2
-    masks = encode_arrays(stack, "masks")
+    masks = Masks.from_arrays(stack, "masks")
     assert masks.area.tolist() == stack.sum(axis=(1, 2)).tolist()
-    assert masks.box.tolist() == coco_mask.toBbox(masks.rles(np.arange(6))).tolist()
-    runs = masks.runs(0)
-    assert np.repeat(np.arange(len(runs)) % 2, runs).tolist() == stack[0].ravel("F").tolist()
+    theirs = coco_mask.encode(np.asfortranarray(stack.transpose(1, 2, 0), np.uint8))
+    assert masks.bounds.tolist() == coco_mask.toBbox(theirs).tolist()
+    assert strings(masks) == [rle["counts"].decode() for rle in theirs]
+    for row, pixels in enumerate(stack):
+        drawn = np.zeros(pixels.shape, int)
+        for (left, top), _, (right, bottom), _ in np.array(masks.outline(row).filled, int):
+            drawn[top:bottom, left:right] += 1
+        assert drawn.tolist() == pixels.tolist()
 
 
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])
@@ -54,14 +63,15 @@ def test_bad_masks(segmentation, message):
 
 def test_a_damaged_string_is_refused_or_sound():
     rng = random.Random(0)
-    sound, refused = encode_arrays(np.random.default_rng(0).random((1, 30, 30)) < 0.3, "").counts[0], 0
+    sound, refused = Masks.from_arrays(np.random.default_rng(0).random((1, 30, 30)) < 0.3, ""), 0
+    (sound,) = strings(sound)
     for _ in range(500):
         at = rng.randrange(len(sound))
         text = (
             sound[:at] + rng.choice(["", "o" * 9, "é", "\0", chr(rng.randrange(40, 120))]) + sound[at + 1 :]
         )
         try:
-            masks = Masks.checked([text], [(30, 30)], str)
+            masks = Masks.from_compressed([text], [(30, 30)], str)
         except InputError:
             refused += 1
         else:
@@ -120,4 +130,4 @@ def test_touching_runs_are_one_run():
         coco_mask.frPyObjects({"size": [5, 5], "counts": c}, 5, 5)["counts"].decode()
         for c in ([0, 5, 0, 5, 15], [0, 10, 15])
     )
-    assert Masks.checked([split], [(5, 5)], str).counts[0] == whole
+    assert strings(Masks.from_compressed([split], [(5, 5)], str)) == [whole]

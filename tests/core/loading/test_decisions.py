@@ -89,7 +89,7 @@ def test_without_sizes_only_pixel_rules_are_undefined(tmp_path):
 
 def test_polygon_rows_and_box_rows_mix(tmp_path):
     files = {"labels/a.txt": LABEL + "0 0.1 0.2 0.6 0.2 0.3 0.6\n", "p.json": predictions({})}
-    assert load_files(tmp_path, files, sizes="100x100").objects.box.round(9).tolist() == [BOX, BOX]
+    assert load_files(tmp_path, files, sizes="100x100").objects.geometry.box.round(9).tolist() == [BOX, BOX]
 
 
 def test_dots_and_zeros_in_names(tmp_path):

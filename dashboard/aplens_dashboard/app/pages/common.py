@@ -108,8 +108,8 @@ def header(session: Session, text: str, sentence: str, protocol: str | None = "P
         if protocol:
             protocol_box(session, protocol, 190)
         hint = "Measure overlap between instance masks, not boxes."
-        wanted = bound(st.toggle, "masks", session.data.has_masks, _ask_for_masks, "Masks", help=hint)
-    if (wanted := st.session_state.pop("masks wanted", wanted)) != session.data.has_masks:
+        wanted = bound(st.toggle, "masks", session.shows_masks, _ask_for_masks, "Masks", help=hint)
+    if (wanted := st.session_state.pop("masks wanted", wanted)) != session.shows_masks:
         try:
             with progress_bar():
                 session.open(session.source.with_options(masks=wanted))

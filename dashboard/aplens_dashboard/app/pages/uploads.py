@@ -116,7 +116,7 @@ def _source(session: Session, files: Mapping[str, bytes]) -> Source | None:
         truth = by_name[
             st.selectbox("Which is the ground truth?", by_name, truths.index(truth), on_change=_reload)
         ]
-    options = {"masks": True} if session.data.has_masks and str(truth) == str(loaded.truth) else {}
+    options = {"masks": True} if session.shows_masks and str(truth) == str(loaded.truth) else {}
     return Source(f"Uploaded {truth.name}", truth, _chosen_runs(runs), options)
 
 

@@ -1,7 +1,6 @@
 """What a step of the Learn page is made of."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +8,10 @@ from markupsafe import Markup
 
 import aplens
 from aplens import Curve, Dataset, Protocol
-from aplens.data.dataset import Detections, Objects
+from aplens.data import Instances
 from aplens.engine import reasons
 from aplens.engine.evaluation import verdicts_of
+from aplens.geometry import Boxes
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import Spec, chart, faded, line, note
 from aplens_dashboard.markup import tag
@@ -52,11 +52,9 @@ def curve_of(correct: Sequence[bool], objects: int) -> Curve:
 
 def one_image(objects: Sequence[Box], detections: Sequence[Box], difficult: Sequence[bool] = ()) -> Dataset:
     """The detections are given best score first."""
-    first, second = np.zeros(len(objects), int), np.zeros(len(detections), int)
-    truth = Objects.plain(first, first, np.array(objects, float))
     return Dataset.of_one_image(
-        replace(truth, difficult=np.array(difficult or [False] * len(objects))),
-        Detections.plain(second, second, np.array(detections, float), 0.9 - 0.1 * np.arange(len(detections))),
+        Instances.of(Boxes(np.array(objects, float)), difficult=difficult or None),
+        Instances.of(Boxes(np.array(detections, float)), score=0.9 - 0.1 * np.arange(len(detections))),
     )
 
 
@@ -81,9 +79,9 @@ def boxes_figure(data: Dataset, rules: Protocol, width: float, height: float) ->
             )
         )
 
-    for box, difficult in zip(data.objects.box.tolist(), data.objects.difficult, strict=True):
+    for box, difficult in zip(data.objects.geometry.box.tolist(), data.objects.difficult, strict=True):
         draw(box, "difficult object" if difficult else "object", style.BLUE, "dash", False)
-    for row, box in enumerate(data.detections.box.tolist()):
+    for row, box in enumerate(data.detections.geometry.box.tolist()):
         verdict = reasons.VERDICTS[verdicts.verdict[row]]
         draw(
             box,

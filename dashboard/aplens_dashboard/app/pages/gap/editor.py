@@ -7,9 +7,10 @@ from typing import Any
 import streamlit as st
 
 from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol, explain
-from aplens.formats.side import as_key, number
+from aplens.data import as_key
+from aplens.formats.side import number
 from aplens.protocols.protocol import parse_thresholds
-from aplens.protocols.rules import NOT_FOR_MASKS, describe
+from aplens.protocols.rules import describe
 from aplens_dashboard.app.pages import common
 from aplens_dashboard.app.pages.gap.bridge import show_step, show_waterfall
 from aplens_dashboard.app.session import CUSTOM, Session
@@ -64,8 +65,9 @@ def _controls(session: Session, rules: Protocol) -> None:
         label: str = "",
         **kwargs: Any,
     ) -> None:
-        idle = session.data.has_masks and name in NOT_FOR_MASKS
-        hint = NOT_FOR_MASKS[name] if idle else RULES[name].sentence
+        fixed = session.data.geometry.fixed_rules.get(name)
+        idle = fixed is not None and bool(fixed.note)
+        hint = fixed.note if fixed and idle else RULES[name].sentence
         label = label or RULES[name].title
         with next(cells):
             common.bound(

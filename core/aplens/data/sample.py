@@ -1,20 +1,19 @@
 """Quick evidence on how well two sides fit, with classes ignored. It settles readings and finds mistakes."""
 
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 
-from aplens._util.arrays import Floats, Ints, best_rows, pick, present
-from aplens.data.dataset import Detections, Objects
-from aplens.engine.overlap import Overlaps, PairFinder
-from aplens.engine.select import group_starts
+from aplens._util.arrays import Floats, Ints, best_rows, group_starts, pick, present
+from aplens.data.instances import Instances
+from aplens.geometry import Overlaps
+from aplens.geometry.box_index import BoxIndex, measure_boxes
 
 
-class Probe:
-    """A seeded sample of the images that both sides have, with their best-scoring detections."""
+class OverlapSample:
+    """A seeded sample of the images that both sides have, with their best-scoring detections, as boxes."""
 
-    def __init__(self, objects: Objects, detections: Detections, images: int, most_objects: int) -> None:
+    def __init__(self, objects: Instances, detections: Instances, images: int, most_objects: int) -> None:
         per_image = np.bincount(objects.image[~objects.crowd], minlength=images)
         shared = np.flatnonzero((per_image > 0) & present(detections.image, images))
         shared = np.random.default_rng(0).permutation(shared)
@@ -24,30 +23,35 @@ class Probe:
 
         rows = np.flatnonzero(chosen[detections.image])
         rows = rows[np.lexsort((-detections.score[rows], detections.image[rows]))]
-        home = detections.image[rows]
-        place = np.arange(len(rows)) - group_starts(home, images)[home]
+        image = detections.image[rows]
+        place = np.arange(len(rows)) - group_starts(image, images)[image]
         # A long tail of weak guesses covers anything by chance.
-        self.detections = detections.take(rows[place < 3 * per_image[home] + 3])
+        self.detections = detections.as_bounds().take(rows[place < 3 * per_image[image] + 3])
         kept = np.flatnonzero(chosen[objects.image] & ~objects.crowd)
-        self.objects = objects.take(np.sort(np.random.default_rng(0).permutation(kept)[: 2 * most_objects]))
+        kept = np.sort(np.random.default_rng(0).permutation(kept)[: 2 * most_objects])
+        self.objects = objects.as_bounds().take(kept)
         self._images = images
-        self._finder = PairFinder(self.objects, self.objects.box, images, any_class=True)
+        self._index = self._indexed(self.objects.geometry.box)
+
+    def _indexed(self, box: Floats) -> BoxIndex:
+        return BoxIndex(box, self.objects.groups(any_class=True), self._images, self.objects.difficult)
 
     def pairs(
         self, box: Floats | None = None, object_box: Floats | None = None, floor: float = 0.5
     ) -> Overlaps:
-        box = self.detections.box if box is None else box
-        finder = (
-            self._finder if object_box is None else PairFinder(self.objects, object_box, self._images, True)
-        )
-        return finder.pairs(self.detections, box, floor)
+        """`box` and `object_box` stand in for either side's own boxes."""
+        index = self._index if object_box is None else self._indexed(object_box)
+        box = self.detections.geometry.box if box is None else box
+        object_box = self.objects.geometry.box if object_box is None else object_box
+        pairs = index.pairs(box, self.detections.groups(any_class=True), floor)
+        return measure_boxes(box, object_box, pairs, self.objects.difficult, inclusive=False)
 
-    def elsewhere(self, shift: int = 1) -> "Probe":
+    def elsewhere(self, shift: int = 1) -> "OverlapSample":
         """The same detections, each on another image of the sample: how well they fit by chance."""
         other = np.arange(self._images)
         other[self.image] = np.roll(self.image, shift)
         moved = copy(self)
-        moved.detections = replace(self.detections, image=other[self.detections.image])
+        moved.detections = self.detections.with_columns(image=other[self.detections.image])
         return moved
 
     def fit(self, box: Floats | None = None, object_box: Floats | None = None) -> float:

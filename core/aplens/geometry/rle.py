@@ -1,0 +1,139 @@
+"""COCO's compressed run lengths: read into flat runs, written from them, and made from other shapes.
+
+Runs go down each column and then across, and start with background. pycocotools rasterises polygons and
+arrays. Its C code trusts its input, so everything is validated here first.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as coco_mask
+
+from aplens._util import limits
+from aplens._util.arrays import Ints, offsets, read_only
+from aplens._util.compiled import compiled
+
+Size = tuple[int, int]  # height, width: the order that COCO writes
+Runs: TypeAlias = NDArray[np.int32]
+
+
+class MaskError(ValueError):
+    """A mask that cannot be used. Whoever catches it knows the file and the row."""
+
+
+def decompress(strings: Sequence[str]) -> tuple[Runs, Ints]:
+    """All runs end to end, and where each mask's start. A malformed string gets no runs."""
+    text = "".join(strings)
+    if not text.isascii():
+        return decompress([string if string.isascii() else "" for string in strings])
+    start = offsets(np.fromiter(map(len, strings), np.int64, len(strings)))
+    return _decompress(np.frombuffer(text.encode(), np.uint8), start)
+
+
+@compiled
+def _decompress(text: NDArray[np.uint8], text_start: Ints) -> tuple[Runs, Ints]:
+    """A character holds five bits of a signed number and a "more follows" bit. From the fourth run on,
+    the number is the difference from the run two places back.
+    """
+    runs, start, end = np.empty(len(text), np.int32), np.zeros(len(text_start), np.int64), 0
+    for row in range(len(text_start) - 1):
+        read, two_back, one_back, value, shift, pixels, is_sound = 0, 0, 0, 0, 0, 0, True
+        for character in text[text_start[row] : text_start[row + 1]]:
+            bits = int(np.int64(character)) - 48
+            is_sound &= (bits >= 0) & (bits < 64) & (shift <= 30)
+            value |= (bits & 31) << (shift & 63)
+            shift += 5
+            if bits & 32:
+                continue
+            value -= (bits & 16) << ((shift - 4) & 63)
+            value += two_back if read > 2 else 0
+            pixels += value
+            is_sound &= (value >= 0) & (pixels <= limits.MASK_PIXELS)
+            # An empty run joins its neighbours: pycocotools stops intersecting where it meets two.
+            if read and (end - start[row]) % 2 != read % 2:
+                runs[end - 1] += value
+            elif value or not read:
+                runs[end] = value
+                end += 1
+            read, two_back, one_back, value, shift = read + 1, one_back, value, 0, 0
+        end = start[row + 1] = end if is_sound and not shift else start[row]
+    return runs[:end], start
+
+
+def compress(runs: Runs, start: Ints) -> list[str]:
+    """The reverse of `decompress`."""
+    characters, text_start = _compress(runs, start)
+    text = characters.tobytes().decode()
+    return [text[begin:end] for begin, end in pairwise(text_start.tolist())]
+
+
+@compiled
+def _compress(runs: Runs, start: Ints) -> tuple[NDArray[np.uint8], Ints]:
+    text, text_start, end = np.empty(7 * len(runs), np.uint8), np.zeros(len(start), np.int64), 0
+    for row in range(len(start) - 1):
+        for k in range(start[row], start[row + 1]):
+            value = np.int64(runs[k]) - (runs[k - 2] if k - start[row] > 2 else 0)
+            more = True
+            while more:
+                bits, value = value & 31, value >> 5
+                more = value != (-1 if bits & 16 else 0)
+                text[end] = 48 + bits + 32 * more
+                end += 1
+        text_start[row + 1] = end
+    return text[:end], text_start
+
+
+def _check_size(size: Size) -> None:
+    height, width = size
+    if min(size) < 1 or height * width > limits.MASK_PIXELS:
+        raise MaskError(
+            f"a mask of {width}x{height} is outside the limits of 1 to {limits.MASK_PIXELS:,} pixels"
+        )
+
+
+def _text(rle: Any) -> str:
+    return str(rle["counts"], "ascii")
+
+
+def encode_polygons(polygons: Sequence[Sequence[float]], size: Size) -> str:
+    """Flat x, y lists in pixels, as one mask."""
+    _check_size(size)
+    reach = min(4 * max(size) + 1000, 10**6)  # rasterising takes memory for every pixel of the outline
+    for polygon in polygons:
+        if len(polygon) < 6 or len(polygon) % 2:
+            raise MaskError(f"a polygon needs three or more x, y points, and this has {len(polygon)} numbers")
+        if not -reach <= min(polygon) <= max(polygon) <= reach:
+            raise MaskError(f"a polygon reaches far outside its {size[1]}x{size[0]} image")
+    rasterise: Any = coco_mask.frPyObjects
+    parts = rasterise(list(polygons), *size)
+    return _text(parts[0] if len(parts) == 1 else coco_mask.merge(parts))
+
+
+def encode_runs(runs: Sequence[int], size: Size) -> str:
+    """Uncompressed run lengths, down each column and then across, starting with background."""
+    _check_size(size)
+    if min(runs, default=0) < 0 or sum(runs) != size[0] * size[1]:
+        raise MaskError(f"the run lengths do not add up to a mask of {size[1]}x{size[0]} pixels")
+    return compress(read_only(np.array(runs, np.int32)), read_only(np.array([0, len(runs)])))[0]
+
+
+def encode_spans(spans: Ints, size: Size, by_row: bool) -> str:
+    """Kaggle's (n, 2) `start, length` pairs, which count pixels from 1."""
+    _check_size(size)
+    spans = spans[np.argsort(spans[:, 0])]
+    edges = np.stack([spans[:, 0] - 1, spans[:, 0] - 1 + spans[:, 1]], axis=1).ravel()
+    runs = np.diff(edges, prepend=0, append=size[0] * size[1])
+    if (runs < 0).any():
+        raise MaskError(f"the runs overlap, or do not fit an image of {size[1]}x{size[0]} pixels")
+    if not by_row:
+        return encode_runs(runs.tolist(), size)
+    return encode_array(np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(size))
+
+
+def encode_array(mask: NDArray[Any]) -> str:
+    """An (H, W) array of any dtype and memory order. A pixel over 0.5 is part of the mask."""
+    _check_size((mask.shape[0], mask.shape[1]))
+    return _text(coco_mask.encode(np.asfortranarray(mask > 0.5).view(np.uint8)))
