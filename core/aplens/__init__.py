@@ -9,14 +9,14 @@ from aplens.analysis.error_types import error_types
 from aplens.analysis.explain import Bridge, explain
 from aplens.analysis.identify import identify
 from aplens.analysis.operating import OperatingPoints
+from aplens.analysis.readings import compute_ap
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
 from aplens.data.dataset import Dataset
-from aplens.engine.curve import Curve
-from aplens.engine.evaluation import Evaluation, evaluate
-from aplens.engine.integrate import compute_ap
+from aplens.engine import Evaluation, Matches, Reason, Verdict, evaluate
 from aplens.loading.load import load
 from aplens.loading.ranked_list import from_ranking
+from aplens.metrics import Curve
 from aplens.protocols.presets import PRESETS, PROTOCOLS
 from aplens.protocols.protocol import Cap, Protocol
 from aplens.protocols.rules import RULES
@@ -34,9 +34,12 @@ __all__ = [
     "Evaluator",
     "Finding",
     "InputError",
+    "Matches",
     "OperatingPoints",
     "Protocol",
+    "Reason",
     "Sweep",
+    "Verdict",
     "check",
     "compare",
     "compute_ap",

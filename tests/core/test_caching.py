@@ -17,6 +17,7 @@ CALLS = {
     "evaluate": aplens.evaluate,
     "curve": lambda data: aplens.evaluate(data).curve("dog"),
     "matches": lambda data: aplens.evaluate(data).matches("dog"),
+    "matches_at": lambda data: aplens.evaluate(data).matches_at(0.5),
     "sweep": aplens.sweep,
     "error types": aplens.error_types,
     "explain": lambda data: aplens.explain(data, "voc2007", "coco"),

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from aplens._util.compiled import compiled
+
 Array = TypeVar("Array", bound=NDArray[Any])
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -57,12 +59,15 @@ def ends_of_runs(values: NDArray[Any]) -> Flags:
 
 def best_rows(group: Ints, value: Floats, groups: int) -> Ints:
     """For each group, the first row that holds its highest value, or -1 if it has no row."""
-    highest = np.full(groups, -np.inf)
-    np.maximum.at(highest, group, value)
-    rows = np.flatnonzero(value == highest[group])
-    best = np.full(groups, len(group))
-    np.minimum.at(best, group[rows], rows)
-    best[best == len(group)] = -1
+    return _best_rows(read_only(np.asarray(group, np.int64)), read_only(value), groups)
+
+
+@compiled
+def _best_rows(group: Ints, value: Floats, groups: int) -> Ints:
+    best = np.full(groups, -1)
+    for row in range(len(group)):
+        if best[group[row]] < 0 or value[row] > value[best[group[row]]]:
+            best[group[row]] = row
     return best
 
 

@@ -1,7 +1,7 @@
 """Results that are computed once and handed to every caller, and so must be read-only."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from functools import cached_property, wraps
 from threading import Lock
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -23,9 +23,9 @@ def frozen(value: Result) -> Result:
     elif isinstance(value, tuple) and value and not isinstance(value[0], str):  # a tuple of names can be long
         for part in value:
             frozen(part)
-    elif is_dataclass(value):
-        for field in fields(value):
-            frozen(getattr(value, field.name))
+    elif is_dataclass(value) and type(value).__eq__ is object.__eq__:  # one that compares by value has none
+        for part in vars(value).values():
+            frozen(part)
     return value
 
 

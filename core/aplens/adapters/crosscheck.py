@@ -13,7 +13,7 @@ from pycocotools.cocoeval import COCOeval
 from aplens._util.errors import InputError
 from aplens.adapters.export import to_coco
 from aplens.data import NO_ID, Dataset
-from aplens.engine.evaluation import evaluate
+from aplens.engine import evaluate
 
 AGREES_WITHIN = 1e-12
 _one_at_a_time = Lock()  # standard output belongs to the whole process

@@ -15,7 +15,7 @@ from aplens.adapters.export import save_coco
 from aplens.analysis.sweep import Sweep, sweep
 from aplens.data import Classes, Dataset, Images, Instances, Key, Origin, as_key
 from aplens.data.instances import require_one_size
-from aplens.engine.evaluation import Evaluation, evaluate
+from aplens.engine import Evaluation, evaluate
 from aplens.geometry import Boxes, Geometry, Masks
 from aplens.geometry.boxes import box_area, to_xywh
 from aplens.protocols.presets import resolve

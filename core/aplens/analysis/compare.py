@@ -11,8 +11,7 @@ from aplens._util.errors import InputError
 from aplens._util.progress import tracked
 from aplens._util.threads import in_parallel
 from aplens.data import Dataset, Key
-from aplens.engine.evaluation import Evaluation, evaluate
-from aplens.engine.resample import Resampler
+from aplens.engine import Evaluation, evaluate
 from aplens.protocols.presets import PROTOCOLS
 from aplens.protocols.protocol import IoU, Protocol
 
@@ -97,12 +96,11 @@ def compare(
         )
         for im in (data_a.images, data_b.images)
     ]
-    first, second = Resampler(data_a, a.protocol), Resampler(data_b, b.protocol)
 
     def difference(sample: int) -> float:
         drawn = np.random.default_rng([seed, sample]).integers(len(position), size=len(position))
         copies = np.bincount(drawn, minlength=len(position))
-        return second.map(copies[slots[1]]) - first.map(copies[slots[0]])
+        return b.resampled_map(copies[slots[1]]) - a.resampled_map(copies[slots[0]])
 
     deltas: list[float] = []
     for begin in tracked(range(0, samples, _BATCH), "Resampling images"):

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from aplens._util.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick, read_only
+from aplens._util.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick
 from aplens._util.caching import cached
 from aplens.data import Dataset
-from aplens.engine import reasons, select
-from aplens.engine.contest import Tally
-from aplens.engine.evaluation import evaluate, verdicts_of
-from aplens.engine.overlap import BACKGROUND_IOU, across_classes
-from aplens.engine.verdicts import Verdicts
+from aplens.data.ranking import by_score
+from aplens.engine import BACKGROUND_IOU, Matches, Verdict, evaluate
 from aplens.protocols.presets import PROTOCOLS
 
 KINDS = {
@@ -43,7 +40,7 @@ class ErrorTypes:
     def rows(self, kind: int, label: int | None = None) -> Ints:
         """The detections with this kind of error or, for MISSED, the objects.
 
-        A wrong class costs two classes: the one that was said, and the one that was there.
+        A wrong class costs two classes: the one that was predicted, and the one that was there.
         """
         rows = np.flatnonzero(self.missed if kind == MISSED else self.kind == kind)
         if label is None:
@@ -81,39 +78,31 @@ def error_types(data: Dataset, iou: float = 0.5) -> ErrorTypes:
 
 @cached(keep=2)
 def _error_types(data: Dataset, iou: float) -> ErrorTypes:
-    verdicts, found, classes = verdicts_of(data, TIDE, iou), data.detections, len(data.classes)
-    kind, partner = _classify(data, verdicts, iou)
+    result = evaluate(data, TIDE, iou)
+    matches, detections = result.matches_at(), data.detections
+    kind, partner = _classify(matches)
 
     # Of the errors that could become a true positive on one free object, only the best-scoring one does.
-    order = select.by_score(data, True)
-    free = (verdicts.role == select.NORMAL) & (verdicts.taken_by < 0)
-    hopeful = order[np.isin(kind, (WRONG_CLASS, LOCALISATION))[order]]
-    hopeful = hopeful[free[partner[hopeful]]]
-    rescuer = pick(hopeful, best_rows(partner[hopeful], found.score[hopeful], len(free)), -1)
-    missed = free & (rescuer < 0)
-    rescuers = rescuer[rescuer >= 0]
-    missed_counts = np.bincount(data.objects.label[missed], minlength=classes)
+    order = by_score(data, True)
+    free = matches.counted_objects & (matches.taken_by < 0)
+    fixable = order[((kind == WRONG_CLASS) | (kind == LOCALISATION))[order]]
+    fixable = fixable[free[partner[fixable]]]
+    finder = pick(fixable, best_rows(partner[fixable], detections.score[fixable], len(free)), -1)
+    missed, finders = free & (finder < 0), finder[finder >= 0]
 
-    fixed = np.empty((len(KINDS), classes))
-    for fix in range(len(KINDS)):
-        reason = np.where(kind == fix, np.int8(reasons.FIRST_IGNORED), verdicts.reason)
-        label, turned = found.label.copy(), rescuers[kind[rescuers] == fix]
-        reason[turned], label[turned] = reasons.HIT, data.objects.label[partner[turned]]
-        moves = fix == WRONG_CLASS
-        ranked, start = (
-            select.by_label(order, read_only(label), classes) if moves else (verdicts.ranked, verdicts.start)
-        )
-        objects = verdicts.objects - missed_counts * (fix == MISSED)
-        tally = Tally.of_all_rows(TIDE, start, objects, data.classes.declared)
-        fixed[fix] = tally.score(reason[ranked]).ap
+    def ap_without(error: int) -> Floats:
+        own = finders[kind[finders] == error]
+        return matches.ap_if(kind == error, own, partner[own], missed & (error == MISSED))
 
-    ap = evaluate(data, TIDE, iou).ap
-    return ErrorTypes(kind, partner, missed, ap, fixed, found.label, data.objects.label, data.classes.labels)
+    fixed = np.array([ap_without(error) for error in range(len(KINDS))])
+    return ErrorTypes(
+        kind, partner, missed, result.ap, fixed, detections.label, data.objects.label, data.classes.labels
+    )
 
 
-def _classify(data: Dataset, verdicts: Verdicts, iou: float) -> tuple[Ints, Ints]:
-    pairs = across_classes(data, TIDE, iou)
-    pairs = pairs.take(verdicts.role[pairs.object] == select.NORMAL)
+def _classify(matches: Matches) -> tuple[Ints, Ints]:
+    data, iou, pairs = matches.data, matches.threshold, matches.overlaps_across_classes
+    pairs = pairs.take(matches.counted_objects[pairs.object])
     same = data.detections.label[pairs.detection] == data.objects.label[pairs.object]
 
     def nearest(rows: Flags) -> tuple[Floats, Ints]:
@@ -123,7 +112,7 @@ def _classify(data: Dataset, verdicts: Verdicts, iou: float) -> tuple[Ints, Ints
 
     (own_iou, own), (other_iou, other) = nearest(same), nearest(~same)
     tests = {
-        NO_ERROR: (verdicts.reason == reasons.HIT) | (verdicts.reason >= reasons.FIRST_LEFT_OUT),
+        NO_ERROR: matches.having(Verdict.TP, Verdict.LEFT_OUT),
         LOCALISATION: (own_iou >= BACKGROUND_IOU) & (own_iou <= iou),
         WRONG_CLASS: other_iou >= iou,
         DUPLICATE: own_iou >= iou,

@@ -1,6 +1,7 @@
 """The gap between two protocols, one rule at a time."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,7 @@ from aplens._util import words
 from aplens._util.arrays import Ints
 from aplens._util.caching import frozen_property
 from aplens.data import Dataset
-from aplens.engine import reasons
-from aplens.engine.evaluation import Evaluation, evaluate, verdicts_of
-from aplens.engine.verdicts import Verdicts
+from aplens.engine import Evaluation, Matches, Verdict, evaluate
 from aplens.protocols import rules
 from aplens.protocols.presets import resolve
 from aplens.protocols.protocol import IoU, Protocol
@@ -58,7 +57,7 @@ class Step:
 
     @property
     def cause(self) -> str:
-        if "ramp" in self._values and not (self.before.table.recall < 1).any():
+        if "ramp" in self._values and not (self.before.recall_by_threshold < 1).any():
             return rules.RULES[self.rule].cause  # every object is found, so there is no ramp
         return rules.cause(self.rule, *self._values)
 
@@ -69,7 +68,7 @@ class Step:
     def __repr__(self) -> str:
         return f"<Step {self.rule}: {' -> '.join(self.values)}, {self.delta:+.4f}>"
 
-    @property
+    @cached_property
     def classes(self) -> pd.DataFrame:
         """The classes whose AP moved, most first. NaN on one side: the class entered or left the mean."""
         before, after = self.before.ap, self.after.ap
@@ -99,16 +98,17 @@ class Step:
         return (before[int(np.argmax(moved))],) * 2
 
     @property
-    def verdicts(self) -> tuple[Verdicts, Verdicts]:
-        data, (before, after) = self.before.data, self.thresholds
-        return verdicts_of(data, self.before.protocol, before), verdicts_of(data, self.after.protocol, after)
+    def matches(self) -> tuple[Matches, Matches]:
+        """Before and after, at `thresholds`."""
+        before, after = self.thresholds
+        return self.before.matches_at(before), self.after.matches_at(after)
 
     @frozen_property
     def flipped(self) -> Ints:
         """The detections whose verdict changes, at `thresholds`, best score first."""
         if rules.RULES[self.rule].stage not in ("select", "overlap", "match") or np.isnan(self.delta):
             return np.zeros(0, np.int64)
-        before, after = self.verdicts
+        before, after = self.matches
         rows = np.flatnonzero(before.verdict != after.verdict)
         return rows[np.argsort(-self.before.data.detections.score[rows], kind="stable")]
 
@@ -120,8 +120,11 @@ class Step:
             "image": [data.images.names[image] for image in data.detections.image[rows]],
             "score": data.detections.score[rows],
         }
-        for name, side in zip(("before", "after"), self.verdicts if len(rows) else (), strict=False):
-            columns[name] = [f"{reasons.VERDICTS[side.verdict[row]]}: {side.why(data, row)}" for row in rows]
+        for name, side in zip(("before", "after"), self.matches if len(rows) else (), strict=False):
+            columns[name] = [
+                f"{Verdict(code).text}: {why}"
+                for code, why in zip(side.verdict[rows].tolist(), side.reasons(rows), strict=True)
+            ]
         return pd.DataFrame(columns, index=pd.Index(rows, name="detection"))
 
     @property

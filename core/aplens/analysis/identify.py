@@ -14,7 +14,7 @@ from aplens._util.progress import tracked
 from aplens.analysis.sweep import sweep
 from aplens.checks import repaired
 from aplens.data import Dataset
-from aplens.engine.evaluation import evaluate
+from aplens.engine import evaluate
 from aplens.protocols import rules
 from aplens.protocols.presets import PROTOCOLS
 from aplens.protocols.protocol import COCO_THRESHOLDS, Cap, Protocol
@@ -48,7 +48,7 @@ class Group:
     map: float
 
 
-class Matches(list[Candidate]):
+class Identification(list[Candidate]):
     """The candidates that give the typed number, best first. Empty if none does."""
 
     HEADER = ("Evaluator", "IoU", "Change", "mAP")
@@ -89,7 +89,7 @@ class Matches(list[Candidate]):
         )
 
 
-def identify(data: Dataset, number: str | float) -> Matches:
+def identify(data: Dataset, number: str | float) -> Identification:
     """The protocols that give `number` ("48.5", "0.485", "48.5%", "0,485") to the digits typed."""
     value, decimals = _parse(number)
     tolerance = 0.5 * 10.0**-decimals + 1e-12
@@ -102,7 +102,7 @@ def identify(data: Dataset, number: str | float) -> Matches:
     taken = {round(c.map, decimals) for c in rivals if abs(c.map - value) <= window}
     chance = min(1.0, len(taken) * tolerance / window)
     nearest = _grouped(sorted(ranked, key=lambda c: round(abs(c.map - value), 12)))[:3]
-    return Matches(matches, nearest, chance, max(2, decimals - 1))
+    return Identification(matches, nearest, chance, max(2, decimals - 1))
 
 
 def _parse(number: str | float) -> tuple[float, int]:

@@ -5,16 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aplens import metrics
 from aplens._util.arrays import Floats, Ints, ratio
-from aplens._util.caching import cached, frozen_property
-from aplens.data import Dataset
-from aplens.engine import reasons, select
-from aplens.engine.curve import Curve
-from aplens.engine.evaluation import verdicts_of
-from aplens.engine.match import Candidates, match
-from aplens.engine.overlap import across_classes
-from aplens.geometry import Overlaps
-from aplens.protocols.protocol import Protocol
+from aplens._util.caching import frozen_property
+from aplens.engine import Matches, Verdict
+from aplens.metrics import Curve
 
 NOTHING_THERE = -1
 
@@ -29,11 +24,11 @@ class Point(NamedTuple):
 
     @property
     def precision(self) -> float:
-        return float(ratio(self.tp, self.tp + self.fp))
+        return float(metrics.precision(self.tp, self.fp))
 
     @property
     def recall(self) -> float:
-        return float(ratio(self.tp, self.tp + self.fn))
+        return float(metrics.recall(self.tp, self.tp + self.fn))
 
     @property
     def f1(self) -> float:
@@ -91,40 +86,21 @@ class Confusion(NamedTuple):
         )
 
 
-def confusion(data: Dataset, rules: Protocol, iou: float, score: float) -> Confusion:
-    """The diagonal is the true positives. False positives then claim missed objects of other classes."""
-    verdicts, found = verdicts_of(data, rules, iou), data.detections
-    kept = np.flatnonzero((found.score >= score) & (verdicts.reason < reasons.FIRST_IGNORED))
-    partner = np.full(len(found), NOTHING_THERE, np.int32)
-    hits = kept[verdicts.reason[kept] == reasons.HIT]
-    partner[hits] = verdicts.object[hits]
-    missed = verdicts.role <= select.VOID
-    missed[partner[hits]] = False
-
-    pairs = _wrong_class_pairs(data, rules, iou)
-    pairs = pairs.take(found.score[pairs.detection] >= score)
-    first = np.flatnonzero(np.diff(pairs.detection, prepend=-1))
-    candidates = Candidates.of(pairs, np.diff(first, append=len(pairs.detection)))
-    role = np.where(missed, np.int8(select.NORMAL), np.int8(select.DROP))
-    claims = match(candidates, role, np.ones(len(first), bool), rules, iou)
-    won = claims.pair[claims.reason == reasons.HIT]
-    partner[pairs.detection[won]] = pairs.object[won]
-    missed[pairs.object[won]] = False
+def confusion(matches: Matches, score: float) -> Confusion:
+    """The diagonal is the true positives. False positives then take missed objects of other classes."""
+    data, detections = matches.data, matches.data.detections
+    kept = np.flatnonzero((detections.score >= score) & matches.having(Verdict.TP, Verdict.FP))
+    partner = np.where(matches.having(Verdict.TP), matches.object, NOTHING_THERE)
+    confused = matches.wrong_class_matches(score)
+    partner[confused.detection] = confused.object
+    partner = partner[kept]
+    missed = matches.counted_objects.copy()
+    missed[partner[partner != NOTHING_THERE]] = False
 
     leftover = np.flatnonzero(missed)
     nobody = np.full(len(leftover), NOTHING_THERE)
-    objects = np.concatenate([partner[kept], leftover])
+    objects = np.concatenate([partner, leftover])
     actual = np.append(data.objects.label, NOTHING_THERE)[objects]
     return Confusion(
-        actual, np.concatenate([found.label[kept], nobody]), np.concatenate([kept, nobody]), objects
+        actual, np.concatenate([detections.label[kept], nobody]), np.concatenate([kept, nobody]), objects
     )
-
-
-@cached(keep=2)
-def _wrong_class_pairs(data: Dataset, rules: Protocol, iou: float) -> Overlaps:
-    """False positives on objects of another class, best score first."""
-    pairs = across_classes(data, rules, iou)
-    is_false = verdicts_of(data, rules, iou).verdict == reasons.VERDICTS.index("FP")
-    differs = data.detections.label[pairs.detection] != data.objects.label[pairs.object]
-    pairs = pairs.take(is_false[pairs.detection] & differs)
-    return pairs.take(np.argsort(-data.detections.score[pairs.detection], kind="stable"))

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aplens._util.arrays import Floats, Ints, mean_of_defined, ratio
+from aplens._util.arrays import Flags, Floats, Ints, mean_of_defined, ratio
 from aplens._util.caching import cached
 from aplens.data import Classes, Dataset, Instances
 from aplens.data.instances import require_one_size
-from aplens.engine import reasons, select
-from aplens.engine.contest import contest_of
-from aplens.engine.evaluation import evaluate
+from aplens.engine import evaluate
 from aplens.geometry import Masks
 from aplens.protocols.protocol import COCO_THRESHOLDS, Protocol
 
@@ -68,8 +66,8 @@ def without_classes(data: Dataset) -> Dataset:
     return replace(
         data,
         classes=Classes.single(),
-        objects=replace(counted, label=np.zeros(len(counted), np.int32)),
-        detections=replace(data.detections, label=np.zeros(len(data.detections), np.int32)),
+        objects=counted.with_columns(label=np.zeros(len(counted), np.int32)),
+        detections=data.detections.with_columns(label=np.zeros(len(data.detections), np.int32)),
         origin=replace(data.origin, scored=True),
     )
 
@@ -81,27 +79,24 @@ def sweep(data: Dataset, one_to_one: bool = True) -> Sweep:
 
 @cached(keep=2)
 def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
-    contest = contest_of(data, MATCHING)
-    lineup, counted = contest.lineup, contest.role == select.NORMAL
-    home = data.detections.image[lineup.ranking.order[lineup.position]]
-    owner = np.repeat(np.arange(len(home)), np.diff(lineup.candidates.start))
+    result = evaluate(data, MATCHING)
+    loosest = result.matches_at()
 
-    def per_image(image: Ints) -> Ints:
-        return np.bincount(image, minlength=len(data.images))
+    def per_image(rows: Instances, chosen: Ints | Flags) -> Ints:
+        return np.bincount(rows.image[chosen], minlength=len(data.images))
 
-    objects, detections = (
-        per_image(data.objects.image[counted]),
-        per_image(data.detections.image[lineup.ranking.order]),
-    )
+    objects = per_image(data.objects, loosest.counted_objects)
+    detections = per_image(data.detections, data.images.known[data.detections.image])
+    pairs = None if one_to_one else loosest.overlaps
     counts = []
-    for threshold in MATCHING.thresholds:
-        if one_to_one:
-            tp = used = found = per_image(home[contest.match(threshold).reason == reasons.HIT])
+    for threshold, matched in zip(MATCHING.thresholds, result.true_positives, strict=True):
+        if pairs is None:
+            tp = used = found = per_image(data.detections, matched)
         else:
-            passes = (lineup.candidates.iou > threshold) & counted[lineup.candidates.object]
-            partners = np.bincount(owner[passes], minlength=len(home))
-            tp, used = per_image(home[partners == 1]), per_image(home[partners > 0])
-            found = per_image(data.objects.image[np.unique(lineup.candidates.object[passes])])
+            pairs = pairs.take((pairs.iou > threshold) & loosest.counted_objects[pairs.object])
+            passing, partners = np.unique(pairs.detection, return_counts=True)
+            tp, used = per_image(data.detections, passing[partners == 1]), per_image(data.detections, passing)
+            found = per_image(data.objects, np.unique(pairs.object))
         counts.append((tp, detections - used, objects - found))
     image = np.flatnonzero(objects + detections)
     return Sweep(

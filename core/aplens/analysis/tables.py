@@ -11,7 +11,7 @@ from aplens._util.caching import cached
 from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
 from aplens.data import Dataset
-from aplens.engine.evaluation import class_curves, evaluate, obstacle
+from aplens.engine import evaluate
 from aplens.protocols.presets import PRESETS
 from aplens.protocols.protocol import Protocol
 
@@ -30,7 +30,8 @@ def class_table(data: Dataset, protocols: Mapping[str, Protocol], main: Protocol
 @cached(keep=8)
 def _best_f1(data: Dataset, rules: Protocol, iou: float) -> np.ndarray:
     best = np.full((len(data.classes), 2), np.nan)
-    for label, curve in enumerate([] if obstacle(data, rules) else class_curves(data, rules, iou)):
+    result = evaluate(data, rules, iou)
+    for label, curve in enumerate(() if result.inapplicable else result.matches_at().curves):
         if point := OperatingPoints(curve).best_f1():
             best[label] = point.f1, point.score
     return best
@@ -52,19 +53,11 @@ def map_by_iou(data: Dataset, protocols: Mapping[str, Protocol], thresholds: Seq
     return pd.DataFrame(columns, index=pd.Index(sorted(thresholds), name="IoU threshold"))
 
 
-def tie_range(data: Dataset, rules: Protocol) -> tuple[float, float]:
-    """mAP with equal scores in the worst order, and in the best."""
-    worst, best = (
-        evaluate(data, replace(rules, equal_scores=order)).map for order in ("fp-first", "tp-first")
-    )
-    return worst, best
-
-
 def tie_note(data: Dataset, name: str, rules: Protocol) -> str | None:
     """Where a tool that sorts unstably can land, if that spans more than its last printed digit."""
     if name not in PRESETS or not PRESETS[name].sorts_unstably:
         return None
-    worst, best = tie_range(data, rules)
+    worst, best = evaluate(data, rules).tie_range
     span = f"{words.percent(worst, 2)} to {words.percent(best, 2)}"
     return (
         f"{name} sorts equal scores unstably, so the tool itself may print {span}."

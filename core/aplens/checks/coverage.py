@@ -8,10 +8,10 @@ import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Flags, Ints, mean_of_defined, present
-from aplens.checks.finding import YARDSTICK, Finding, cost, map50, with_repair
+from aplens.checks.finding import COCO_AT_50, Finding, cost, map50, with_repair
 from aplens.data import Dataset, Key
 from aplens.data.sample import OverlapSample
-from aplens.engine.evaluation import evaluate
+from aplens.engine import evaluate
 
 # Below this many objects or detections, a weak detector looks like chance.
 _ENOUGH_TO_BE_SURE = 50
@@ -115,8 +115,8 @@ def _missing_images(data: Dataset) -> Iterator[Finding]:
 
 
 def _missing_classes(data: Dataset) -> Iterator[Finding]:
-    result = evaluate(data, YARDSTICK)
-    counts, silent = result.table.objects, ~present(data.detections.label, len(data.classes))
+    result = evaluate(data, COCO_AT_50)
+    counts, silent = result.objects, ~present(data.detections.label, len(data.classes))
     # Only objects on images with results count: elsewhere a class is silent because its images are.
     seen = present(data.detections.image, len(data.images))[data.objects.image]
     unanswered = silent[data.objects.label[seen]]
@@ -139,11 +139,11 @@ def _on_covered_images(data: Dataset) -> Dataset:
 
 
 def empty_classes(data: Dataset) -> Iterator[Finding]:
-    table, labels = evaluate(data, YARDSTICK).table, data.classes.labels
+    result, labels = evaluate(data, COCO_AT_50), data.classes.labels
     groups = {
-        "no objects, which most protocols leave out of the mean": (table.objects == 0)
+        "no objects, which most protocols leave out of the mean": (result.objects == 0)
         & data.classes.declared,
-        "objects but no detections, scoring 0 in the mean": (table.objects > 0) & (table.detections == 0),
+        "objects but no detections, scoring 0 in the mean": (result.objects > 0) & (result.detections == 0),
     }
     parts = [
         f"{words.count(among.sum(), 'class')} with {what}: "
@@ -152,5 +152,5 @@ def empty_classes(data: Dataset) -> Iterator[Finding]:
         if among.any()
     ]
     if parts:
-        in_mean = f"The mean is over {words.count((table.objects > 0).sum(), 'class')}."
+        in_mean = f"The mean is over {words.count((result.objects > 0).sum(), 'class')}."
         yield Finding("empty_classes", "note", "Empty classes", " ".join([in_mean, *parts]))

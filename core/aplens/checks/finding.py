@@ -7,14 +7,14 @@ from functools import partial
 
 from aplens._util import words
 from aplens.data import Dataset
-from aplens.engine.evaluation import evaluate
+from aplens.engine import evaluate
 from aplens.protocols.presets import PROTOCOLS
 
 Repair = Callable[[Dataset], Dataset]
 
 SEVERITIES = ("error", "warning", "note")
 # Findings state their cost under this protocol, and call it mAP50.
-YARDSTICK = PROTOCOLS["coco"].at(0.5)
+COCO_AT_50 = PROTOCOLS["coco"].at(0.5)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Finding:
 
 
 def map50(data: Dataset) -> float:
-    return evaluate(data, YARDSTICK).map
+    return evaluate(data, COCO_AT_50).map
 
 
 def cost(before: float, after: float, change: str) -> str:

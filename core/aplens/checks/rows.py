@@ -9,11 +9,10 @@ import pandas as pd
 
 from aplens._util import words
 from aplens._util.arrays import Flags
-from aplens.analysis.tables import tie_range
-from aplens.checks.finding import YARDSTICK, Finding, cost, map50, with_repair
+from aplens.checks.finding import COCO_AT_50, Finding, cost, map50, with_repair
 from aplens.data import NO_ID, Dataset, Instances
-from aplens.engine import reasons, select
-from aplens.engine.evaluation import evaluate
+from aplens.engine import Reason, evaluate
+from aplens.protocols.protocol import SIZE_RANGES
 
 RowTest = Callable[[Instances, bool], Flags]  # the flag: whether the rows have real scores
 
@@ -87,7 +86,7 @@ def score_cut(data: Dataset) -> Iterator[Finding]:
 
 
 def score_ties(data: Dataset) -> Iterator[Finding]:
-    worst, best = tie_range(data, YARDSTICK)
+    worst, best = evaluate(data, COCO_AT_50).tie_range
     if best - worst >= words.VISIBLE:
         scores, uses = np.unique(data.detections.score, return_counts=True)
         message = (
@@ -99,9 +98,10 @@ def score_ties(data: Dataset) -> Iterator[Finding]:
 
 
 def detection_cap(data: Dataset) -> Iterator[Finding]:
-    dropped = select.rank(data, select.Selection.of(YARDSTICK)).left_out == reasons.OVER_CAP
+    result = evaluate(data, COCO_AT_50)
+    dropped = result.matches_at().reason == Reason.OVER_CAP.value
     if dropped.any():
-        uncapped = evaluate(data, replace(YARDSTICK, cap=None)).map
+        uncapped = evaluate(data, replace(COCO_AT_50, cap=None)).map
         if abs(uncapped - map50(data)) >= words.VISIBLE:
             message = (
                 "COCO keeps 100 detections for each image and class, and drops "
@@ -150,7 +150,7 @@ def _renumbered(data: Dataset) -> Dataset:
 def area_field(data: Dataset) -> Iterator[Finding]:
     objects, measured = data.objects, data.objects.geometry.area
     odd = objects.geometry.contradicts(objects.area)
-    edges = [select.SIZES["medium"][0], select.SIZES["large"][0]]
+    edges = [SIZE_RANGES["medium"][0], SIZE_RANGES["large"][0]]
     stated, true = (np.digitize(area, edges) for area in (objects.area, measured))
     if (odd & (stated != true)).any():
         buckets = ["/".join(map(str, np.bincount(sizes, minlength=3))) for sizes in (stated, true)]

@@ -59,9 +59,7 @@ class OverlapSample:
         return float(np.maximum(2 * self.best_iou(self.pairs(box, object_box)) - 1, 0).sum())
 
     def best_iou(self, pairs: Overlaps) -> Floats:
-        best = np.zeros(len(self.objects))
-        np.maximum.at(best, pairs.object, pairs.iou)
-        return best
+        return pick(pairs.iou, best_rows(pairs.object, pairs.iou, len(self.objects)), 0.0)
 
     def votes(self) -> tuple[Ints, Ints]:
         """For each object that is found: the class of its best-scoring detection, and its own class."""

@@ -1,1 +1,10 @@
-"""select -> overlap -> match -> curve -> integrate -> mean. Each stage reads only its own rules."""
+"""select -> overlap -> match -> accumulate -> `aplens.metrics` -> mean. Each stage reads only its own rules.
+
+Other layers get an `Evaluation` and its `Matches` from here, and import no module inside.
+"""
+
+from aplens.engine.codes import Reason, Verdict
+from aplens.engine.evaluation import Evaluation, evaluate
+from aplens.engine.matches import BACKGROUND_IOU, Matches
+
+__all__ = ["BACKGROUND_IOU", "Evaluation", "Matches", "Reason", "Verdict", "evaluate"]

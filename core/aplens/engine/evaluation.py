@@ -1,72 +1,97 @@
 """`evaluate`, and the `Evaluation` that it returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from aplens import metrics
 from aplens._util import words
-from aplens._util.arrays import Floats, Ints, mean_of_defined, present, ratio
+from aplens._util.arrays import Floats, Ints, mean_of_defined, present
 from aplens._util.caching import cached, frozen_property
 from aplens._util.errors import InputError
 from aplens._util.threads import all_at_once, in_parallel
 from aplens.data import Dataset, Key
-from aplens.engine import reasons, select
-from aplens.engine.contest import Contest, contest_of
-from aplens.engine.curve import Curve
-from aplens.engine.verdicts import Ranked, Verdicts
+from aplens.data.ranking import places_in_image
+from aplens.engine.codes import Reason
+from aplens.engine.matcher import listed_reasons, matcher_for
+from aplens.engine.matches import Matches
+from aplens.engine.resample import Resampler
+from aplens.metrics import Curve
 from aplens.protocols.presets import resolve
-from aplens.protocols.protocol import IoU, Protocol
+from aplens.protocols.protocol import IoU, Protocol, SizeRange
 
-_SIZE_SUFFIXES = {"small": "s", "medium": "m", "large": "l"}
-
-
-class Table(NamedTuple):
-    ap: Floats  # (thresholds, classes); NaN for a class that is not in the mean
-    recall: Floats  # (thresholds, classes) the last recall reached
-    objects: Ints  # for each class, those that count towards recall
-    detections: Ints  # for each class, those that take part
+COCO_SIZES: Mapping[str, SizeRange] = MappingProxyType({"s": "small", "m": "medium", "l": "large"})
 
 
 def evaluate(data: Dataset, protocol: str | Protocol = "coco", iou: IoU | None = None) -> "Evaluation":
     """Evaluate under a preset's name or a `Protocol`, at its own thresholds or at `iou`."""
     rules = resolve(protocol, iou)
-    return Evaluation(data, rules, _table(data, rules))
+    return Evaluation(data, rules, *_score(data, rules))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     data: Dataset
     protocol: Protocol
-    table: Table
+    ap_by_threshold: Floats  # (thresholds, classes) from `metrics.average_precision`; NaN if not in the mean
+    recall_by_threshold: Floats  # (thresholds, classes) the last recall reached
+    objects: Ints  # for each class, those that count towards recall
+    detections: Ints  # for each class, those that take part
 
     def __repr__(self) -> str:
         return f"<Evaluation mAP {self.map:.4f} at IoU {words.thresholds(self.protocol.thresholds)}>"
 
-    @frozen_property
-    def map_by_threshold(self) -> Floats:
-        return mean_of_defined(self.table.ap, axis=1)
-
     @property
     def map(self) -> float:
-        """The mean over classes and then over thresholds, from 0 to 1. If NaN, `undefined` says why."""
+        """The mean of `ap_by_threshold` over classes and then thresholds. If NaN, `undefined` says why."""
         return float(mean_of_defined(self.map_by_threshold, axis=0))
+
+    @frozen_property
+    def map_by_threshold(self) -> Floats:
+        """The mean over classes, at each of the protocol's thresholds."""
+        return mean_of_defined(self.ap_by_threshold, axis=1)
 
     @property
     def ap(self) -> Floats:
         """Each class's AP, over all thresholds."""
-        return mean_of_defined(self.table.ap, axis=0)
+        return mean_of_defined(self.ap_by_threshold, axis=0)
+
+    @property
+    def average_recall(self) -> float:
+        """AR: the mean of `recall_by_threshold`."""
+        return _mean(self.recall_by_threshold)
+
+    @property
+    def true_positives(self) -> list[Ints]:
+        """At each threshold, the detections that found an object, as rows of the results."""
+        detection = matcher_for(self.data, self.protocol, self.protocol.thresholds[0]).listed.detection
+        reasons = listed_reasons(self.data, self.protocol)
+        return [detection.compress(reason == Reason.MATCHED.value) for reason in reasons]
+
+    @property
+    def inapplicable(self) -> str | None:
+        """What keeps the protocol from being applied to this data at all, or None."""
+        return _inapplicable(self.data, self.protocol)
 
     @property
     def undefined(self) -> str | None:
         """Why `map` is NaN, or None."""
         if not np.isnan(self.map):
             return None
-        kind = "" if self.protocol.size == "all" else f"{self.protocol.size} "
-        return obstacle(self.data, self.protocol) or f"There are no {kind}objects to find."
+        size = self.protocol.size
+        kind = (
+            "objects"
+            if size == "all"
+            else f"{size} objects"
+            if isinstance(size, str)
+            else "objects of that size"
+        )
+        return self.inapplicable or f"There are no {kind} to find."
 
     @property
     def notes(self) -> list[str]:
@@ -79,67 +104,112 @@ class Evaluation:
 
     @property
     def per_class(self) -> pd.DataFrame:
-        table = self.table
-        columns = {"ap": self.ap, "recall": table.recall.mean(axis=0)}
+        """A row for each class, with `ap`, `recall`, `objects` and `detections`."""
+        columns = {"ap": self.ap, "recall": self.recall_by_threshold.mean(axis=0)}
         index = pd.Index(self.data.classes.labels, name="class")
-        return pd.DataFrame(columns | {"objects": table.objects, "detections": table.detections}, index=index)
+        return pd.DataFrame(columns | {"objects": self.objects, "detections": self.detections}, index=index)
 
     @property
     def summary(self) -> dict[str, float]:
         """COCO's twelve figures, under this protocol's rules. The third AR is named after its cap."""
+        return dict(_coco_summary(self.data, self.protocol))
+
+    def summarize(
+        self, sizes: Mapping[str, SizeRange] = COCO_SIZES, caps: Sequence[int] = (1, 10)
+    ) -> dict[str, float]:
+        """Like `summary`, for any size ranges and caps.
+
+        Args:
+            sizes: each range by the suffix of its figures, as a name or as the least and the greatest area.
+            caps: the detections of an image and class at which AR is given, beside the protocol's own cap.
+        """
         figures = {"AP": self.map, "AP50": self.map_at(0.5), "AP75": self.map_at(0.75)}
-        jobs: list[Callable[[], Any]] = [partial(self.of_size, size) for size in _SIZE_SUFFIXES]
-        *by_size, capped = all_at_once([*jobs, self._capped_recalls], len(self.data.detections))
-        sized = dict(zip(_SIZE_SUFFIXES.values(), by_size, strict=True))
+        jobs: list[Callable[[], Any]] = [partial(self.of_size, size) for size in sizes.values()]
+        *by_size, capped = all_at_once(
+            [*jobs, partial(self._capped_recalls, caps)], len(self.data.detections)
+        )
+        sized = dict(zip(sizes, by_size, strict=True))
         figures |= {f"AP{suffix}": result.map for suffix, result in sized.items()}
         figures |= {f"AR{most}": recall for most, recall in capped.items()}
-        figures[f"AR{self.protocol.cap.most if self.protocol.cap else ''}"] = _mean(self.table.recall)
-        return figures | {f"AR{suffix}": _mean(result.table.recall) for suffix, result in sized.items()}
+        figures[f"AR{self.protocol.cap.most if self.protocol.cap else ''}"] = self.average_recall
+        return figures | {f"AR{suffix}": result.average_recall for suffix, result in sized.items()}
 
-    def of_size(self, size: str) -> "Evaluation":
+    def of_size(self, size: SizeRange) -> "Evaluation":
+        """The same for "small", "medium" or "large" objects, or those with an area from `low` to `high`."""
         return evaluate(self.data, replace(self.protocol, size=size))
 
     def map_at(self, iou: float) -> float:
+        """mAP at one threshold, which need not be one of the protocol's."""
         if iou in self.protocol.thresholds:
             return float(self.map_by_threshold[self.protocol.thresholds.index(iou)])
         return evaluate(self.data, self.protocol, iou).map
 
-    def _capped_recalls(self, caps: tuple[int, ...] = (1, 10)) -> dict[int, float]:
-        """A lower cap leaves the matches of the detections that it keeps as they were."""
-        if obstacle(self.data, self.protocol):
-            return dict.fromkeys(caps, np.nan)
-        contest, found = contest_of(self.data, self.protocol), self.data.detections
-        ranking, position = contest.lineup.ranking, contest.lineup.position
-        hits = sum(reason == reasons.HIT for reason in reasons_at_thresholds(self.data, self.protocol))
-        place = select.places_in_image(ranking.order, ranking.start, found.image, len(self.data.images))[
-            position
-        ]
-        label = np.repeat(np.arange(len(self.data.classes)), np.diff(contest.lineup.start))
-        chances = self.table.objects * len(self.protocol.thresholds)
-        return {
-            most: _mean(ratio(np.bincount(label, hits * (place < most), len(chances)), chances))
-            for most in caps
-        }
+    @property
+    def tie_range(self) -> tuple[float, float]:
+        """mAP with equal scores in the worst order, and in the best."""
+        worst = evaluate(self.data, replace(self.protocol, equal_scores="fp-first"))
+        best = evaluate(self.data, replace(self.protocol, equal_scores="tp-first"))
+        return worst.map, best.map
 
     def curve(self, name: Key, iou: float | None = None) -> Curve:
-        """One class's curve, at `iou` or at the protocol's first threshold."""
-        return class_curve(self.data, self.protocol, self.data.classes.find(name), self._threshold(iou))
+        """The curve of the class with this name or id, at `iou` or at the protocol's first threshold."""
+        threshold = self.matches_at(iou).threshold
+        matcher = matcher_for(self.data, self.protocol, threshold).of_class(self.data.classes.find(name))
+        ranked = matcher.rank_verdicts(matcher.match(threshold).reason)
+        return ranked.curve(self.data, int(matcher.accumulator.objects[0]))
+
+    def class_ap_at(self, name: Key, thresholds: Sequence[float]) -> Floats:
+        """One class's AP at each of these thresholds, in rising order, without matching the other classes."""
+        self._require_applicable()
+        return _class_ap(self.data, self.protocol.at(thresholds), self.data.classes.find(name))
+
+    def matches_at(self, iou: float | None = None) -> Matches:
+        """What became of every detection and object, at `iou` or at the protocol's first threshold."""
+        self._require_applicable()
+        return Matches(self.data, self.protocol.at(self.protocol.at(iou).thresholds[0]))
 
     def matches(self, name: Key, iou: float | None = None) -> pd.DataFrame:
         """A row for each of the class's detections, in ranked order, with its verdict and the reason."""
-        verdicts = verdicts_of(self.data, self.protocol, self._threshold(iou))
-        return verdicts.table(self.data, verdicts.of_class(self.data, self.data.classes.find(name)))
+        matches = self.matches_at(iou)
+        return matches.table(matches.of_class(self.data.classes.find(name)))
 
-    def _threshold(self, iou: float | None) -> float:
-        return self.protocol.at(iou).thresholds[0]
+    def resampled_map(self, copies: Ints) -> float:
+        """mAP had each image been drawn `copies[image]` times, as in a bootstrap, without matching again."""
+        self._require_applicable()
+        return self._resampler.map(copies)
+
+    @frozen_property
+    def _resampler(self) -> Resampler:
+        return Resampler(self.data, self.protocol)
+
+    def _require_applicable(self) -> None:
+        if self.inapplicable:
+            raise InputError(self.inapplicable)
+
+    def _capped_recalls(self, caps: Sequence[int]) -> dict[int, float]:
+        """A lower cap leaves the matches of the detections that it keeps as they were."""
+        if self.inapplicable:
+            return dict.fromkeys(caps, np.nan)
+        data, rules = self.data, self.protocol
+        ranking, position, start, *_ = matcher_for(data, rules, rules.thresholds[0]).listed
+        times_tp = sum(reason == Reason.MATCHED.value for reason in listed_reasons(data, rules))
+        place = places_in_image(ranking.order, ranking.start, data.detections.image, len(data.images))[
+            position
+        ]
+        label = np.repeat(np.arange(len(data.classes)), np.diff(start))
+        chances = self.objects * len(rules.thresholds)
+        return {
+            most: _mean(metrics.recall(np.bincount(label, times_tp * (place < most), len(chances)), chances))
+            for most in caps
+        }
 
 
 def _mean(values: Floats) -> float:
     return float(mean_of_defined(values.ravel(), axis=0))
 
 
-def obstacle(data: Dataset, rules: Protocol) -> str | None:
-    """What keeps these rules from being applied to this data, if anything does."""
+@cached(keep=16)
+def _inapplicable(data: Dataset, rules: Protocol) -> str | None:
     if not data.origin.scored:
         return "The results have no scores, so there is no ranking and no curve. The Kaggle sweep needs none."
     if data.images.relative.any():
@@ -155,58 +225,25 @@ def obstacle(data: Dataset, rules: Protocol) -> str | None:
 
 
 @cached(keep=512)
-def _table(data: Dataset, rules: Protocol) -> Table:
-    contest = contest_of(data, rules)
-    counts = contest.tally.objects, np.diff(contest.lineup.ranking.start)
-    if obstacle(data, rules):
-        undefined = np.full((len(rules.thresholds), len(data.classes)), np.nan)
-        return Table(undefined, undefined, *counts)
-    scores = in_parallel(
-        contest.tally.score, reasons_at_thresholds(data, rules), len(contest.lineup.position)
-    )
-    ap, recall = np.array(scores).swapaxes(0, 1)
-    return Table(ap, recall, *counts)
+def _score(data: Dataset, rules: Protocol) -> tuple[Floats, Floats, Ints, Ints]:
+    matcher = matcher_for(data, rules, rules.thresholds[0])
+    accumulator, listed = matcher.accumulator, matcher.listed
+    if _inapplicable(data, rules):
+        ap = recall = np.full((len(rules.thresholds), len(data.classes)), np.nan)
+    else:
+        scores = in_parallel(accumulator.score, listed_reasons(data, rules), len(listed.position))
+        ap, recall = np.array(scores).swapaxes(0, 1)
+    return ap, recall, accumulator.objects, np.diff(listed.ranking.start)
 
 
-@cached(keep=4)
-def reasons_at_thresholds(data: Dataset, rules: Protocol) -> tuple[Ints, ...]:
-    """The reasons of the contenders of `contest_of(data, rules)`, at each of the protocol's thresholds."""
-    contest = contest_of(data, rules)
-    return tuple(
-        in_parallel(lambda iou: contest.match(iou).reason, rules.thresholds, len(contest.lineup.position))
-    )
-
-
-def _detailed(data: Dataset, rules: Protocol) -> Contest:
-    if problem := obstacle(data, rules):
-        raise InputError(problem)
-    return contest_of(data, rules, every_overlap=True)
-
-
-def class_curve(data: Dataset, rules: Protocol, label: int, iou: float) -> Curve:
-    contest = _detailed(data, rules).of_class(label)
-    return Ranked.of(contest, iou).curve(data, int(contest.tally.objects[0]))
+@cached(keep=8)
+def _coco_summary(data: Dataset, rules: Protocol) -> dict[str, float]:
+    return evaluate(data, rules).summarize()
 
 
 @cached(keep=16)
-def class_ap_by_iou(data: Dataset, rules: Protocol, label: int, thresholds: tuple[float, ...]) -> Floats:
-    contest = _detailed(data, rules).of_class(label)
+def _class_ap(data: Dataset, rules: Protocol, label: int) -> Floats:
+    matcher = matcher_for(data, rules, rules.thresholds[0]).of_class(label)
     return np.array(
-        in_parallel(lambda iou: contest.score(iou).ap[0], thresholds, len(contest.lineup.position))
-    )
-
-
-@cached(keep=3)
-def verdicts_of(data: Dataset, rules: Protocol, iou: float) -> Verdicts:
-    return Verdicts.of(_detailed(data, rules), iou)
-
-
-@cached(keep=2)
-def class_curves(data: Dataset, rules: Protocol, iou: float) -> tuple[Curve, ...]:
-    """Every class's curve, from one matching."""
-    contest = _detailed(data, rules)
-    ranked, start = Ranked.of(contest, iou), contest.lineup.ranking.start
-    return tuple(
-        ranked.curve(data, objects, slice(*start[k : k + 2]))
-        for k, objects in enumerate(contest.tally.objects.tolist())
+        in_parallel(lambda iou: matcher.score(iou).ap[0], rules.thresholds, len(matcher.listed.position))
     )

@@ -6,9 +6,10 @@ import numpy as np
 
 from aplens._util.arrays import Ints, mean_of_defined, offsets, ranges
 from aplens.data import Dataset
-from aplens.engine import reasons, select
-from aplens.engine.contest import contest_of, orders_ties_by_verdict, tie_groups
-from aplens.engine.evaluation import reasons_at_thresholds
+from aplens.engine.accumulate import orders_ties_by_verdict
+from aplens.engine.codes import COUNTS_IN_RECALL, VERDICT_OF
+from aplens.engine.matcher import listed_reasons, matcher_for
+from aplens.engine.select import tie_groups
 from aplens.protocols.protocol import Protocol
 
 
@@ -19,11 +20,11 @@ class Resampler:
     """
 
     def __init__(self, data: Dataset, rules: Protocol) -> None:
-        contest = contest_of(data, rules)
-        ranking, position = contest.lineup.ranking, contest.lineup.position
+        matcher = matcher_for(data, rules, rules.thresholds[0])
+        ranking, position = matcher.listed.ranking, matcher.listed.position
         image, tie = data.detections.image[ranking.order], tie_groups(data, ranking)
-        decided = np.array(reasons_at_thresholds(data, rules)).reshape(len(rules.thresholds), -1)
-        usual = contest.unmatched_reasons()
+        decided = np.array(listed_reasons(data, rules)).reshape(len(rules.thresholds), -1)
+        usual = matcher.unmatched_reasons()
 
         # A block repeats as a whole: the rows of one image that tie, where image order breaks ties.
         begins = (
@@ -32,7 +33,7 @@ class Resampler:
             | (rules.equal_scores == "file")
         )
         together = tie if orders_ties_by_verdict(rules) else np.cumsum(begins)
-        unusual = (reasons.VERDICT_OF[decided] != reasons.VERDICT_OF[usual[position]]).any(axis=0)
+        unusual = (VERDICT_OF[decided] != VERDICT_OF[usual[position]]).any(axis=0)
         is_listed = np.isin(together, together[position[unusual]])
         listed = np.flatnonzero(is_listed)
 
@@ -45,29 +46,29 @@ class Resampler:
         self._block_length = np.diff(self._block, append=len(listed))
         self._block_image = image[listed[self._block]]
         self._class_block = np.searchsorted(listed[self._block], ranking.start)
-        misses = np.flatnonzero(contest.in_range & ~is_listed)
-        self._miss_image = image[misses].astype(np.intp)
-        self._misses_before, self._misses_start = (
-            np.searchsorted(misses, listed),
-            np.searchsorted(misses, ranking.start),
+        unlisted = np.flatnonzero(matcher.in_range & ~is_listed)
+        self._unlisted_image = image[unlisted].astype(np.intp)
+        self._unlisted_fp, self._unlisted_fp_start = (
+            np.searchsorted(unlisted, listed),
+            np.searchsorted(unlisted, ranking.start),
         )
-        counted = contest.role <= select.VOID
+        counted = COUNTS_IN_RECALL.take(matcher.role)
         self._object_image, self._object_label = data.objects.image[counted], data.objects.label[counted]
-        self._tally = contest.tally
+        self._accumulator = matcher.accumulator
 
     def map(self, copies: Ints) -> float:
         """`copies` says how often each image is drawn."""
         repeats = copies[self._block_image]
         rows = ranges(np.repeat(self._block, repeats), np.repeat(self._block_length, repeats))
-        misses = offsets(copies.take(self._miss_image))
-        objects = np.bincount(self._object_label, copies[self._object_image], len(self._tally.objects))
-        tally = replace(
-            self._tally,
+        unlisted = offsets(copies.take(self._unlisted_image))
+        objects = np.bincount(self._object_label, copies[self._object_image], len(self._accumulator.objects))
+        accumulator = replace(
+            self._accumulator,
             start=offsets(repeats * self._block_length)[self._class_block],
             tie=self._tie[rows],
-            misses_before=misses[self._misses_before[rows]],
-            misses_start=misses[self._misses_start],
+            unlisted_fp=unlisted[self._unlisted_fp[rows]],
+            unlisted_fp_start=unlisted[self._unlisted_fp_start],
             objects=objects.astype(np.int64),
         )
-        ap = np.array([tally.score(reason).ap for reason in self._reason.take(rows, axis=1)])
+        ap = np.array([accumulator.score(reason).ap for reason in self._reason.take(rows, axis=1)])
         return float(mean_of_defined(mean_of_defined(ap, axis=1), axis=0))

@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, NewType, Self
 
 import numpy as np
 
+from aplens._util.arrays import Floats, read_only
 from aplens._util.errors import InputError
 from aplens.protocols.rules import RULES
 
@@ -17,10 +19,21 @@ MOST_THRESHOLDS = 1000
 
 IoU = float | Iterable[float]
 
+FlaggedRole = Literal["normal", "drop", "rival", "fallback", "region"]
+SizeRange = Literal["all", "small", "medium", "large"] | tuple[float, float]
+NPoints = NewType("NPoints", str)  # such as "21-point"
+Integration = Literal["area", "11-point", "101-point", "drop", "ramp", "tutorial-trapezoid"] | NPoints
+RecallGrid = Literal["step", "two-ended", "exact", "float32"]
+
+# In square pixels. Both ends are included.
+SIZE_RANGES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, math.inf)}
+
 
 class Cap(NamedTuple):
     most: int
-    per: str = "class"  # "class" counts each class of an image apart; "image" counts them together
+    per: Literal["class", "image"] = (
+        "class"  # "class" counts each class of an image apart; "image" counts them together
+    )
 
 
 @dataclass(frozen=True)
@@ -29,22 +42,22 @@ class Protocol:
 
     score_floor: float | None = None
     cap: Cap | None = None
-    zero_area: str = "keep"
-    crowd: str = "rival"
-    difficult: str = "rival"
-    size: str = "all"
-    mask_size: str = "mask"
-    pixels: str = "continuous"
+    zero_area: Literal["keep", "drop"] = "keep"
+    crowd: FlaggedRole = "rival"
+    difficult: FlaggedRole = "rival"
+    size: SizeRange = "all"
+    mask_size: Literal["mask", "box"] = "mask"
+    pixels: Literal["continuous", "inclusive"] = "continuous"
     thresholds: tuple[float, ...] = (0.5,)
-    threshold_floats: str = "exact"
-    iou_test: str = ">="
-    matcher: str = "any"
-    equal_iou: str = "first"
-    id_zero: str = "match"
-    equal_scores: str = "image"
-    integration: str = "area"
-    recall_grid: str = "step"
-    classes: str = "objects"
+    threshold_floats: Literal["exact", "linspace", "float32"] = "exact"
+    iou_test: Literal[">=", ">", "> for regions"] = ">="
+    matcher: Literal["any", "free"] = "any"
+    equal_iou: Literal["first", "last", "ordinary-first"] = "first"
+    id_zero: Literal["match", "miss"] = "match"
+    equal_scores: Literal["file", "image", "tp-first", "fp-first"] = "image"
+    integration: Integration = "area"
+    recall_grid: RecallGrid = "step"
+    classes: Literal["objects", "objects-or-detections", "declared"] = "objects"
 
     def __post_init__(self) -> None:
         floor = self.score_floor
@@ -52,10 +65,16 @@ class Protocol:
             raise InputError(f"score_floor must be a finite number or None, not {floor!r}.")
         object.__setattr__(self, "cap", _checked_cap(self.cap))
         object.__setattr__(self, "thresholds", _checked_thresholds(self.thresholds))
+        if isinstance(self.size, tuple | list):
+            object.__setattr__(self, "size", _checked_range(self.size))
         for name, rule in RULES.items():
             value = getattr(self, name)
-            sampled = name == "integration" and sample_count(str(value))
-            if rule.choices and not sampled and value not in list(rule.choices):
+            is_open = (
+                isinstance(value, tuple)
+                if name == "size"
+                else name == "integration" and sample_count(str(value))
+            )
+            if rule.choices and not is_open and value not in list(rule.choices):
                 raise InputError(
                     f"{name} must be one of {', '.join(map(repr, rule.choices))}, not {value!r}."
                 )
@@ -76,9 +95,32 @@ class Protocol:
             return _LINSPACE.get(threshold, threshold)
         return threshold
 
+    @property
+    def area_range(self) -> tuple[float, float] | None:
+        """The least and the greatest area that `size` lets count, or None for all."""
+        return self.size if isinstance(self.size, tuple) else SIZE_RANGES.get(self.size)
+
+    @property
+    def recall_points(self) -> Floats:
+        """The recalls at which this evaluator reads the curve, as the very floats that it gets."""
+        return recall_grid(sample_count(self.integration) or 101, self.recall_grid)
+
 
 # np.linspace's 0.9 is one step low, and pycocotools never asks for more than 1 - 1e-10.
 _LINSPACE = dict(zip(COCO_THRESHOLDS, np.linspace(0.5, 0.95, 10).tolist(), strict=True)) | {1.0: 1 - 1e-10}
+
+
+@lru_cache(maxsize=64)
+def recall_grid(points: int, built: RecallGrid) -> Floats:
+    """0 to 1 in equal steps."""
+    k, last = np.arange(points), points - 1
+    if built == "exact":
+        return read_only(k / last)
+    if built == "step":
+        return read_only(np.linspace(0, 1, points))
+    step = float(np.float32(1 / last)) if built == "float32" else 1 / last
+    grid = np.where(k < points // 2, k * step, 1 - (last - k) * step)
+    return read_only(grid.astype(np.float32).astype(np.float64) if built == "float32" else grid)
 
 
 def sample_count(integration: str) -> int:
@@ -102,6 +144,12 @@ def parse_thresholds(text: str) -> tuple[float, ...]:
             )
         values += [low + 0.05 * step for step in range(int((high - low) / 0.05 + 1e-6) + 1)]
     return _checked_thresholds(values)
+
+
+def _checked_range(size: Any) -> tuple[float, float]:
+    if len(size) != 2 or not all(isinstance(end, Real) for end in size) or not 0 <= size[0] <= size[1]:
+        raise InputError(f"size must be a name, or the least and the greatest area, not {size!r:.80}.")
+    return float(size[0]), float(size[1])
 
 
 def _checked_cap(cap: Any) -> Cap | None:

@@ -188,6 +188,8 @@ def describe(rule: str, value: Any) -> str:
         return f"above {value:g}"
     if rule == "cap":
         return f"{value.most} per image" + (" and class" if value.per == "class" else "")
+    if rule == "size" and isinstance(value, tuple):
+        return f"{value[0]:g} to {value[1]:g} square pixels"
     if rule == "thresholds":
         return words.thresholds(value)
     return RULES[rule].choices.get(value) or str(value).replace("-point", " points")

@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import streamlit as st
 
-from aplens import PROTOCOLS, Dataset, Finding, Protocol
+from aplens import PROTOCOLS, Dataset, Finding, Matches, Protocol, evaluate
 from aplens._util.caching import cached
 from aplens.checks import apply_repairs
 from aplens.geometry import Masks
@@ -58,6 +58,10 @@ class Session:
     @property
     def rules(self) -> Protocol:
         return self.protocols[self.protocol]
+
+    @property
+    def matches(self) -> Matches:
+        return evaluate(self.data, self.rules).matches_at(self.iou)
 
     @property
     def label(self) -> int:

@@ -12,7 +12,6 @@ from aplens import RULES, Dataset, Protocol
 from aplens._util import words
 from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens.analysis.readings import ap_by_reading
-from aplens.engine.evaluation import class_curves
 from aplens.protocols.presets import CLASSICS, PROTOCOLS
 from aplens.protocols.protocol import IoU
 from aplens.protocols.rules import describe
@@ -124,9 +123,9 @@ def _classes(
 ) -> Iterator[Markup]:
     iou, labels = rules.thresholds[0], data.classes.labels
     result = aplens.evaluate(data, rules, iou)
-    objects = result.table.objects
+    objects = result.objects
     if not result.undefined:
-        curves = class_curves(data, rules, iou)
+        curves = result.matches_at().curves
         largest = [k for k in np.argsort(-objects, kind="stable")[:_MOST_SMALL_CURVES] if objects[k]]
         yield tag(
             "p",

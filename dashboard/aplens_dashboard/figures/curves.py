@@ -4,12 +4,19 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from aplens import Curve
 from aplens._util.arrays import Floats
-from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, readings_of
-from aplens.engine.curve import Curve
-from aplens.engine.integrate import grid_of, lost_to_rounding, samples
+from aplens.analysis.readings import (
+    AREA,
+    ELEVEN,
+    HUNDRED_AND_ONE,
+    TRAPEZOID,
+    lost_to_rounding,
+    readings_of,
+    samples,
+)
 from aplens.protocols.presets import resolve
-from aplens.protocols.protocol import COCO_THRESHOLDS, Protocol, sample_count
+from aplens.protocols.protocol import COCO_THRESHOLDS, Integration, Protocol, sample_count
 from aplens.protocols.rules import describe
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
@@ -98,7 +105,9 @@ def pr_chart(traces: list[Spec], **more: object) -> Spec:
 
 
 @Figure
-def pr_curve(curve: Curve, protocol: str | Protocol = "coco", layers: Collection[str] | None = None) -> Spec:
+def pr_curve(
+    curve: Curve, protocol: str | Protocol = "coco", layers: Collection[Integration] | None = None
+) -> Spec:
     """The raw curve and its envelope, read the three classic ways and the protocol's own.
 
     `layers` picks other integration rules, such as ["area", "21-point"].
@@ -120,7 +129,7 @@ def pr_curve(curve: Curve, protocol: str | Protocol = "coco", layers: Collection
 
 
 def _rounding_note(curve: Curve, rules: Protocol) -> Spec | None:
-    grid = grid_of(rules)
+    grid = rules.recall_points
     point = lost_to_rounding(int(curve.tp[-1]) if len(curve) else 0, curve.objects, grid)
     if point is None:
         return None

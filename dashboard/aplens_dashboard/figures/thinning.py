@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from aplens import Curve
 from aplens._util.arrays import Floats, Ints
-from aplens.engine.curve import Curve
-from aplens.engine.integrate import outline
+from aplens.analysis.readings import outline
 from aplens.protocols.protocol import Protocol
 
 _COLUMNS = 300

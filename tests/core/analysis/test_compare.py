@@ -7,7 +7,6 @@ import aplens
 import aplens_samples
 from aplens import PROTOCOLS
 from aplens.analysis.compare import lead_by_preset, who_wins
-from aplens.engine.resample import Resampler
 from tests.simulate import awkward_pair, load
 
 PROTOCOLS_TO_RESAMPLE = [
@@ -32,7 +31,7 @@ def test_a_resample_equals_a_plain_evaluation_of_the_copies(seed, rules):
         "annotations": copied(truth["annotations"], "image_id"),
     }
     plain = aplens.evaluate(load(truth, copied(results, "image_id")), rules).map
-    assert Resampler(data, rules).map(copies) == pytest.approx(plain, abs=1e-12, nan_ok=True)
+    assert aplens.evaluate(data, rules).resampled_map(copies) == pytest.approx(plain, abs=1e-12, nan_ok=True)
 
 
 def test_a_run_against_itself_is_exactly_level(scenes):

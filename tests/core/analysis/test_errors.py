@@ -45,7 +45,7 @@ def test_the_confusion_matrix_agrees_with_the_counts(seed, protocol):
     data = load(*awkward_pair(seed))
     result, classes = aplens.evaluate(data, protocol), len(data.classes)
     for score in (0, 0.5, 0.51, 2):
-        counts = confusion(data, result.protocol, 0.5, score).counts(np.arange(classes), classes)
+        counts = confusion(result.matches_at(0.5), score).counts(np.arange(classes), classes)
         for k, name in enumerate(data.classes.labels):
             point = aplens.OperatingPoints(result.curve(name, 0.5)).at(score)
             assert (counts[k, k], counts[:, k].sum(), counts[k].sum()) == (
@@ -57,7 +57,7 @@ def test_the_confusion_matrix_agrees_with_the_counts(seed, protocol):
 
 def test_a_wrong_class_lands_off_the_diagonal():
     data = load(*one_image([BOX], [(BOX, {"category_id": 2})]))
-    rows = confusion(data, aplens.PROTOCOLS["coco"], 0.5, 0)
+    rows = confusion(aplens.evaluate(data).matches_at(0.5), 0)
     assert (rows.actual.tolist(), rows.predicted.tolist()) == ([0], [1])
 
 

@@ -6,7 +6,8 @@ import pytest
 
 import aplens
 from aplens import InputError
-from aplens.engine.integrate import lost_to_rounding, recall_grid
+from aplens.analysis.readings import lost_to_rounding
+from aplens.protocols.protocol import recall_grid
 from aplens_samples import TEXTBOOK_RANKING
 from tests.simulate import load, one_image
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pycocotools.cocoeval import Params
 
 import aplens
 from aplens.adapters.crosscheck import run_pycocotools
@@ -104,3 +105,21 @@ def test_cross_check_shows_what_repeated_ids_do_to_pycocotools():
     message = next(f.message for f in aplens.check(data) if f.code == "annotation_ids")
     assert not table["agree"].all()
     assert f"prints an mAP50 of {100 * table.loc['AP50', 'pycocotools']:.1f}" in message
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_size_ranges_and_caps(monkeypatch, seed):
+    truth, results = awkward_pair(seed)
+    sizes, defaults = {"s": (0, 512), "m": (512, 2560), "l": (2560, 1e10)}, Params.setDetParams
+
+    def with_our_ranges(params):
+        defaults(params)
+        params.areaRng[1:] = map(list, sizes.values())
+
+    monkeypatch.setattr(Params, "setDetParams", with_our_ranges)
+    stats = run_pycocotools(*copy.deepcopy((truth, results)), "bbox").stats
+    result = aplens.evaluate(load(truth, results))
+    ours = result.summarize(sizes, caps=(1, 10))
+    np.testing.assert_allclose(list(ours.values()), np.where(stats < 0, np.nan, stats), rtol=0, atol=1e-12)
+    three = run_pycocotools(*copy.deepcopy((truth, results)), "bbox", 3).eval["recall"][:, :, 0, 1]
+    assert result.summarize({}, [3])["AR3"] == pytest.approx(three[three > -1].mean(), abs=1e-12)

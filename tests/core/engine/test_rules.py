@@ -2,14 +2,15 @@
 
 import random
 from dataclasses import fields, replace
+from typing import get_args, get_type_hints
 
 import numpy as np
 import pytest
 
 import aplens
 from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol
-from aplens.engine.integrate import outline
-from aplens.engine.select import by_score
+from aplens.analysis.readings import outline
+from aplens.data.ranking import by_score
 from tests import slow_reference
 from tests.simulate import awkward_pair, load
 
@@ -44,7 +45,7 @@ def test_any_mix_of_rules(seed):
         for t in rules.thresholds
     ]
     np.testing.assert_allclose(
-        aplens.evaluate(load(truth, results), rules).table.ap, expected, rtol=0, atol=1e-12
+        aplens.evaluate(load(truth, results), rules).ap_by_threshold, expected, rtol=0, atol=1e-12
     )
 
 
@@ -93,6 +94,8 @@ def test_every_rule_is_explained_in_pipeline_order():
         {"thresholds": float("nan")},
         {"score_floor": float("nan")},
         {"matcher": "best"},
+        {"size": (9, 4)},
+        {"size": (1, "x")},
         {"integration": "1-point"},
     ],
 )
@@ -106,3 +109,15 @@ def test_unknown_names_get_the_nearest(scenes):
         aplens.evaluate(scenes, "ultralitics")
     with pytest.raises(InputError, match="nearest are: dog"):
         aplens.evaluate(scenes).curve("dgo")
+
+
+def test_each_rules_type_lists_the_values_that_have_words():
+    def literals(hint):
+        return (
+            {hint}
+            if isinstance(hint, str)
+            else {value for part in get_args(hint) for value in literals(part)}
+        )
+
+    for name, hint in get_type_hints(Protocol).items():
+        assert literals(hint) == set(RULES[name].choices), name

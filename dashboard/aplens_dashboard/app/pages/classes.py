@@ -1,6 +1,7 @@
 """Classes: which ones are weak?"""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import streamlit as st
@@ -10,9 +11,8 @@ from aplens import Protocol, evaluate
 from aplens._util import words
 from aplens._util.arrays import Ints
 from aplens.analysis.tables import class_table
-from aplens.engine.evaluation import class_curves
 from aplens.protocols.presets import CLASSICS
-from aplens.protocols.protocol import COCO_THRESHOLDS
+from aplens.protocols.protocol import COCO_THRESHOLDS, SizeRange
 from aplens.protocols.rules import RULES
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common
@@ -47,7 +47,7 @@ def show() -> None:
         if view != "Heat map":
             common.iou_box(session)
     session.write_url("view", "size")
-    rules = replace(session.rules, size=size)
+    rules = replace(session.rules, size=cast(SizeRange, size))
     if undefined := evaluate(session.data, rules).undefined:
         common.show_notice(undefined)
         return
@@ -86,7 +86,7 @@ def _weakest_first(session: Session, rules: Protocol, bar: DeltaGenerator) -> In
     """One page of the classes that have objects."""
     result = evaluate(session.data, rules, session.iou)
     order = np.argsort(result.ap, kind="stable")
-    order = order[result.table.objects[order] > 0]
+    order = order[result.objects[order] > 0]
     with bar:
         return order[common.page_box("Classes, weakest first", len(order), _PAGE)]
 
@@ -95,11 +95,11 @@ def _charts(session: Session, rules: Protocol, view: str, bar: DeltaGenerator) -
     data, shown = session.data, _weakest_first(session, rules, bar)
     names = [data.classes.labels[k] for k in shown]
     if view == "Curves":
-        curves = class_curves(data, rules, session.iou)
+        curves = evaluate(data, rules, session.iou).matches_at().curves
         ap = evaluate(data, rules, session.iou).ap[shown].tolist()
         figure = figures.small_multiples.spec(dict(zip(names, (curves[k] for k in shown), strict=True)), ap)
     else:
-        by_iou = evaluate(data, rules, COCO_THRESHOLDS).table.ap.T[shown]
+        by_iou = evaluate(data, rules, COCO_THRESHOLDS).ap_by_threshold.T[shown]
         figure = figures.heat_map.spec(by_iou, names, list(map(words.threshold, COCO_THRESHOLDS)))
     picked = show_chart("classes-" + view.lower().replace(" ", "-"), figure, clickable=True)
     return None if picked is None else int(shown[picked])

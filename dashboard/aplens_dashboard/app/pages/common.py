@@ -16,7 +16,6 @@ import streamlit as st
 import aplens
 from aplens import InputError
 from aplens._util import progress
-from aplens.engine.evaluation import obstacle
 from aplens_dashboard.app.session import IOU_STEPS, Session
 from aplens_dashboard.markup import csv_bytes, tag
 from aplens_dashboard.panels import snippets
@@ -137,7 +136,7 @@ def require_curves(session: Session) -> None:
         st.page_link(
             st.session_state["gap page"], label="See the Kaggle sweep", icon=":material/arrow_forward:"
         )
-    if problem := obstacle(session.data, session.rules):
+    if problem := aplens.evaluate(session.data, session.rules).inapplicable:
         raise InputError(problem)
 
 

@@ -2,10 +2,9 @@
 
 import streamlit as st
 
-from aplens import Comparison, Dataset, check, compare
+from aplens import Comparison, Dataset, check, compare, evaluate
 from aplens._util import words
 from aplens.analysis.compare import lead_by_preset, who_wins
-from aplens.engine.evaluation import class_curve
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common
 from aplens_dashboard.app.panel import show_chart
@@ -50,7 +49,7 @@ def show() -> None:
         common.show_heading(f"{name} at IoU {session.iou:.2f}")
         order = {name_a: a, name_b: b} | runs
         curves = {
-            run: class_curve(data, session.rules, data.classes.find(name), session.iou)
+            run: evaluate(data, session.rules).curve(name, session.iou)
             for run, data in order.items()
             if name in data.classes.labels
         }

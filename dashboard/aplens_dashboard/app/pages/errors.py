@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from aplens import error_types
+from aplens import error_types, evaluate
 from aplens._util import words
 from aplens.analysis.error_types import KINDS, MISSED, TIDE, ErrorTypes
-from aplens.engine.evaluation import verdicts_of
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common, gallery, operating
 from aplens_dashboard.app.panel import show_chart
@@ -72,4 +71,4 @@ def _open(session: Session, errors: ErrorTypes, kind: int, label: int | None) ->
         partners = errors.partner[rows]
     name, meaning = list(KINDS.items())[kind]
     title = f"{name.capitalize()} ({len(rows):,}): {meaning}"
-    gallery.open_detections(title, data, verdicts_of(data, TIDE, session.iou), rows, partners)
+    gallery.open_detections(title, evaluate(data, TIDE, session.iou).matches_at(), rows, partners)

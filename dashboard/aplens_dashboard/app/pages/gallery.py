@@ -6,11 +6,9 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import Dataset
+from aplens import Dataset, Matches, Verdict
 from aplens._util import words
 from aplens._util.arrays import Ints
-from aplens.engine import reasons
-from aplens.engine.verdicts import Verdicts
 from aplens_dashboard.app.panel import show_markup
 from aplens_dashboard.app.session import pictures_of
 from aplens_dashboard.figures import style
@@ -46,45 +44,42 @@ def _dialog(title: str, count: int, card: Callable[[int], Markup]) -> None:
     show_markup("gallery", tag("div.ap-gallery", *map(card, shown)))
 
 
-def open_detections(
-    title: str, data: Dataset, verdicts: Verdicts, rows: Ints, partners: Ints | None = None
-) -> None:
+def open_detections(title: str, matches: Matches, rows: Ints, partners: Ints | None = None) -> None:
     """Where a row is -1, its partner is a missed object."""
 
     def card(k: int) -> Markup:
         partner = None if partners is None else int(partners[k])
         return (
-            detection_card(data, verdicts, int(rows[k]), partner)
+            detection_card(matches, int(rows[k]), partner)
             if rows[k] >= 0
-            else missed_card(data, partner or 0)
+            else missed_card(matches.data, partner or 0)
         )
 
     open_gallery(title, len(rows), card)
 
 
-def verdict_line(data: Dataset, verdicts: Verdicts, row: int, lead: str = "") -> Markup:
-    verdict = reasons.VERDICTS[verdicts.verdict[row]]
-    return tag(
-        "div", lead, snippets.tinted(verdict, style.VERDICT_COLOURS[verdict]), f" {verdicts.why(data, row)}"
-    )
+def verdict_line(matches: Matches, row: int, lead: str = "") -> Markup:
+    verdict, why = matches.describe(row)
+    return tag("div", lead, snippets.tinted(verdict, style.VERDICT_COLOURS[verdict]), f" {why}")
 
 
 def detection_card(
-    data: Dataset, verdicts: Verdicts, row: int, partner: int | None = None, before: Markup | None = None
+    matches: Matches, row: int, partner: int | None = None, before: Markup | None = None
 ) -> Markup:
+    data, verdict = matches.data, Verdict(matches.verdict[row])
     found, labels = data.detections, data.classes.labels
-    partner = int(verdicts.object[row]) if partner is None or partner < 0 else partner
+    partner = int(matches.object[row]) if partner is None or partner < 0 else partner
     image, label = int(found.image[row]), found.label[row]
     marks = [Mark(data.objects, partner, style.BLUE, dashed=True)] if partner >= 0 else []
-    marks.append(Mark(found, row, style.VERDICT_COLOURS[reasons.VERDICTS[verdicts.verdict[row]]]))
-    rank = f", rank {verdicts.rank[row]:,}" if verdicts.reason[row] < reasons.FIRST_IGNORED else ""
+    marks.append(Mark(found, row, style.VERDICT_COLOURS[verdict.text]))
+    rank = f", rank {matches.rank[row]:,}" if verdict in (Verdict.TP, Verdict.FP) else ""
     other = (
         f", on a {labels[data.objects.label[partner]]}"
         if partner >= 0 and data.objects.label[partner] != label
         else ""
     )
     caption = [tag("b", f"{labels[label]}{rank}, score {found.score[row]:.3g}{other}"), before]
-    caption.append(verdict_line(data, verdicts, row, "After: " if before else ""))
+    caption.append(verdict_line(matches, row, "After: " if before else ""))
     return _card(data, image, _with_context(data, image, marks), caption, zoom=True)
 
 

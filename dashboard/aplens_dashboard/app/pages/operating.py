@@ -1,154 +1,33 @@
-"""The operating point: one score threshold drives the counts, the marker and the confusion matrix."""
-
-from dataclasses import dataclass
-from functools import cached_property
+"""The operating point, and the pictures behind a cell of its confusion matrix."""
 
 import numpy as np
-import pandas as pd
-from markupsafe import Markup
 
-from aplens import Dataset, OperatingPoints, Protocol
-from aplens._util import words
-from aplens._util.arrays import Ints
-from aplens.analysis.operating import NOTHING_THERE, Confusion, Point, confusion
-from aplens.engine.evaluation import class_curve, verdicts_of
-from aplens_dashboard import figures
+from aplens.analysis.operating import Confusion
 from aplens_dashboard.app.pages import common, gallery
 from aplens_dashboard.app.panel import panel
 from aplens_dashboard.app.session import Session
-from aplens_dashboard.figures import style
-from aplens_dashboard.figures.curves import pr_chart, raw_trace
-from aplens_dashboard.markup import joined, tag
-from aplens_dashboard.panels import controls, snippets
-from aplens_dashboard.panels.frames import Frame, Values
-
-_MOST_CLASSES = 9
-
-
-@dataclass(frozen=True)
-class _View:
-    data: Dataset
-    rules: Protocol
-    iou: float
-    label: int
-
-    @cached_property
-    def points(self) -> OperatingPoints:
-        return OperatingPoints(class_curve(self.data, self.rules, self.label, self.iou))
-
-    @cached_property
-    def best(self) -> Point | None:
-        return self.points.best_f1()
-
-    @cached_property
-    def shown(self) -> Ints:
-        """This class, and those most confused with it. They stay put while the threshold moves."""
-        rows, classes = self.confusion(self.best.score if self.best else -np.inf), len(self.data.classes)
-        partners = np.concatenate(
-            [rows.actual[rows.predicted == self.label], rows.predicted[rows.actual == self.label]]
-        )
-        closeness = np.bincount(partners[partners != NOTHING_THERE], minlength=classes).astype(float)
-        closeness[self.label] = np.inf
-        return np.argsort(-closeness, kind="stable")[:_MOST_CLASSES]
-
-    @cached_property
-    def cells(self) -> list[tuple[int, str]]:
-        """The matrix's rows and columns: each one's place in `Confusion.counts`, and its name."""
-        names = [*(self.data.classes.labels[k] for k in self.shown), "other classes", "background"]
-        has_others = len(self.shown) < len(self.data.classes)
-        return [(k, name) for k, name in enumerate(names) if has_others or k != len(self.shown)]
-
-    def confusion(self, score: float) -> Confusion:
-        return confusion(self.data, self.rules, self.iou, score)
-
-    def matrix(self, score: float) -> pd.DataFrame:
-        kept, names = [k for k, _ in self.cells], [name for _, name in self.cells]
-        counts = self.confusion(score).counts(self.shown, len(self.data.classes))[np.ix_(kept, kept)]
-        return pd.DataFrame(counts, pd.Index(names, name="actual \\ predicted"), names)
-
-    def draw(self, values: Values) -> Frame:
-        score, target = float(values["score"]), float(values["target"])
-        point, matrix = self.points.at(score), self.matrix(score)
-        marks = [
-            ("Best F1", self.best, style.AMBER, 16, "star"),
-            ("Threshold", point, style.RED, 11, "circle"),
-        ]
-        dots = [
-            style.dots(name, [at.recall], [at.precision], colour, size, symbol)
-            for name, at, colour, size, symbol in marks
-            if at
-        ]
-        shares = {"Precision": point.precision, "Recall": point.recall, "F1": point.f1}
-        counts = {"TP": point.tp, "FP": point.fp, "FN": point.fn}
-        numbers = {name: words.percent(v) for name, v in shares.items()} | {
-            name: f"{v:,}" for name, v in counts.items()
-        }
-        return Frame(
-            {
-                "operating-curve": pr_chart([raw_trace(self.points.curve), *dots]),
-                "confusion": figures.confusion_matrix.spec(matrix.to_numpy(), list(matrix.columns)),
-            },
-            {"numbers": snippets.stats(numbers), "advice": self._advice(target)},
-            {"score": f"{score:.3f}", "target": f"{target:.0%}"},
-        )
-
-    def _advice(self, target: float) -> Markup:
-        best, precise = self.best, self.points.for_precision(target)
-        advice = (
-            [
-                controls.button(
-                    f"Best F1, {words.percent(best.f1)}: from {best.score:.3f}", {"score": best.score}
-                )
-            ]
-            if best
-            else []
-        )
-        if precise:
-            text = (
-                f"{target:.0%} precision: from {precise.score:.3f}, at recall {words.percent(precise.recall)}"
-            )
-            advice.append(controls.button(text, {"score": precise.score}))
-        else:
-            advice.append(tag("span", f"No threshold gives {target:.0%} precision."))
-        return joined(advice)
+from aplens_dashboard.panels.operating import OperatingPanel
 
 
 def show(session: Session) -> None:
-    view = _View(session.data, session.rules, session.iou, session.label)
-    scores = session.data.detections.score
+    view = OperatingPanel(session.matches, session.label)
     start = view.best.score if view.best else 0.5
     values = {"score": start, "target": 0.95} | session.kept.get("operating", {})
-    low, high = np.floor(scores.min(initial=0)), np.ceil(scores.max(initial=1))
-    sliders = controls.row(
-        controls.slider(
-            "score",
-            "Score threshold",
-            low,
-            high,
-            (high - low) / 1000,
-            "Keep detections that score this or more",
-        ),
-        controls.slider("target", "Precision wanted", 0.5, 1, 0.01),
+    picked = panel(
+        "operating", view.layout(), view.draw, values, lambda new: session.kept.update(operating=new)
     )
-    left = tag(
-        "div",
-        controls.slot("numbers"),
-        controls.slot("advice", "ap-buttons"),
-        controls.figure("operating-curve", 320),
-    )
-    layout = sliders + controls.beside(left, controls.figure("confusion", 425, data_pick=True), "even")
-    picked = panel("operating", layout, view.draw, values, lambda new: session.kept.update(operating=new))
     common.download_csv("confusion-matrix", lambda: view.matrix(values["score"]))
     if picked is not None:
         _open_cell(view, values["score"], *(view.cells[k] for k in picked))
 
 
-def _open_cell(view: _View, score: float, actual: tuple[int, str], predicted: tuple[int, str]) -> None:
+def _open_cell(
+    view: OperatingPanel, score: float, actual: tuple[int, str], predicted: tuple[int, str]
+) -> None:
     rows, slot = view.confusion(score), Confusion.slots(view.shown, len(view.data.classes))
     chosen = np.flatnonzero((slot[rows.actual] == actual[0]) & (slot[rows.predicted] == predicted[0]))
     chosen = chosen[
         np.argsort(-np.append(view.data.detections.score, 0)[rows.detection[chosen]], kind="stable")
     ]
     title = f"Actual {actual[1]}, predicted {predicted[1]} ({len(chosen):,})"
-    verdicts = verdicts_of(view.data, view.rules, view.iou)
-    gallery.open_detections(title, view.data, verdicts, rows.detection[chosen], rows.object[chosen])
+    gallery.open_detections(title, view.matches, rows.detection[chosen], rows.object[chosen])

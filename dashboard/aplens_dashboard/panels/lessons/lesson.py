@@ -9,8 +9,6 @@ from markupsafe import Markup
 import aplens
 from aplens import Curve, Dataset, Protocol
 from aplens.data import Instances
-from aplens.engine import reasons
-from aplens.engine.evaluation import verdicts_of
 from aplens.geometry import Boxes
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import Spec, chart, faded, line, note
@@ -60,7 +58,7 @@ def one_image(objects: Sequence[Box], detections: Sequence[Box], difficult: Sequ
 
 def boxes_figure(data: Dataset, rules: Protocol, width: float, height: float) -> Spec:
     """Objects dashed, and detections in the colour of their verdict."""
-    verdicts, traces, notes = verdicts_of(data, rules, rules.thresholds[0]), [], []
+    matches, traces, notes = aplens.evaluate(data, rules).matches_at(), [], []
 
     def draw(box: Box, name: str, colour: str, dash: str, below: bool) -> None:
         x, y, w, h = box
@@ -82,7 +80,7 @@ def boxes_figure(data: Dataset, rules: Protocol, width: float, height: float) ->
     for box, difficult in zip(data.objects.geometry.box.tolist(), data.objects.difficult, strict=True):
         draw(box, "difficult object" if difficult else "object", style.BLUE, "dash", False)
     for row, box in enumerate(data.detections.geometry.box.tolist()):
-        verdict = reasons.VERDICTS[verdicts.verdict[row]]
+        verdict, _ = matches.describe(row)
         draw(
             box,
             f"score {data.detections.score[row]:.1f}: {verdict}",

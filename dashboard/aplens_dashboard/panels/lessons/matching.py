@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from aplens import PROTOCOLS
-from aplens.engine import reasons
-from aplens.engine.evaluation import verdicts_of
+from aplens import PROTOCOLS, evaluate
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import controls, snippets
@@ -23,7 +21,7 @@ def _draw(values: Values) -> Frame:
     data = one_image([_OBJECT], [(x - w / 2, y - h / 2, w, h), *[_DUPLICATE] * bool(values["duplicate"])])
     rules = PROTOCOLS["coco"].at(values["iou"])
     iou = rules.thresholds[0]
-    verdicts = verdicts_of(data, rules, iou)
+    matches = evaluate(data, rules).matches_at()
 
     text = paragraphs(
         "**IoU**, intersection over union, is the area that two boxes share, divided by the area that they "
@@ -31,16 +29,16 @@ def _draw(values: Values) -> Frame:
         f"A detection is **right** if its IoU with an object reaches the threshold, here {iou:.2f}.",
     )
     for row, score in enumerate(data.detections.score):
-        verdict = reasons.VERDICTS[verdicts.verdict[row]]
+        verdict, why = matches.describe(row)
         name = f"Score {score:.1f}: {_NAMES[verdict]}"
         text += snippets.reading(
             name,
-            verdicts.why(data, row),
-            f"IoU {verdicts.iou[row]:.2f}",
+            why,
+            f"IoU {matches.iou[row]:.2f}",
             style.VERDICT_COLOURS[verdict],
             "iou",
         )
-    shared = 2 * w * h * verdicts.iou[0] / (1 + verdicts.iou[0])
+    shared = 2 * w * h * matches.iou[0] / (1 + matches.iou[0])
     text += snippets.muted(
         f"The box that you move: {shared:,.0f} shared pixels / {2 * w * h - shared:,.0f} covered."
     )

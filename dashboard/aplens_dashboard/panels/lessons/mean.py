@@ -32,7 +32,7 @@ def _draw(values: Values) -> Frame:
     data, column = _scenes(), min(max(round(values["column"]), 0), len(COCO_THRESHOLDS) - 1)
     coco, voc = aplens.evaluate(data, "coco"), aplens.evaluate(data, "voc2012")
     iou, classes = words.threshold(COCO_THRESHOLDS[column]), len(data.classes)
-    cells = np.vstack([coco.table.ap.T, coco.map_by_threshold])
+    cells = np.vstack([coco.ap_by_threshold.T, coco.map_by_threshold])
     figure = figures.heat_map.spec(
         cells, [*data.classes.labels, "Mean: mAP"], list(map(words.threshold, COCO_THRESHOLDS))
     )

@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from aplens import Curve, Protocol, compute_ap
 from aplens._util.arrays import Floats
-from aplens.analysis.readings import AREA
-from aplens.engine.integrate import samples
+from aplens.analysis.readings import AREA, samples
+from aplens.protocols.protocol import Integration
 from aplens_dashboard.figures.curves import layer_colour, layer_name
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets
@@ -18,7 +18,7 @@ def precision_at(curve: Curve, row: int) -> str:
     return f"{curve.tp[row]}/{row + 1}"
 
 
-def ruler_card(curve: Curve, integration: str, remark: str = "") -> Markup:
+def ruler_card(curve: Curve, integration: Integration, remark: str = "") -> Markup:
     """The formula and the sum, unless a remark takes their place."""
     ap = compute_ap(curve.recall, curve.precision, integration)
     text = remark or _formula_and_sum(curve, integration)
@@ -27,7 +27,7 @@ def ruler_card(curve: Curve, integration: str, remark: str = "") -> Markup:
     )
 
 
-def _formula_and_sum(curve: Curve, integration: str) -> Markup:
+def _formula_and_sum(curve: Curve, integration: Integration) -> Markup:
     if integration == AREA:
         formula = f"Sum of the envelope at each right one, × 1/{curve.objects}"
         written = _written_sum(curve, curve.envelope[np.diff(curve.tp, prepend=0) > 0], curve.objects)

@@ -4,6 +4,7 @@ import numpy as np
 
 from aplens import Curve, Protocol
 from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, ap_by_reading
+from aplens.protocols.protocol import Integration, NPoints
 from aplens_dashboard import figures
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import envelope_trace, pr_chart, raw_trace
@@ -124,7 +125,7 @@ def _envelope(values: Values) -> Frame:
 
 def _rulers(values: Values) -> Frame:
     curve, points = _curve(), min(max(int(values["points"]), 2), 501)
-    chosen = f"{points}-point"
+    chosen = NPoints(f"{points}-point")
     aps = ap_by_reading(curve, Protocol(), [AREA, chosen, TRAPEZOID])
 
     text = paragraphs("AP is the envelope's average height. The three protocols only measure it differently.")
@@ -133,7 +134,7 @@ def _rulers(values: Values) -> Frame:
         f"With **{points} points** AP is **{aps[chosen]:.4f}**, which is {abs(aps[chosen] - aps[AREA]):.4f} "
         "from the area. More points close in on it. Points past the last recall count as 0."
     )
-    layers = [AREA, ELEVEN, chosen]
+    layers: list[Integration] = [AREA, ELEVEN, chosen]
     notes = []
     if values["trapezoid"]:
         layers = [AREA, TRAPEZOID]

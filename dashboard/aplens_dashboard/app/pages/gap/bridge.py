@@ -7,7 +7,6 @@ from aplens import PRESETS, RULES, Bridge, evaluate, explain
 from aplens._util import words
 from aplens.analysis.explain import Step
 from aplens.analysis.tables import tie_note
-from aplens.engine.evaluation import class_curve
 from aplens.protocols.protocol import COCO_THRESHOLDS, IoU
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common, gallery
@@ -141,8 +140,7 @@ def _overlay(step: Step) -> None:
     data, name = step.before.data, moved.index[0]
     sides = (step.before.protocol, step.after.protocol)
     curves = [
-        class_curve(data, rules, data.classes.find(name), iou)
-        for rules, iou in zip(sides, step.thresholds, strict=True)
+        evaluate(data, rules).curve(name, iou) for rules, iou in zip(sides, step.thresholds, strict=True)
     ]
     at = " and ".join(dict.fromkeys(map(words.threshold, step.thresholds)))
     common.show_heading(
@@ -164,12 +162,12 @@ def _flips(step: Step) -> None:
         column_config=config,
     )
     if clicked is not None:
-        data, rows, (before, after) = step.before.data, step.flipped[clicked:].tolist(), step.verdicts
+        rows, (before, after) = step.flipped[clicked:].tolist(), step.matches
 
         def card(k: int) -> Markup:
-            was = gallery.verdict_line(data, before, rows[k], "Before: ")
+            was = gallery.verdict_line(before, rows[k], "Before: ")
             return gallery.detection_card(
-                data, after, rows[k], int(max(after.object[rows[k]], before.object[rows[k]])), was
+                after, rows[k], int(max(after.object[rows[k]], before.object[rows[k]])), was
             )
 
         gallery.open_gallery(f"{step.title}: {' → '.join(step.values)}", len(rows), card)

@@ -3,11 +3,9 @@
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import evaluate, sweep
+from aplens import Verdict, evaluate, sweep
 from aplens._util import words
 from aplens.analysis.sweep import MATCHING, WHY_THEY_DIFFER, beside_ap, without_classes
-from aplens.engine import reasons
-from aplens.engine.evaluation import verdicts_of
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common, gallery
 from aplens_dashboard.app.panel import show_chart
@@ -57,9 +55,9 @@ def show(session: Session) -> None:
             column_config=config,
         )
     if clicked is not None:
-        rows, verdicts = (
+        rows, matches = (
             list(images[clicked:].itertuples()),
-            verdicts_of(without_classes(data), MATCHING, 0.5),
+            evaluate(without_classes(data), MATCHING).matches_at(0.5),
         )
 
         def card(k: int) -> Markup:
@@ -68,7 +66,7 @@ def show(session: Session) -> None:
             return gallery.image_card(
                 data,
                 image,
-                lambda row: style.VERDICT_COLOURS[reasons.VERDICTS[verdicts.verdict[row]]],
+                lambda row: style.VERDICT_COLOURS[Verdict(matches.verdict[row]).text],
                 caption,
             )
 

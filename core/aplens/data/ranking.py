@@ -1,0 +1,94 @@
+"""Detections in order of score."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aplens._util.arrays import Floats, Ints
+from aplens._util.caching import cached
+from aplens._util.compiled import compiled
+from aplens.data.dataset import Dataset
+from aplens.protocols.protocol import Cap
+
+
+@cached(keep=2)
+def by_score(data: Dataset, ties_by_image: bool) -> Ints:
+    """All detections, best score first; equal scores keep image order or file order."""
+    image, score = data.detections.image, data.detections.score
+    if ties_by_image and (image[1:] < image[:-1]).any():
+        base = by_label(np.arange(len(image), dtype=np.int32), image, len(data.images))[0]
+        return base[_descending(data.detections.score[base])]
+    return _descending(score)
+
+
+def _descending(score: Floats) -> Ints:
+    """A stable descending argsort.
+
+    NumPy sorts plain integers several times faster than it argsorts floats, so each row's number rides
+    in the low bits of its score. That blurs only scores that agree to nine digits; a second sort, of
+    rows that are then almost in order, settles those.
+    """
+    low_bits = np.int64((1 << len(score).bit_length()) - 1)
+    keys = _sort_keys((0.0 - score).view(np.int64), low_bits)
+    keys.sort()
+    order = keys.astype(np.int32)
+    order &= np.int32(low_bits)
+    ranked = score.take(order)
+    if (ranked[1:] > ranked[:-1]).any():
+        order = order[np.argsort(-ranked, kind="stable")]
+    return order
+
+
+@compiled
+def _sort_keys(bits: NDArray[np.int64], low_bits: np.int64) -> NDArray[np.int64]:
+    for row in range(len(bits)):
+        # Flipping a negative float's other bits makes integer order agree with float order.
+        ordered = bits[row] ^ ((bits[row] >> 63) & 0x7FFFFFFFFFFFFFFF)
+        bits[row] = (ordered & ~low_bits) | row
+    return bits
+
+
+@compiled
+def by_label(order: Ints, label: Ints, labels: int) -> tuple[Ints, Ints]:
+    """The rows of `order` grouped by label, keeping their order, and where each group starts."""
+    ordered = np.empty(len(order), np.int32)
+    for k in range(len(order)):
+        ordered[k] = label[order[k]]
+    start = np.zeros(labels + 2, np.int64)
+    for k in range(len(order)):
+        start[ordered[k] + 2] += 1
+    for k in range(labels):
+        start[k + 2] += start[k + 1]
+    grouped = np.empty(len(order), np.int32)
+    for k in range(len(order)):
+        grouped[start[ordered[k] + 1]] = order[k]
+        start[ordered[k] + 1] += 1
+    return grouped, start[:-1]
+
+
+@compiled
+def places_in_image(order: Ints, start: Ints, image: Ints, images: int) -> Ints:
+    """For each row of `order`, how many earlier rows of its group are in the same image."""
+    place = np.empty(len(order), np.int32)
+    seen, owner = np.zeros(images, np.int32), np.zeros(images, np.int32)
+    for group in range(len(start) - 1):
+        for k in range(start[group], start[group + 1]):
+            own_image = image[order[k]]
+            place[k] = seen[own_image] if owner[own_image] == group else 0
+            seen[own_image], owner[own_image] = place[k] + 1, group
+    return place
+
+
+def beyond_cap(data: Dataset, order: Ints, cap: Cap) -> Ints:
+    """The detections of `order`, which is best first, that the cap drops."""
+    detections = data.detections
+    if _most_in_one_image(data) <= cap.most:
+        return order[:0]
+    start: Ints = np.array([0, len(order)], np.int64)
+    if cap.per == "class":
+        order, start = by_label(order, detections.label, len(data.classes))
+    return order[places_in_image(order, start, detections.image, len(data.images)) >= cap.most]
+
+
+@cached(keep=1)
+def _most_in_one_image(data: Dataset) -> int:
+    return int(np.bincount(data.detections.image, minlength=1).max())

@@ -1,0 +1,74 @@
+"""What an object does in matching, and what becomes of a detection. Columns hold these enums' values."""
+
+from enum import IntEnum, auto
+
+import numpy as np
+
+from aplens._util.arrays import Flags, read_only
+
+
+class Role(IntEnum):
+    """What an object does. An object that *ignores* a detection makes it neither true nor false."""
+
+    COUNTS = auto()
+    COUNTS_BUT_NEVER_FOUND = auto()  # pycocotools reads a match with annotation id 0 as no match
+    IGNORES_IF_BEST_MATCH = auto()
+    IGNORES_IF_ONLY_MATCH = auto()
+    IGNORES_ALL_INSIDE = auto()
+    IGNORES_ONE = auto()  # it is outside the size range
+    REMOVED = auto()
+
+
+class Verdict(IntEnum):
+    """What a detection adds to the curve."""
+
+    TP = auto()
+    FP = auto()
+    IGNORED = auto()
+    LEFT_OUT = auto()  # before matching
+
+    @property
+    def text(self) -> str:
+        """As tables and pages write it."""
+        return self.name if len(self.name) == 2 else self.name.lower().replace("_", " ")
+
+
+class Reason(IntEnum):
+    """Why a detection got its verdict."""
+
+    MATCHED = auto()
+    LOW_IOU = auto()
+    OBJECT_TAKEN = auto()
+    ID_ZERO = auto()
+    ON_FLAGGED_OBJECT = auto()
+    INSIDE_REGION = auto()
+    ON_OTHER_SIZE = auto()
+    OTHER_SIZE = auto()
+    UNKNOWN_IMAGE = auto()
+    UNDER_SCORE_FLOOR = auto()
+    ZERO_AREA = auto()
+    OVER_CAP = auto()
+
+
+def _among(*members: IntEnum) -> Flags:
+    """A table that says, at each value of the enum, whether it is one of these members."""
+    return read_only(np.isin(np.arange(max(type(members[0])) + 1), members))
+
+
+COUNTS_IN_RECALL = _among(Role.COUNTS, Role.COUNTS_BUT_NEVER_FOUND)
+COMPETES = _among(Role.COUNTS, Role.COUNTS_BUT_NEVER_FOUND, Role.IGNORES_IF_BEST_MATCH)
+IGNORES_UNMATCHED = _among(Role.IGNORES_IF_ONLY_MATCH, Role.IGNORES_ALL_INSIDE, Role.IGNORES_ONE)
+
+_REASONS = {
+    Verdict.TP: _among(Reason.MATCHED),
+    Verdict.FP: _among(Reason.LOW_IOU, Reason.OBJECT_TAKEN, Reason.ID_ZERO),
+    Verdict.IGNORED: _among(
+        Reason.ON_FLAGGED_OBJECT, Reason.INSIDE_REGION, Reason.ON_OTHER_SIZE, Reason.OTHER_SIZE
+    ),
+    Verdict.LEFT_OUT: _among(
+        Reason.UNKNOWN_IMAGE, Reason.UNDER_SCORE_FLOOR, Reason.ZERO_AREA, Reason.OVER_CAP
+    ),
+}
+VERDICT_OF = read_only(np.select(list(_REASONS.values()), list(_REASONS)).astype(np.int8))
+IS_FP = _REASONS[Verdict.FP]
+IS_ON_CURVE = _REASONS[Verdict.TP] | IS_FP

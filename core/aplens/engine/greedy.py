@@ -1,0 +1,142 @@
+"""The one matching loop: detections take objects greedily, best score first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.caching import frozen
+from aplens._util.compiled import compiled
+from aplens.engine.codes import COMPETES, IGNORES_UNMATCHED, Reason, Role
+from aplens.geometry import Overlaps
+from aplens.protocols.protocol import Protocol
+
+
+class Candidates(NamedTuple):
+    """The objects that each of some ranked detections overlaps."""
+
+    highest: Floats  # each detection's highest overlap
+    start: Ints  # detection k's pairs are the rows start[k] to start[k + 1] of the columns below
+    object: Ints
+    iou: Floats
+    cover: Floats
+
+    @classmethod
+    def of(cls, pairs: Overlaps, detections: Ints, total: int) -> "Candidates":
+        """For these of the `total` detections, in this order. Each one's pairs stand together in `pairs`."""
+        return cls(*_gather(frozen(pairs), detections, total))
+
+    def between(self, rows: slice) -> "Candidates":
+        return self._replace(highest=self.highest[rows], start=self.start[rows.start : rows.stop + 1])
+
+
+class Assignment(NamedTuple):
+    reason: Ints  # for each detection
+    pair: Ints  # the row of `Candidates` that decided it, or -1
+
+
+class _MatchRules(NamedTuple):
+    least_iou: float
+    least_cover: float
+    skips_taken: bool  # a detection whose best object is taken tries the next
+    last_wins: bool  # of two objects with equal IoU
+    counted_wins: bool  # of a counted and a flagged object with equal IoU
+
+
+@compiled
+def _gather(pairs: Overlaps, detections: Ints, total: int) -> tuple[Floats, Ints, Ints, Floats, Floats]:
+    count = len(pairs.detection)
+    first = np.full(total, count, np.int32)
+    for pair in range(count - 1, -1, -1):
+        first[pairs.detection[pair]] = pair
+    highest, start = np.zeros(len(detections)), np.zeros(len(detections) + 1, np.int64)
+    objects, iou, cover, end = np.empty(count, np.int32), np.empty(count), np.empty(count), 0
+    for k, detection in enumerate(detections):
+        pair = first[detection]
+        while pair < count and pairs.detection[pair] == detection:
+            objects[end], iou[end], cover[end] = pairs.object[pair], pairs.iou[pair], pairs.cover[pair]
+            highest[k] = max(highest[k], iou[end], cover[end])
+            pair, end = pair + 1, end + 1
+        start[k + 1] = end
+    return highest, start, objects[:end], iou[:end], cover[:end]
+
+
+def assign(
+    candidates: Candidates, role: Ints, in_range: Flags, rules: Protocol, threshold: float
+) -> Assignment:
+    """`role` is for each object, and `in_range` says whether each detection's own size counts."""
+    at_least = rules.float_of(threshold)
+    above = float(np.nextafter(at_least, 2))
+    match_rules = _MatchRules(
+        least_iou=above if rules.iou_test == ">" else at_least,
+        least_cover=at_least if rules.iou_test == ">=" else above,
+        skips_taken=rules.matcher == "free",
+        last_wins=rules.equal_iou == "last",
+        counted_wins=rules.equal_iou == "ordinary-first",
+    )
+    return Assignment(*_assign(candidates, role, in_range, match_rules))
+
+
+@compiled
+def _assign(candidates: Candidates, role: Ints, in_range: Flags, rules: _MatchRules) -> tuple[Ints, Ints]:
+    highest, start, objects, iou, cover = candidates
+    reason, decided_by = np.empty(len(in_range), np.int8), np.empty(len(in_range), np.int32)
+    passing, count = np.empty(len(in_range), np.int32), 0
+    for k in range(len(in_range)):  # without a branch, since the processor could not predict one
+        reason[k], decided_by[k] = (Reason.LOW_IOU if in_range[k] else Reason.OTHER_SIZE).value, -1
+        passing[count] = k
+        count += highest[k] >= min(rules.least_iou, rules.least_cover)
+
+    taken = np.zeros(len(role), np.bool_)
+    for k in passing[:count]:
+        best, best_iou = -1, 0.0
+        blocked = -1  # a counted object that passes, but is taken
+        for pair in range(start[k], start[k + 1]):
+            if iou[pair] < rules.least_iou or not COMPETES[role[objects[pair]]]:
+                continue
+            if rules.skips_taken and taken[objects[pair]]:
+                blocked = pair if blocked < 0 or iou[pair] > iou[blocked] else blocked
+            elif iou[pair] > best_iou:
+                best, best_iou = pair, iou[pair]
+            elif iou[pair] == best_iou:
+                best_is_flagged = role[objects[best]] == Role.IGNORES_IF_BEST_MATCH
+                is_flagged = role[objects[pair]] == Role.IGNORES_IF_BEST_MATCH
+                if rules.last_wins or (rules.counted_wins and best_is_flagged and not is_flagged):
+                    best = pair
+
+        if best >= 0 and role[objects[best]] == Role.IGNORES_IF_BEST_MATCH:
+            reason[k], decided_by[k] = Reason.ON_FLAGGED_OBJECT.value, best
+            continue
+        if best >= 0 and not taken[objects[best]]:
+            taken[objects[best]], decided_by[k] = True, best
+            if role[objects[best]] == Role.COUNTS:
+                reason[k] = Reason.MATCHED.value
+            elif in_range[k]:
+                reason[k] = Reason.ID_ZERO.value
+            continue
+        blocked = best if best >= 0 else blocked
+
+        # Not a true positive. An object that is not counted may still have it ignored.
+        ignoring, its_overlap = -1, 0.0
+        for pair in range(start[k], start[k + 1]):
+            kind = role[objects[pair]]
+            if not IGNORES_UNMATCHED[kind] or taken[objects[pair]]:
+                continue
+            if kind == Role.IGNORES_IF_ONLY_MATCH and blocked >= 0:
+                continue
+            is_region = kind == Role.IGNORES_ALL_INSIDE
+            overlap, least = (cover[pair], rules.least_cover) if is_region else (iou[pair], rules.least_iou)
+            if overlap >= least and (overlap > its_overlap or (rules.last_wins and overlap == its_overlap)):
+                ignoring, its_overlap = pair, overlap
+
+        decided_by[k] = blocked if ignoring < 0 else ignoring
+        if ignoring < 0:
+            if blocked >= 0 and in_range[k]:
+                reason[k] = Reason.OBJECT_TAKEN.value
+        elif role[objects[ignoring]] == Role.IGNORES_ONE:
+            taken[objects[ignoring]], reason[k] = True, Reason.ON_OTHER_SIZE.value
+        elif role[objects[ignoring]] == Role.IGNORES_ALL_INSIDE:
+            reason[k] = Reason.INSIDE_REGION.value
+        else:
+            reason[k] = Reason.ON_FLAGGED_OBJECT.value
+    return reason, decided_by

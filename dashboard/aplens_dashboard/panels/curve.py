@@ -1,0 +1,77 @@
+"""One class's curve, read by all three protocols, with sliders for the IoU threshold and the class."""
+
+from collections.abc import Mapping, Sequence
+
+from markupsafe import Markup
+
+from aplens import Dataset, Protocol, evaluate
+from aplens._util import words
+from aplens.analysis.readings import ap_by_reading
+from aplens_dashboard import figures
+from aplens_dashboard.figures.curves import pr_chart
+from aplens_dashboard.figures.style import note
+from aplens_dashboard.markup import table, tag
+from aplens_dashboard.panels import controls, snippets
+from aplens_dashboard.panels.frames import Frame, Values
+
+
+def layout(data: Dataset, iou_steps: Sequence[float], below_findings: bool) -> Markup:
+    sliders = controls.row(
+        controls.slider(
+            "iou",
+            "IoU threshold",
+            iou_steps[0],
+            iou_steps[-1],
+            0.01,
+            "How much overlap makes a detection right",
+        ),
+        controls.slider("label", "Class", 0, len(data.classes) - 1),
+        controls.search("label", data.classes.labels),
+    )
+    chart = tag(
+        "div.ap-main-chart.lower" if below_findings else "div.ap-main-chart",
+        controls.figure("curve", data_pick=True),
+    )
+    return sliders + controls.beside(chart, controls.slot("numbers"))
+
+
+def draw(data: Dataset, protocol: str, whole: Mapping[str, Protocol], values: Values) -> Frame:
+    """`whole` holds the protocols whose own numbers stand beside the chart, `protocol` among them."""
+    rules, label = whole[protocol], range(len(data.classes))[int(values["label"])]
+    iou, name = rules.at(values["iou"]).thresholds[0], data.classes.labels[label]
+    curve = evaluate(data, rules).curve(name, iou)
+    if curve.objects:
+        figure = figures.pr_curve.spec(curve, rules)
+    else:
+        figure = pr_chart(
+            [],
+            annotations=[
+                note("This class has no objects to find, so it has no recall and no curve.", 0.5, 0.5)
+            ],
+        )
+    counts = f"{words.count(curve.objects, 'object')}, {words.count(len(curve), 'detection')}"
+    numbers = snippets.heading("AP of this curve", f"{counts}, matched as {protocol} does at IoU {iou:.2f}")
+    numbers += snippets.curve_readings(ap_by_reading(curve, rules))
+    return Frame(
+        {"curve": figure},
+        {"numbers": numbers + _whole_protocols(data, whole, label)},
+        {"iou": f"{iou:.2f}", "label": name},
+    )
+
+
+def _whole_protocols(data: Dataset, whole: Mapping[str, Protocol], label: int) -> Markup:
+    results = {name: evaluate(data, rules) for name, rules in whole.items()}
+    rows = (
+        [
+            name,
+            words.thresholds(r.protocol.thresholds),
+            words.percent(r.ap[label], 2),
+            words.percent(r.map, 2),
+        ]
+        for name, r in results.items()
+    )
+    title = snippets.heading("Whole protocols", "What each prints, with its own matching and IoU")
+    notes = dict.fromkeys(text for result in results.values() for text in result.notes)
+    return tag(
+        "div.ap-apart", title, table(["", "IoU", "This class", "mAP"], rows), *map(snippets.muted, notes)
+    )
