@@ -13,6 +13,7 @@ from aplens.analysis.readings import compute_ap
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
 from aplens.data.dataset import Dataset
+from aplens.data.transforms import NMS, DetectionCap, ScoreCut, Subset, Transform
 from aplens.engine import Evaluation, Matches, Reason, Verdict, evaluate
 from aplens.loading.load import load
 from aplens.loading.ranked_list import from_ranking
@@ -22,6 +23,7 @@ from aplens.protocols.protocol import Cap, Protocol
 from aplens.protocols.rules import RULES
 
 __all__ = [
+    "NMS",
     "PRESETS",
     "PROTOCOLS",
     "RULES",
@@ -30,6 +32,7 @@ __all__ = [
     "Comparison",
     "Curve",
     "Dataset",
+    "DetectionCap",
     "Evaluation",
     "Evaluator",
     "Finding",
@@ -38,7 +41,10 @@ __all__ = [
     "OperatingPoints",
     "Protocol",
     "Reason",
+    "ScoreCut",
+    "Subset",
     "Sweep",
+    "Transform",
     "Verdict",
     "check",
     "compare",

@@ -2,23 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Ints, best_rows
-from aplens.checks.finding import Finding, Repair
+from aplens.checks.finding import Finding
+from aplens.checks.repairs import MoveClasses
 from aplens.data import Classes, Dataset, Key
 from aplens.data.sample import OverlapSample
+from aplens.data.transforms import Transform
 from aplens.loading.join_classes import COCO_IDS
 
 _OBJECTS = 40_000
 Mapping = dict[int, int]  # from a class's position in the results' terms to its true position
 
 
-def class_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
+def class_mistakes(data: Dataset) -> Iterator[tuple[Finding, Transform]]:
     sample = OverlapSample(data.objects, data.detections, len(data.images), _OBJECTS)
     predicted, actual = sample.votes()
     if (predicted != actual).sum() < 3:
@@ -50,8 +50,8 @@ def class_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
         f"The results' classes {name}: {examples}. Of {len(predicted):,} objects with a detection on them, "
         f"{agreement(table):,} get the right class that way, and {(predicted == actual).sum():,} as stated."
     )
-    ids = {classes.ids[k]: classes.ids[table[k]] for k in used}
-    yield Finding("class_mapping", "error", "Class ids do not line up", message), partial(_relabelled, ids)
+    moved = tuple((classes.ids[k], classes.ids[table[k]]) for k in used if table[k] != k)
+    yield Finding("class_mapping", "error", "Class ids do not line up", message), MoveClasses(moved)
 
 
 def _patterns(classes: Classes, used: list[int]) -> Iterator[tuple[str, Mapping]]:
@@ -108,19 +108,3 @@ def _completed(mapping: Mapping, used: list[int], classes: Classes) -> Ints:
     free = sorted(set(range(len(classes))) - taken - (set(used) - set(mapping)))
     table[displaced[: len(free)]] = free[: len(displaced)]
     return table
-
-
-def _relabelled(ids: dict[Key, Key], data: Dataset) -> Dataset:
-    classes = data.classes
-    position = {key: k for k, key in enumerate(classes.ids)}
-    label = np.array([position[ids.get(key, key)] for key in classes.ids])[data.detections.label]
-    kept = classes.declared | np.isin(np.arange(len(classes)), np.concatenate([label, data.objects.label]))
-    rows, renumber = np.flatnonzero(kept), np.cumsum(kept) - 1
-    return replace(
-        data,
-        classes=Classes(
-            tuple(classes.ids[k] for k in rows), tuple(classes.names[k] for k in rows), classes.declared[rows]
-        ),
-        objects=data.objects.with_columns(label=renumber[data.objects.label]),
-        detections=data.detections.with_columns(label=renumber[label]),
-    )

@@ -1,16 +1,16 @@
 """Whether the results are about the same images and classes as the ground truth."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Flags, Ints, mean_of_defined, present
-from aplens.checks.finding import COCO_AT_50, Finding, cost, map50, with_repair
+from aplens.checks.finding import COCO_AT_50, Finding, Severity, cost, map50, with_repair
 from aplens.data import Dataset, Key
 from aplens.data.sample import OverlapSample
+from aplens.data.transforms import Subset
 from aplens.engine import evaluate
 
 # Below this many objects or detections, a weak detector looks like chance.
@@ -36,7 +36,9 @@ def unknown_rows(data: Dataset) -> Iterator[Finding]:
             f"not list ({words.some(ids[k] for k in strangers)}), and add nothing to mAP. It lists "
             f"{words.some(ids[k] for k in np.flatnonzero(known))}."
         )
-        severity = "error" if 2 * detections > len(found) or 2 * strays > len(objects) else "warning"
+        severity: Severity = (
+            "error" if 2 * detections > len(found) or 2 * strays > len(objects) else "warning"
+        )
         yield Finding(code, severity, f"Unknown {noun} ids", message)
 
 
@@ -111,7 +113,8 @@ def _missing_images(data: Dataset) -> Iterator[Finding]:
             f"{examples}."
         )
         finding = Finding("partial_results", "warning", "Results for only some images", message)
-        yield with_repair(finding, data, _on_covered_images, "On the images that have results")[0]
+        with_results = Subset([data.images.ids[k] for k in np.flatnonzero(present(found.image, images))])
+        yield with_repair(finding, data, with_results, "On the images that have results")[0]
 
 
 def _missing_classes(data: Dataset) -> Iterator[Finding]:
@@ -130,12 +133,6 @@ def _missing_classes(data: Dataset) -> Iterator[Finding]:
             result.map, float(mean_of_defined(result.ap[~silent], 0)), "On the classes that have results"
         )
         yield Finding("partial_results", "warning", "Results for only some classes", message)
-
-
-def _on_covered_images(data: Dataset) -> Dataset:
-    covered = present(data.detections.image, len(data.images))
-    images = replace(data.images, known=data.images.known & covered)
-    return replace(data, images=images, objects=data.objects.take(covered[data.objects.image]))
 
 
 def empty_classes(data: Dataset) -> Iterator[Finding]:

@@ -1,18 +1,18 @@
 """What `check` reports."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import Literal, get_args
 
 from aplens._util import words
 from aplens.data import Dataset
+from aplens.data.transforms import Transform
 from aplens.engine import evaluate
 from aplens.protocols.presets import PROTOCOLS
 
-Repair = Callable[[Dataset], Dataset]
+Severity = Literal["error", "warning", "note"]
 
-SEVERITIES = ("error", "warning", "note")
+SEVERITIES = get_args(Severity)
 # Findings state their cost under this protocol, and call it mAP50.
 COCO_AT_50 = PROTOCOLS["coco"].at(0.5)
 
@@ -20,10 +20,10 @@ COCO_AT_50 = PROTOCOLS["coco"].at(0.5)
 @dataclass(frozen=True)
 class Finding:
     code: str
-    severity: str  # one of SEVERITIES
+    severity: Severity
     title: str
     message: str
-    repair: Repair | None = None  # returns a new Dataset
+    repair: Transform | None = None  # returns a new Dataset
     repaired_map: float = math.nan  # mAP50 after this repair and those of the errors listed before it
 
     @property
@@ -45,14 +45,8 @@ def cost(before: float, after: float, change: str) -> str:
     return f" {change}, mAP50 goes from {words.percent(before)} to {words.percent(after)}."
 
 
-def with_repair(finding: Finding, data: Dataset, repair: Repair, change: str) -> tuple[Finding, Dataset]:
+def with_repair(finding: Finding, data: Dataset, repair: Transform, change: str) -> tuple[Finding, Dataset]:
     """The finding with its repair and what that is worth, and the repaired data."""
-    noted = partial(_noting, finding.code, repair)
-    mended = noted(data)
+    mended = repair(data)
     message = finding.message + cost(map50(data), map50(mended), change)
-    return replace(finding, message=message, repair=noted, repaired_map=map50(mended)), mended
-
-
-def _noting(code: str, repair: Repair, data: Dataset) -> Dataset:
-    decisions = (*data.origin.decisions, f"{code} repaired")
-    return replace(repair(data), origin=replace(data.origin, decisions=decisions))
+    return replace(finding, message=message, repair=repair, repaired_map=map50(mended)), mended

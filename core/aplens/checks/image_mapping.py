@@ -1,20 +1,20 @@
 """Image ids that mean something else: off by one, positions in the list, or the numbers in file names."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from aplens._util.files import picture_stem
-from aplens.checks.finding import Finding, Repair
+from aplens.checks.finding import Finding
+from aplens.checks.repairs import MoveImages
 from aplens.data import Dataset, Key
 from aplens.data.sample import OverlapSample
+from aplens.data.transforms import Transform
 
 _OBJECTS = 1000
 
 
-def image_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
+def image_mistakes(data: Dataset) -> Iterator[tuple[Finding, Transform]]:
     def share(data: Dataset) -> tuple[float, float]:
         """The fit for each object tried, and how far above chance that is in objects."""
         sample = OverlapSample(data.objects, data.detections, len(data.images), _OBJECTS)
@@ -24,7 +24,7 @@ def image_mistakes(data: Dataset) -> Iterator[tuple[Finding, Repair]]:
     if stated > 0.1 and data.images.known.all():
         return
     for name, meaning in _meanings(data):
-        repair = partial(_moved, meaning)
+        repair = MoveImages(tuple(meaning.items()))
         mended = repair(data)
         fit, above_chance = share(mended)
         if (
@@ -51,9 +51,3 @@ def _meanings(data: Dataset) -> Iterator[tuple[str, dict[Key, Key]]]:
     yield "are 1 too low", {key - 1: key for key in ids}
     for first in (0, 1):
         yield f"count the images from {first}, instead of using their ids", dict(enumerate(ids, first))
-
-
-def _moved(meaning: dict[Key, Key], data: Dataset) -> Dataset:
-    position = {key: k for k, key in enumerate(data.images.ids)}
-    table = np.array([position[meaning.get(key, key)] for key in data.images.ids])
-    return replace(data, detections=data.detections.with_columns(image=table[data.detections.image]))

@@ -1,8 +1,7 @@
 """Faults in single rows and fields, and settings that quietly move the number."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,10 @@ import pandas as pd
 from aplens._util import words
 from aplens._util.arrays import Flags
 from aplens.checks.finding import COCO_AT_50, Finding, cost, map50, with_repair
-from aplens.data import NO_ID, Dataset, Instances
+from aplens.checks.repairs import DropEmpty, DropRepeats, DropRows, MeasureAreas, RenumberObjects
+from aplens.data import NO_ID, Dataset
 from aplens.engine import Reason, evaluate
 from aplens.protocols.protocol import SIZE_RANGES
-
-RowTest = Callable[[Instances, bool], Flags]  # the flag: whether the rows have real scores
 
 _USUAL_LOWEST_SCORE = 0.1
 
@@ -32,44 +30,24 @@ def _examples(data: Dataset, **faulty: Flags) -> str:
     return " and ".join(parts)
 
 
-def _repeats(rows: Instances, scored: bool) -> Flags:
-    columns = [
-        rows.image,
-        rows.label,
-        *rows.geometry.box.T,
-        *([rows.score] if scored else []),
-    ]
-    digest = np.zeros(len(rows), np.uint64)
-    for column in columns:
-        digest = digest * np.uint64(1_000_003) + pd.util.hash_array(column)
-    suspects = np.flatnonzero(pd.Series(digest).duplicated(keep=False))
-    table = pd.DataFrame({k: column[suspects] for k, column in enumerate(columns)})
-    table["shape"] = pd.Series([rows.geometry.identity(row) for row in suspects.tolist()], dtype=object)
-    repeats = np.zeros(len(rows), bool)
-    repeats[suspects] = table.duplicated()
-    return repeats
-
-
-def _empty(rows: Instances, _: bool) -> Flags:
-    return rows.geometry.empty
-
-
 def faulty_rows(data: Dataset) -> Iterator[Finding]:
-    faults: list[tuple[str, str, str, RowTest]] = [
-        ("duplicate_rows", "Rows written twice", "Exact repeats of earlier rows", _repeats),
-        ("degenerate_boxes", "Boxes with no area", "A zero or negative size, which matches nothing", _empty),
+    faults: list[tuple[str, str, str, DropRows]] = [
+        ("duplicate_rows", "Rows written twice", "Exact repeats of earlier rows", DropRepeats()),
+        (
+            "degenerate_boxes",
+            "Boxes with no area",
+            "A zero or negative size, which matches nothing",
+            DropEmpty(),
+        ),
     ]
-    for code, title, seen, test in faults:
-        found, objects = test(data.detections, data.origin.scored), test(data.objects, False)
+    for code, title, seen, repair in faults:
+        found, objects = (
+            repair.faulty(data.detections, data.origin.scored),
+            repair.faulty(data.objects, False),
+        )
         if examples := _examples(data, detections=found, objects=objects):
             finding = Finding(code, "warning", title, f"{seen}: {examples}.")
-            yield with_repair(finding, data, partial(_without, test), "Without them")[0]
-
-
-def _without(test: RowTest, data: Dataset) -> Dataset:
-    objects, found = data.objects, data.detections
-    kept = objects.take(~test(objects, False)), found.take(~test(found, data.origin.scored))
-    return replace(data, objects=kept[0], detections=kept[1])
+            yield with_repair(finding, data, repair, "Without them")[0]
 
 
 def score_cut(data: Dataset) -> Iterator[Finding]:
@@ -138,13 +116,9 @@ def annotation_ids(data: Dataset) -> Iterator[Finding]:
             "warning",
             "Annotation ids mislead pycocotools",
             " ".join(seen),
-            _renumbered,
+            RenumberObjects(),
             map50(data),
         )
-
-
-def _renumbered(data: Dataset) -> Dataset:
-    return replace(data, objects=replace(data.objects, id=np.arange(1, len(data.objects) + 1)))
 
 
 def area_field(data: Dataset) -> Iterator[Finding]:
@@ -160,11 +134,7 @@ def area_field(data: Dataset) -> Iterator[Finding]:
             f"Small/medium/large objects number {buckets[0]} by the field and {buckets[1]} by the {shape}. "
             "That moves APs, APm and APl, not mAP."
         )
-        yield Finding("area_field", "warning", "Areas do not fit", message, _with_measured_area, map50(data))
-
-
-def _with_measured_area(data: Dataset) -> Dataset:
-    return replace(data, objects=replace(data.objects, stated_area=data.objects.geometry.area))
+        yield Finding("area_field", "warning", "Areas do not fit", message, MeasureAreas(), map50(data))
 
 
 def filled_fields(data: Dataset) -> Iterator[Finding]:

@@ -6,17 +6,20 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from aplens._util import words
-from aplens._util.arrays import Flags, Floats
+from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.columns import Columns
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data.instances import Attributes, Instances
 from aplens.geometry import Geometry
+
+if TYPE_CHECKING:
+    from aplens.data.transforms import Transform
 
 Key = int | str
 
@@ -47,6 +50,11 @@ class Images(Columns):
     def __len__(self) -> int:
         return len(self.ids)
 
+    def take(self, rows: Ints) -> Self:
+        ids, names = tuple(self.ids[k] for k in rows), tuple(self.names[k] for k in rows)
+        attributes = {name: column[rows] for name, column in self.attributes.items()}
+        return type(self)(ids, names, self.size[rows], self.known[rows], self.relative[rows], attributes)
+
     @classmethod
     def plain(cls, ids: Sequence[Key], size: Floats) -> Self:
         """Known images in pixels, named after their ids."""
@@ -61,6 +69,11 @@ class Classes(Columns):
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(
+            tuple(self.ids[k] for k in rows), tuple(self.names[k] for k in rows), self.declared[rows]
+        )
 
     @classmethod
     def single(cls, name: str = "object") -> Self:
@@ -99,6 +112,7 @@ class Origin:
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
     scored: bool = True
     ranking: bool = False  # made from a ranked list, so its boxes are stand-ins
+    transforms: tuple["Transform", ...] = ()  # applied since it was read, in order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,7 +144,7 @@ class Dataset:
             words.count(len(self.detections), "detection"),
         ]
         read = ": ".join(filter(None, [self.origin.formats, ", ".join(counts)]))
-        return "; ".join([read, *self.origin.decisions]) + "."
+        return "; ".join([read, *self.origin.decisions, *map(str, self.origin.transforms)]) + "."
 
     def __repr__(self) -> str:
         return f"<Dataset {self.describe()}>"

@@ -1,0 +1,203 @@
+"""A change of data as a value: it has a name, can be compared and stored, and gives a new `Dataset`."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+
+from aplens._util import words
+from aplens._util.arrays import Flags, Ints, group_starts
+from aplens._util.compiled import compiled
+from aplens._util.errors import InputError
+from aplens.data.dataset import Dataset, Key
+from aplens.data.instances import Instances
+from aplens.data.ranking import beyond_cap, by_score
+from aplens.protocols.protocol import Cap, Protocol
+from aplens.protocols.rules import describe
+
+
+class Transform(ABC):
+    """A named change from one `Dataset` to another. Call it with a dataset; the original stays as it is.
+
+    Example:
+        >>> cut = aplens.ScoreCut(0.5)
+        >>> cut(data).origin.transforms == (aplens.ScoreCut(0.5),)
+        True
+    """
+
+    def __call__(self, data: Dataset) -> Dataset:
+        """The changed dataset, whose `describe` names this change."""
+        return replace(
+            self._apply(data), origin=replace(data.origin, transforms=(*data.origin.transforms, self))
+        )
+
+    @abstractmethod
+    def _apply(self, data: Dataset) -> Dataset: ...
+
+    @abstractmethod
+    def __str__(self) -> str:
+        """What it does, for the line on what was read."""
+
+
+@dataclass(frozen=True)
+class Subset(Transform):
+    """Keeps some images or classes, with their objects and detections.
+
+    Args:
+        images: their ids or names. None keeps all.
+        classes: their ids or names. None keeps all.
+
+    Example:
+        >>> aplens.Subset(classes=["dog", "cat"])(data).classes.names
+        ('dog', 'cat')
+    """
+
+    images: Collection[Key] | None = None
+    classes: Collection[Key] | None = None
+
+    def __post_init__(self) -> None:
+        for name, keys in vars(self).items():
+            if keys is not None:
+                object.__setattr__(self, name, frozenset([keys] if isinstance(keys, str | int) else keys))
+
+    def __str__(self) -> str:
+        kept = {"image": self.images, "class": self.classes}
+        parts = [words.count(len(keys), noun) for noun, keys in kept.items() if keys is not None]
+        return f"only {' and '.join(parts)} kept" if parts else "everything kept"
+
+    def _apply(self, data: Dataset) -> Dataset:
+        images = _chosen(self.images, data.images.ids, data.images.names, "image")
+        classes = _chosen(self.classes, data.classes.ids, data.classes.labels, "class")
+        return keep_only(data, images, classes)
+
+
+def _chosen(wanted: Collection[Key] | None, ids: Sequence[Key], names: Sequence[str], noun: str) -> Flags:
+    if wanted is None:
+        return np.ones(len(ids), bool)
+    if unknown := set(wanted) - {*ids, *names}:
+        raise InputError(
+            f"There is no {noun} {words.some(sorted(map(repr, unknown)))}. They are {words.some(names)}."
+        )
+    return np.array([key in wanted or name in wanted for key, name in zip(ids, names, strict=True)], bool)
+
+
+def keep_only(data: Dataset, images: Flags, classes: Flags) -> Dataset:
+    """The flagged images and classes, with the rows that are on both."""
+    new_image, new_label = np.cumsum(images) - 1, np.cumsum(classes) - 1
+
+    def narrowed(rows: Instances) -> Instances:
+        rows = rows.take(images[rows.image] & classes[rows.label])
+        return rows.with_columns(image=new_image[rows.image], label=new_label[rows.label])
+
+    kept = data.images.take(np.flatnonzero(images)), data.classes.take(np.flatnonzero(classes))
+    return Dataset(*kept, narrowed(data.objects), narrowed(data.detections), data.origin)
+
+
+class _DropsDetections(Transform):
+    def _apply(self, data: Dataset) -> Dataset:
+        if not data.origin.scored:
+            raise InputError(f"The results have no scores, which this needs: {self}.")
+        kept = np.ones(len(data.detections), bool)
+        kept[self._dropped(data)] = False
+        return replace(data, detections=data.detections.take(kept))
+
+    @abstractmethod
+    def _dropped(self, data: Dataset) -> Ints | Flags: ...
+
+
+@dataclass(frozen=True)
+class ScoreCut(_DropsDetections):
+    """Keeps the detections that reach a confidence threshold.
+
+    Args:
+        score: the lowest score that is kept.
+
+    Example:
+        >>> bool(aplens.ScoreCut(0.5)(data).detections.score.min() >= 0.5)
+        True
+    """
+
+    score: float
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.score, Real) and math.isfinite(self.score)):
+            raise InputError(f"A score cut must be a finite number, not {self.score!r:.40}.")
+
+    def __str__(self) -> str:
+        return f"scores cut at {self.score:g}"
+
+    def _dropped(self, data: Dataset) -> Flags:
+        return data.detections.score < self.score
+
+
+@dataclass(frozen=True)
+class DetectionCap(_DropsDetections):
+    """Keeps the best-scoring detections of each image. Of equal scores, the earlier row stays.
+
+    Args:
+        most: how many are kept.
+        per: "image" counts an image's classes together, and "class" counts each apart.
+
+    Example:
+        >>> len(aplens.DetectionCap(1)(data).detections)
+        80
+    """
+
+    most: int
+    per: Literal["class", "image"] = "image"
+
+    def __post_init__(self) -> None:
+        Protocol(cap=Cap(self.most, self.per))  # refuses what is no cap
+
+    def __str__(self) -> str:
+        return f"detections capped at {describe('cap', Cap(self.most, self.per))}"
+
+    def _dropped(self, data: Dataset) -> Ints:
+        return beyond_cap(data, by_score(data, False), Cap(self.most, self.per))
+
+
+@dataclass(frozen=True)
+class NMS(_DropsDetections):
+    """Greedy non-maximum suppression, on the geometry that is scored.
+
+    Args:
+        iou: a detection is dropped if its IoU with a better one that was kept is above this.
+        across_classes: whether detections of different classes suppress each other too.
+
+    Example:
+        >>> len(aplens.NMS(0.3)(data).detections) < len(data.detections)
+        True
+    """
+
+    iou: float
+    across_classes: bool = False
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.iou, Real) and 0 <= float(self.iou) <= 1):
+            raise InputError(f"The IoU of an NMS must be from 0 to 1, not {self.iou!r:.40}.")
+
+    def __str__(self) -> str:
+        scope = "across classes" if self.across_classes else "within each class"
+        return f"NMS at IoU {words.threshold(self.iou)} {scope}"
+
+    def _dropped(self, data: Dataset) -> Flags:
+        detections = data.detections
+        pairs = detections.overlaps(detections, len(data.images), self.iou, self.across_classes)
+        pairs = pairs.take((pairs.iou > self.iou) & (pairs.detection != pairs.object))
+        return _suppressed(
+            by_score(data, False), group_starts(pairs.detection, len(detections)), pairs.object
+        )
+
+
+@compiled
+def _suppressed(order: Ints, start: Ints, neighbours: Ints) -> Flags:
+    suppressed = np.zeros(len(order), np.bool_)
+    for row in order:
+        if not suppressed[row]:
+            for neighbour in neighbours[start[row] : start[row + 1]]:
+                suppressed[neighbour] = True
+    return suppressed
