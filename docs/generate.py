@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from aplens import PRESETS, RULES, Protocol
-from aplens.protocols.rules import describe
+from aplens.protocols import describe
 
 PAGE = Path(__file__).with_name("protocols.md")
 

@@ -1,5 +1,6 @@
 """Object-detection Average Precision, with every evaluator as a row of rules over one engine."""
 
+from aplens._util import limits, progress, words
 from aplens._util.errors import InputError
 from aplens.adapters.crosscheck import cross_check
 from aplens.adapters.evaluator import Evaluator
@@ -15,7 +16,7 @@ from aplens.checks import Finding, check
 from aplens.data.dataset import Dataset
 from aplens.data.transforms import NMS, DetectionCap, ScoreCut, Subset, Transform
 from aplens.engine import Evaluation, Matches, Reason, Verdict, evaluate
-from aplens.loading.load import load
+from aplens.loading.pipeline import load
 from aplens.loading.ranked_list import from_ranking
 from aplens.metrics import Curve
 from aplens.protocols.presets import PRESETS, PROTOCOLS
@@ -55,8 +56,11 @@ __all__ = [
     "explain",
     "from_ranking",
     "identify",
+    "limits",
     "load",
+    "progress",
     "save_coco",
     "sweep",
     "sweep_masks",
+    "words",
 ]

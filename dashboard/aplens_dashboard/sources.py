@@ -7,10 +7,8 @@ from typing import Any
 
 import aplens
 import aplens_samples as samples
-from aplens import Dataset
-from aplens._util import limits
-from aplens._util.files import Node, locate
-from aplens.loading import find
+from aplens import Dataset, limits
+from aplens.loading import Node, find, locate
 
 MOST_RUNS = 8
 

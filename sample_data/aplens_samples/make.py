@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import aplens_samples as samples
-from aplens._util.arrays import Floats
+from aplens.data import Floats
 from aplens.geometry import Masks
 from aplens.geometry.rle import encode_polygons
 from aplens_samples.things import THINGS, Thing

@@ -1,13 +1,12 @@
 """Plain Python loops, compiled by numba on first use."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,20 +32,3 @@ def compiled(function: Function) -> Function:
     with suppress(RuntimeError):  # raised where no folder is writable; then each run compiles
         loop.enable_caching()
     return cast(Function, loop)
-
-
-@contextmanager
-def announcing_compilation(announce: Callable[[], None]) -> Iterator[None]:
-    """Call `announce` once if anything has to be compiled inside the block."""
-    pending = [announce]
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            if pending:
-                pending.pop()()
-
-        def on_end(self, _: object) -> None:
-            """Only the start is of interest."""
-
-    with event.install_listener("numba:compile", Listener()):
-        yield

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from numba.core import event
+
 Item = TypeVar("Item")
 Watcher = Callable[[str, float], None]
 
@@ -34,3 +36,20 @@ def tracked(items: Sequence[Item], what: str) -> Iterator[Item]:
             report(what, index / len(items))
         yield item
     report(what, 1)
+
+
+@contextmanager
+def announcing_compilation(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once if anything has to be compiled inside the block."""
+    pending = [announce]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            """Only the start is of interest."""
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aplens._util import words
+from aplens._util.arrays import present
 from aplens._util.caching import cached
 from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
@@ -64,3 +65,12 @@ def tie_note(data: Dataset, name: str, rules: Protocol) -> str | None:
         if best - worst >= VISIBLE
         else None
     )
+
+
+@cached(keep=1)
+def first_class_with_curve(data: Dataset) -> int:
+    """The position of the first class with objects and detections; failing that, with objects."""
+    objects, detections = (
+        present(rows.label, len(data.classes) or 1) for rows in (data.objects, data.detections)
+    )
+    return int(np.argmax(2 * objects + detections))

@@ -9,10 +9,9 @@ from aplens._util import words
 from aplens._util.arrays import Ints, best_rows
 from aplens.checks.finding import Finding
 from aplens.checks.repairs import MoveClasses
-from aplens.data import Classes, Dataset, Key
+from aplens.data import COCO_IDS, Classes, Dataset, Key
 from aplens.data.sample import OverlapSample
 from aplens.data.transforms import Transform
-from aplens.loading.join_classes import COCO_IDS
 
 _OBJECTS = 40_000
 Mapping = dict[int, int]  # from a class's position in the results' terms to its true position

@@ -1,4 +1,4 @@
-"""The repairs that findings offer. Each is a `Transform`, so it can be kept and applied to a reloaded pair."""
+"""The repairs that findings offer. Each is a `Transform`, so it can be applied again after a reload."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace

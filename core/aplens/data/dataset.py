@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 Key = int | str
 
+# The 80 classes of COCO keep their ids from a list of 91.
+COCO_IDS = tuple(sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}))
+
 
 def as_key(value: Hashable) -> Key:
     """7, 7.0 and "7" are one id. "007" stays text."""

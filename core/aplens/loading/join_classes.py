@@ -9,13 +9,10 @@ import numpy as np
 from aplens._util import words
 from aplens._util.arrays import Ints
 from aplens._util.errors import InputError
-from aplens.data import Classes, Key
+from aplens.data import COCO_IDS, Classes, Key
 from aplens.formats import coco, text
 from aplens.formats.side import ClassRef, Side, loosely
 from aplens.formats.tables import ANY_CLASS, RUN_LENGTHS
-
-# The 80 classes of COCO keep their ids from a list of 91.
-COCO_IDS = tuple(sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}))
 
 Names = Mapping[int, str]
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from PIL import ExifTags, Image, ImageOps
 
+from aplens._util.caching import cached
 from aplens._util.files import PICTURE_SUFFIXES, Node, children, open_binary, without_picture_suffix
+from aplens.data import Dataset
 
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "GIF", "AVIF", "JPEG2000", "PPM")
 _DEEPEST = 3
@@ -67,3 +69,8 @@ class Pictures:
 def _opened(file: Node) -> Iterator[Image.Image]:
     with warnings.catch_warnings(action="ignore"), open_binary(file) as stream:
         yield Image.open(stream, formats=_FORMATS)
+
+
+@cached(keep=1)
+def pictures_of(data: Dataset) -> Pictures | None:
+    return None if data.origin.pictures is None else Pictures(data.origin.pictures)

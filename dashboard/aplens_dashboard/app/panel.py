@@ -8,9 +8,10 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
+from aplens_dashboard.app.routes import Painter
 from aplens_dashboard.figures.style import Spec
 from aplens_dashboard.panels import controls
-from aplens_dashboard.panels.frames import Frame, Painter, Values, asset, to_json
+from aplens_dashboard.panels.frames import Frame, Values, asset, to_json
 
 
 @dataclass

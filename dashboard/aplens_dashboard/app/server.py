@@ -13,12 +13,11 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from aplens import Dataset, InputError, check
-from aplens._util import limits
+from aplens import Dataset, InputError, check, limits
 from aplens_dashboard.app.guard import LocalOnly
+from aplens_dashboard.app.routes import ROUTES
 from aplens_dashboard.app.script import apologise, draw
 from aplens_dashboard.figures.style import BLUE
-from aplens_dashboard.panels.frames import ROUTES
 from aplens_dashboard.sources import Source
 
 ADDRESS = "127.0.0.1"

@@ -10,10 +10,9 @@ import numpy as np
 import streamlit as st
 
 from aplens import PROTOCOLS, Dataset, Finding, Matches, Protocol, evaluate
-from aplens._util.caching import cached
+from aplens.analysis.tables import first_class_with_curve
 from aplens.checks import apply_repairs
 from aplens.geometry import Masks
-from aplens.loading.pictures import Pictures
 from aplens_dashboard.app.panel import forget_panels
 from aplens_dashboard.sources import Source
 
@@ -67,7 +66,9 @@ class Session:
     def label(self) -> int:
         """The chosen class's position; at first, that of the first class with a curve."""
         labels = self.data.classes.labels
-        return labels.index(self.class_name) if self.class_name in labels else _first_with_curve(self.data)
+        return (
+            labels.index(self.class_name) if self.class_name in labels else first_class_with_curve(self.data)
+        )
 
     def choose_class(self, label: int) -> None:
         self.class_name = self.data.classes.labels[min(max(label, 0), len(self.data.classes) - 1)]
@@ -115,16 +116,3 @@ class Session:
 
 def current() -> Session:
     return cast(Session, st.session_state["session"])
-
-
-@cached(keep=1)
-def _first_with_curve(data: Dataset) -> int:
-    objects, detections = (
-        np.bincount(rows.label, minlength=len(data.classes) or 1) for rows in (data.objects, data.detections)
-    )
-    return int(np.argmax(2 * (objects > 0) + (detections > 0)))
-
-
-@cached(keep=1)
-def pictures_of(data: Dataset) -> Pictures | None:
-    return None if data.origin.pictures is None else Pictures(data.origin.pictures)

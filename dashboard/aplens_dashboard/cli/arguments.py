@@ -134,7 +134,7 @@ def explain(
 ) -> None:
     """Account for the gap between two evaluators, rule by rule."""
     from aplens import load
-    from aplens.protocols.presets import preset_name
+    from aplens.protocols import preset_name
     from aplens_dashboard.cli import commands
 
     names, thresholds = (preset_name(start), preset_name(end)), commands.thresholds(iou)

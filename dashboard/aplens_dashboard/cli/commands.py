@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 import aplens
-from aplens import PRESETS, Dataset, InputError
-from aplens._util import words
+from aplens import PRESETS, Dataset, InputError, words
 from aplens.adapters import crosscheck
 from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
 from aplens.analysis.tables import tie_note
-from aplens.loading.lists import one_size
-from aplens.protocols.presets import CLASSICS, preset_name
-from aplens.protocols.protocol import IoU, parse_thresholds
+from aplens.loading import one_size
+from aplens.protocols import CLASSICS, IoU, parse_thresholds, preset_name
 from aplens_dashboard import sources
 from aplens_dashboard.cli.terminal import Answer, say, table, text
 

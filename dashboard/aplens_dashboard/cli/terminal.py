@@ -15,9 +15,7 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from aplens import Dataset, Finding, InputError, check
-from aplens._util import progress
-from aplens._util.compiled import announcing_compilation
+from aplens import Dataset, Finding, InputError, check, progress
 from aplens_dashboard.markup import terminal_text
 from aplens_dashboard.panels.snippets import findings_summary
 
@@ -92,7 +90,7 @@ def reporting() -> Iterator[None]:
             bar.start()
 
     try:
-        with progress.watching(watch), announcing_compilation(announce):
+        with progress.watching(watch), progress.announcing_compilation(announce):
             yield
     except InputError as error:
         watch("", 1)

@@ -8,13 +8,10 @@ import numpy as np
 from markupsafe import Markup
 
 import aplens
-from aplens import RULES, Dataset, Protocol
-from aplens._util import words
+from aplens import RULES, Dataset, Protocol, words
 from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens.analysis.readings import ap_by_reading
-from aplens.protocols.presets import CLASSICS, PROTOCOLS
-from aplens.protocols.protocol import IoU
-from aplens.protocols.rules import describe
+from aplens.protocols import CLASSICS, PROTOCOLS, IoU, describe
 from aplens_dashboard import figures
 from aplens_dashboard.figures.style import Spec
 from aplens_dashboard.markup import joined, table, tag

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from aplens._util import words
+from aplens import words
 from aplens.analysis.compare import Comparison
 from aplens.analysis.error_types import KINDS
 from aplens.analysis.explain import Bridge

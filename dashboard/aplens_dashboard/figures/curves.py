@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from aplens import Curve
-from aplens._util.arrays import Floats
 from aplens.analysis.readings import (
     AREA,
     ELEVEN,
@@ -15,9 +14,8 @@ from aplens.analysis.readings import (
     readings_of,
     samples,
 )
-from aplens.protocols.presets import resolve
-from aplens.protocols.protocol import COCO_THRESHOLDS, Integration, Protocol, sample_count
-from aplens.protocols.rules import describe
+from aplens.data import Floats
+from aplens.protocols import COCO_THRESHOLDS, Integration, Protocol, describe, resolve, sample_count
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
     Figure,

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from aplens import Curve
-from aplens._util import words
-from aplens._util.arrays import Floats, Ints
+from aplens import Curve, words
+from aplens.data import Floats, Ints
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
     Figure,

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from aplens._util.arrays import Floats
-from aplens.data import Dataset, Instances
-from aplens.loading.pictures import Pictures
+from aplens.data import Dataset, Floats, Instances
+from aplens.loading import Pictures
 from aplens_dashboard.markup import tag
 
 _LONGEST = 900

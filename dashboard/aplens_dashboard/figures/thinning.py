@@ -3,9 +3,9 @@
 import numpy as np
 
 from aplens import Curve
-from aplens._util.arrays import Floats, Ints
 from aplens.analysis.readings import outline
-from aplens.protocols.protocol import Protocol
+from aplens.data import Floats, Ints
+from aplens.protocols import Protocol
 
 _COLUMNS = 300
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from aplens import Dataset, Protocol, evaluate
-from aplens._util import words
+from aplens import Dataset, Protocol, evaluate, words
 from aplens.analysis.readings import ap_by_reading
 from aplens_dashboard import figures
 from aplens_dashboard.figures.curves import pr_chart

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from aplens import Dataset, Matches, OperatingPoints
-from aplens._util import words
-from aplens._util.arrays import Ints
+from aplens import Dataset, Matches, OperatingPoints, words
 from aplens.analysis.operating import NOTHING_THERE, Confusion, Point, confusion
+from aplens.data import Ints
 from aplens_dashboard import figures
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import pr_chart, raw_trace

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from aplens import Dataset, Finding, Protocol, evaluate
-from aplens._util import words
+from aplens import Dataset, Finding, Protocol, evaluate, words
 from aplens.checks.finding import map50
-from aplens.protocols.protocol import COCO_THRESHOLDS
+from aplens.protocols import COCO_THRESHOLDS
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import layer_colour, layer_name
 from aplens_dashboard.markup import joined, tag

@@ -9,7 +9,7 @@ from PIL import Image
 import aplens
 from aplens import InputError
 from aplens.adapters.export import to_coco
-from aplens.loading.join_classes import COCO_IDS
+from aplens.data import COCO_IDS
 from tests.simulate import in_memory, load, one_image
 from tests.writers import write
 

@@ -7,13 +7,10 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from aplens import Protocol, evaluate
-from aplens._util import words
-from aplens._util.arrays import Ints
+from aplens import Protocol, evaluate, words
 from aplens.analysis.tables import class_table
-from aplens.protocols.presets import CLASSICS
-from aplens.protocols.protocol import COCO_THRESHOLDS, SizeRange
-from aplens.protocols.rules import RULES
+from aplens.data import Ints
+from aplens.protocols import CLASSICS, COCO_THRESHOLDS, RULES, SizeRange
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common
 from aplens_dashboard.app.panel import show_chart

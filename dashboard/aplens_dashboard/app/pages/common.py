@@ -14,8 +14,7 @@ import pandas as pd
 import streamlit as st
 
 import aplens
-from aplens import InputError
-from aplens._util import progress
+from aplens import InputError, progress
 from aplens_dashboard.app.session import IOU_STEPS, Session
 from aplens_dashboard.markup import csv_bytes, tag
 from aplens_dashboard.panels import snippets

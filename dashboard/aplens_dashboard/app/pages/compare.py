@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from aplens import Comparison, Dataset, check, compare, evaluate
-from aplens._util import words
+from aplens import Comparison, Dataset, check, compare, evaluate, words
 from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from aplens import evaluate
-from aplens.protocols.presets import CLASSICS
+from aplens.protocols import CLASSICS
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common, gallery
 from aplens_dashboard.app.panel import panel, show_chart

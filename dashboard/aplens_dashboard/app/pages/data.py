@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from aplens import PROTOCOLS, Dataset, check, evaluate
-from aplens._util import words
+from aplens import PROTOCOLS, Dataset, check, evaluate, words
 from aplens.adapters.export import coco_files
 from aplens.checks import repairs_up_to
 from aplens_dashboard.app.pages import common, gallery, uploads

@@ -6,9 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from aplens._util.files import MemoryPath
-from aplens.loading.lists import one_size
-from aplens.loading.load import CHOICES
+from aplens.loading import CHOICES, MemoryPath, one_size
 from aplens_dashboard.app.pages import common
 from aplens_dashboard.app.pages.common import OPTION_LABELS
 from aplens_dashboard.app.session import Session

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from aplens import error_types, evaluate
-from aplens._util import words
+from aplens import error_types, evaluate, words
 from aplens.analysis.error_types import KINDS, MISSED, TIDE, ErrorTypes
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common, gallery, operating

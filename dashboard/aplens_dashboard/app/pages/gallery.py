@@ -6,11 +6,10 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import Dataset, Matches, Verdict
-from aplens._util import words
-from aplens._util.arrays import Ints
+from aplens import Dataset, Matches, Verdict, words
+from aplens.data import Ints
+from aplens.loading import pictures_of
 from aplens_dashboard.app.panel import show_markup
-from aplens_dashboard.app.session import pictures_of
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.scenes import Mark, scene
 from aplens_dashboard.markup import joined, tag

@@ -8,8 +8,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from aplens import InputError
-from aplens._util.files import MemoryPath, Node, child, children
-from aplens.loading import find
+from aplens.loading import MemoryPath, Node, child, children, find
 from aplens_dashboard.app.pages import common, details
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.sources import MOST_RUNS, SAMPLES, Source

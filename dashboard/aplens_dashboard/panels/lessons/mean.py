@@ -6,9 +6,8 @@ import numpy as np
 
 import aplens
 import aplens_samples
-from aplens import Dataset
-from aplens._util import words
-from aplens.protocols.protocol import COCO_THRESHOLDS
+from aplens import Dataset, words
+from aplens.protocols import COCO_THRESHOLDS
 from aplens_dashboard import figures
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import table, tag

@@ -6,7 +6,7 @@ import numpy as np
 
 from aplens import InputError
 from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE
-from aplens.formats.tables import read_ranking
+from aplens.loading import read_ranking
 from aplens_dashboard import figures
 from aplens_dashboard.figures.curves import pr_chart
 from aplens_dashboard.markup import joined, tag

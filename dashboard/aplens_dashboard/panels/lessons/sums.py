@@ -6,9 +6,9 @@ import numpy as np
 from markupsafe import Markup
 
 from aplens import Curve, Protocol, compute_ap
-from aplens._util.arrays import Floats
 from aplens.analysis.readings import AREA, samples
-from aplens.protocols.protocol import Integration
+from aplens.data import Floats
+from aplens.protocols import Integration
 from aplens_dashboard.figures.curves import layer_colour, layer_name
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets

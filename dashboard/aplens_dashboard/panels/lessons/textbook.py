@@ -4,7 +4,7 @@ import numpy as np
 
 from aplens import Curve, Protocol
 from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, ap_by_reading
-from aplens.protocols.protocol import Integration, NPoints
+from aplens.protocols import Integration, NPoints
 from aplens_dashboard import figures
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import envelope_trace, pr_chart, raw_trace

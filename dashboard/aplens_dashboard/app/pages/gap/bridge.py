@@ -3,11 +3,10 @@
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import PRESETS, RULES, Bridge, evaluate, explain
-from aplens._util import words
+from aplens import PRESETS, RULES, Bridge, evaluate, explain, words
 from aplens.analysis.explain import Step
 from aplens.analysis.tables import tie_note
-from aplens.protocols.protocol import COCO_THRESHOLDS, IoU
+from aplens.protocols import COCO_THRESHOLDS, IoU
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common, gallery
 from aplens_dashboard.app.panel import show_chart

@@ -8,9 +8,8 @@ import streamlit as st
 
 from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol, explain
 from aplens.data import as_key
-from aplens.formats.side import number
-from aplens.protocols.protocol import parse_thresholds
-from aplens.protocols.rules import describe
+from aplens.loading import number
+from aplens.protocols import describe, parse_thresholds
 from aplens_dashboard.app.pages import common
 from aplens_dashboard.app.pages.gap.bridge import show_step, show_waterfall
 from aplens_dashboard.app.session import CUSTOM, Session

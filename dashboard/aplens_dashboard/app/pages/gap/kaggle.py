@@ -3,8 +3,7 @@
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import Verdict, evaluate, sweep
-from aplens._util import words
+from aplens import Verdict, evaluate, sweep, words
 from aplens.analysis.sweep import MATCHING, WHY_THEY_DIFFER, beside_ap, without_classes
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common, gallery
