@@ -103,7 +103,7 @@ def test_from_the_table_to_a_dip_to_its_picture(visit, scenes):
     card = visitor.cards().first
     for text in (f"rank {dip['rank']},", dip["reason"], dip["image"]):
         expect(card).to_contain_text(text)
-    x, y, *_ = scenes.detections.box[dip.name]
+    x, y, *_ = scenes.detections.geometry.box[dip.name]
     assert card.locator(".ap-box.solid").get_attribute("d").startswith(f"M{x:g} {y:g}")
     assert card.locator("image").get_attribute("href").startswith("data:image/jpeg")
 
