@@ -8,7 +8,7 @@ from typing import Any
 import aplens
 import aplens_samples as samples
 from aplens import Dataset, limits
-from aplens.loading import Node, find, locate
+from aplens.loading import Node, contents, locate
 
 MOST_RUNS = 8
 
@@ -49,7 +49,7 @@ def from_paths(truth: Path, results: Sequence[Path], options: Mapping[str, Any])
     """A folder given alone holds the ground truth and every run."""
     gt, runs = locate(truth), [locate(path) for path in results]
     if not runs and gt.is_dir():
-        runs = [item.path for item in find.survey(gt) if item.results]
+        runs = contents(gt).runs
     return Source(truth.resolve().name, gt, runs, options)
 
 

@@ -77,7 +77,7 @@ def test_repair_undo_and_download(visit, scenes):
         visitor.press("COCO JSON")
     files = zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes()))
     stats = run_pycocotools(
-        *(json.loads(files.read(name)) for name in ("gt.json", "results.json")), masks=False
+        *(json.loads(files.read(name)) for name in ("gt.json", "results.json")), "bbox"
     ).stats
     assert abs(stats[0] - aplens.evaluate(scenes).map) < 1e-3
     with visitor.page.expect_download() as download:

@@ -1,17 +1,46 @@
-"""The largest input that aplens takes. Anything larger is refused before it fills memory."""
+"""The largest input that aplens takes. Anything larger is refused before it fills memory.
+
+An input at any one limit runs in 4 GB. On a larger machine, APLENS_MEMORY_GB raises them in proportion.
+"""
+
+import os
 
 from aplens._util.errors import InputError
 
-FILE_BYTES = 4 * 2**30
-FILES = 1_000_000
-ROWS = 30_000_000
+_STATED_GB = os.environ.get("APLENS_MEMORY_GB", "")
+_SCALE = min(max(int(_STATED_GB) // 4, 1), 64) if _STATED_GB.isdecimal() else 1
+
+FILE_BYTES = 2 * 2**30 * _SCALE  # for a list of COCO results, which is read in pieces
+JSON_BYTES = 512 * 2**20 * _SCALE
+TEXT_BYTES = 128 * 2**20 * _SCALE
+ZIP_BYTES = 4 * 2**30 * _SCALE
+FILES = 1_000_000 * _SCALE
+ROWS = 10_000_000 * _SCALE
+OVERLAPS = 20_000_000 * _SCALE
+MASK_CHARACTERS = 200_000_000 * _SCALE
+RANKED_OBJECTS = 1_000_000 * _SCALE
+ROW_ORDER_PIXELS = 30_000_000 * _SCALE
+_SCALED = {
+    FILE_BYTES,
+    JSON_BYTES,
+    TEXT_BYTES,
+    ZIP_BYTES,
+    FILES,
+    ROWS,
+    OVERLAPS,
+    MASK_CHARACTERS,
+    ROW_ORDER_PIXELS,
+}
+
 CLASSES = 50_000
-OVERLAPS = 200_000_000
-# pycocotools counts a mask's pixels in 32 bits.
+# pycocotools counts a mask's pixels in 32 bits, and takes about 100 bytes for each pixel of an outline.
 MASK_PIXELS = 2**31 - 1
-RANKED_OBJECTS = 1_000_000
+OUTLINE_PIXELS = 5_000_000
 
 
 def enforce(count: float, limit: int, what: str, where: str) -> None:
     if count > limit:
-        raise InputError(f"{where}: {count:,.0f} {what} is over the limit of {limit:,}.")
+        advice = (
+            " With more than 4 GB of memory, set APLENS_MEMORY_GB to raise it." if limit in _SCALED else ""
+        )
+        raise InputError(f"{where}: {count:,.0f} {what} is over the limit of {limit:,}.{advice}")

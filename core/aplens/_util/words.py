@@ -22,9 +22,12 @@ def signed(value: float, digits: int = 1) -> str:
     return ("+" if value > 0 else "−") + size
 
 
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith(("s", "x")) else "s")
+
+
 def count(number: int | float, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
-    return f"{int(number):,} {noun if number == 1 else plural}"
+    return f"{int(number):,} {noun if number == 1 else plural(noun)}"
 
 
 def some(items: Iterable[object], most: int = 4) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -15,6 +15,7 @@ from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.columns import Columns
 from aplens._util.errors import InputError
 from aplens._util.files import Node
+from aplens.data.account import Account
 from aplens.data.instances import Attributes, Instances
 from aplens.geometry import Geometry
 
@@ -28,15 +29,13 @@ COCO_IDS = tuple(sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71,
 
 
 def as_key(value: Hashable) -> Key:
-    """7, 7.0 and "7" are one id. "007" stays text."""
-    if type(value) is int:
-        return value
+    """An id is text, unless it is plainly a whole number: 7, 7.0 and "7" are one, but not "07" or "7.0"."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
+    if type(value) is int:
+        return value
     text = str(value).strip()
-    if re.fullmatch(r"[0-9]\.[0-9]+e\+0[0-9]", text):  # as np.savetxt writes it
-        return as_key(float(text))
-    return int(text.partition(".")[0]) if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.0+)?", text) else text
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,30}", text) else text
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +110,10 @@ class Origin:
     formats: str = ""
     decisions: tuple[str, ...] = ()
     filled: tuple[str, ...] = ()  # fields that the ground truth lacks, with what was assumed
-    pictures: Node | None = None
+    pictures: Node | Mapping[str, Node] | None = None  # their folder, or each one by its image's name
+    account: Account = field(default_factory=Account)
+    other_geometry: str = ""  # what else the files hold, in words
+    narrowed: bool = False  # the user chose the images, so detections on others are no mistake
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
     scored: bool = True
     ranking: bool = False  # made from a ranked list, so its boxes are stand-ins
@@ -146,7 +148,10 @@ class Dataset:
             words.count(len(self.objects), "object"),
             words.count(len(self.detections), "detection"),
         ]
-        read = ": ".join(filter(None, [self.origin.formats, ", ".join(counts)]))
+        scored = "" if self.origin.ranking else f"scored as {words.plural(self.geometry.noun)}"
+        if self.origin.other_geometry:
+            scored += f" ({self.origin.other_geometry})"
+        read = f"{', '.join(filter(None, [self.origin.formats, scored]))}: {', '.join(counts)}"
         return "; ".join([read, *self.origin.decisions, *map(str, self.origin.transforms)]) + "."
 
     def __repr__(self) -> str:

@@ -15,6 +15,7 @@ from aplens.geometry import Boxes, Geometry, Overlaps, PairSearch
 from aplens.geometry.base import Groups
 
 NO_ID = -(2**63)
+WRITTEN_ID = "written id"  # the attribute that keeps annotation ids where some are text
 
 Attributes: TypeAlias = Mapping[str, NDArray[Any]]  # further columns, by name, that no rule reads
 

@@ -1,1 +1,1 @@
-"""Readers. Each turns one file or folder into a `Side`; `load` joins two sides into a `Dataset`."""
+"""Readers: one module a format, each with a `Format` that `registry.py` lists. A reader gives a `Side`."""

@@ -1,8 +1,9 @@
 """One file or folder as it was written, before it is joined with the other side."""
 
 import math
+import re
 import unicodedata
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,10 +14,13 @@ from aplens._util.arrays import Flags, Floats, Ints, packed
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Instances, Key, as_key
+from aplens.data.account import LeftOut
 
 # Coordinates that all stay below this are in 0-1 units; a box may stick out of its image.
 RELATIVE_BELOW = 2.0
 _LARGEST_COORDINATE = 1e12
+
+BOXES, MASKS, KEYPOINTS = "boxes", "masks", "keypoints"
 
 
 class ImageRef(NamedTuple):
@@ -25,6 +29,7 @@ class ImageRef(NamedTuple):
     width: float = math.nan
     height: float = math.nan
     alias: str | None = None  # another name to try
+    lost_zeros: bool = False  # the name went through a number, so 139 may stand for 000139
 
     @property
     def shown(self) -> str:
@@ -37,21 +42,11 @@ class ClassRef(NamedTuple):
 
     @classmethod
     def written(cls, key: Key) -> "ClassRef":
-        """From a cell that holds either a number or a name."""
+        """From a cell that holds either a number or a name. The join decides whether a number is a name."""
         return cls(key, None) if isinstance(key, int) else cls(None, key)
 
 
-class Request(NamedTuple):
-    """What a reader has to know."""
-
-    results: bool  # False for ground truth
-    masks: bool = False
-    layout: str | None = None
-    score_column: str | None = None
-    run_order: str | None = None
-    only_images: frozenset[str] | None = None  # stems; a reader may skip the files of other images
-    truth_images: Sequence[ImageRef] = ()  # when reading results
-    keypoint_numbers: int = 0  # how many numbers follow the box in a row of YOLO pose
+ANY_CLASS = ClassRef(None, None)  # the one class of a file that names none
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +59,15 @@ class Side:
     rows: Instances  # they count in the two lists above; a row with only a shape has a box of NaN
     scored: bool = False
     relative: bool = False
+    indexed: bool = False  # its class numbers are positions in a list of names, as YOLO's are
+    geometries: frozenset[str] = frozenset({BOXES})  # all that the files hold
     shapes: list[Any] | None = None  # see `shapes.py`
     listed_images: int = 0  # how many of `images` come from the file's own list; 0 if it has none
     listed_classes: int = 0
     reading: dict[str, str] = field(default_factory=dict)  # the options that pick this reading
     decisions: tuple[str, ...] = ()
     filled: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
     def __post_init__(self) -> None:
         limits.enforce(len(self.rows), limits.ROWS, "rows", str(self.path))
@@ -104,9 +102,15 @@ class Numbering(dict[Hashable, int]):
 
 
 def loosely(name: str) -> str:
-    """Letter case, spacing, the way an accent is stored, and leading zeros do not make another name."""
-    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return plain.lstrip("0") if plain.isdecimal() else plain
+    """Letter case, spacing and the way an accent is stored do not make another name."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def class_key(value: Hashable) -> Key:
+    """As `as_key`, but in a cell of text a class number may be written as a float."""
+    text = str(value).strip()
+    is_float = re.fullmatch(r"-?[0-9]{1,15}\.0+|[0-9]\.[0-9]+e\+0[0-9]", text)  # as pandas and np.savetxt do
+    return as_key(float(text) if is_float else value)
 
 
 def class_numbering() -> Numbering:
@@ -114,7 +118,7 @@ def class_numbering() -> Numbering:
     first_spelling: dict[str, str] = {}
 
     def canonical(value: Hashable) -> Key:
-        key = as_key(value)
+        key = class_key(value)
         return first_spelling.setdefault(loosely(key), key) if isinstance(key, str) and len(key) > 2 else key
 
     return Numbering(canonical)

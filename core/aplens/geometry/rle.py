@@ -4,6 +4,7 @@ Runs go down each column and then across, and start with background. pycocotools
 arrays. Its C code trusts its input, so everything is validated here first.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
 from aplens._util import limits
-from aplens._util.arrays import Ints, offsets, read_only
+from aplens._util.arrays import Ints, offsets, ranges, read_only
 from aplens._util.compiled import compiled
 
 Size = tuple[int, int]  # height, width: the order that COCO writes
@@ -101,15 +102,25 @@ def _text(rle: Any) -> str:
 def encode_polygons(polygons: Sequence[Sequence[float]], size: Size) -> str:
     """Flat x, y lists in pixels, as one mask."""
     _check_size(size)
-    reach = min(4 * max(size) + 1000, 10**6)  # rasterising takes memory for every pixel of the outline
+    reach = min(4 * max(size) + 1000, 10**6)
     for polygon in polygons:
         if len(polygon) < 6 or len(polygon) % 2:
             raise MaskError(f"a polygon needs three or more x, y points, and this has {len(polygon)} numbers")
-        if not -reach <= min(polygon) <= max(polygon) <= reach:
+        if not -reach <= min(polygon) <= max(polygon) <= reach or math.isnan(sum(polygon)):
             raise MaskError(f"a polygon reaches far outside its {size[1]}x{size[0]} image")
+        # No side is longer than twice the reach, which settles it for all but the longest polygons.
+        if len(polygon) * reach > limits.OUTLINE_PIXELS and _outline_length(polygon) > limits.OUTLINE_PIXELS:
+            raise MaskError(
+                f"a polygon's outline is longer than the limit of {limits.OUTLINE_PIXELS:,} pixels"
+            )
     rasterise: Any = coco_mask.frPyObjects
-    parts = rasterise(list(polygons), *size)
-    return _text(parts[0] if len(parts) == 1 else coco_mask.merge(parts))
+    # pycocotools' own merge would take memory for every pixel of the image.
+    return union([_text(part) for part in rasterise(list(polygons), *size)], size)
+
+
+def _outline_length(polygon: Sequence[float]) -> float:
+    points = np.reshape(polygon, (-1, 2))
+    return float(np.abs(points - np.roll(points, 1, axis=0)).max(axis=1).sum())
 
 
 def encode_runs(runs: Sequence[int], size: Size) -> str:
@@ -120,17 +131,43 @@ def encode_runs(runs: Sequence[int], size: Size) -> str:
     return compress(read_only(np.array(runs, np.int32)), read_only(np.array([0, len(runs)])))[0]
 
 
-def encode_spans(spans: Ints, size: Size, by_row: bool) -> str:
-    """Kaggle's (n, 2) `start, length` pairs, which count pixels from 1."""
+def encode_spans(spans: Ints, size: Size, rows: tuple[int, int, int] | None = None) -> str:
+    """(n, 2) `start, length` pairs that count pixels from 0, down each column and then across.
+
+    With `rows`, the left, top and width of a rectangle, they count along its rows instead.
+    """
     _check_size(size)
+    height, width = size
     spans = spans[np.argsort(spans[:, 0])]
-    edges = np.stack([spans[:, 0] - 1, spans[:, 0] - 1 + spans[:, 1]], axis=1).ravel()
-    runs = np.diff(edges, prepend=0, append=size[0] * size[1])
-    if (runs < 0).any():
-        raise MaskError(f"the runs overlap, or do not fit an image of {size[1]}x{size[0]} pixels")
-    if not by_row:
-        return encode_runs(runs.tolist(), size)
-    return encode_array(np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(size))
+    edges = np.stack([spans[:, 0], spans.sum(axis=1)], axis=1).ravel()
+    if (np.diff(edges, prepend=0, append=height * width) < 0).any():
+        raise MaskError(f"the runs overlap, or do not fit an image of {width}x{height} pixels")
+    if rows:
+        if (filled := spans[:, 1].sum()) > limits.ROW_ORDER_PIXELS:
+            raise MaskError(
+                f"{filled:,} pixels is over the limit of {limits.ROW_ORDER_PIXELS:,} for a mask "
+                "that is written row by row; if its runs go down the columns, set `run_order=` to column"
+            )
+        y, x = np.divmod(ranges(spans[:, 0], spans[:, 1]), max(rows[2], 1))
+        pixels = ((x + rows[0]) * height + y + rows[1])[(x < width - rows[0]) & (y < height - rows[1])]
+        pixels.sort()
+        first, last = np.diff(pixels, prepend=-2) > 1, np.diff(pixels, append=2**62) > 1
+        edges = np.stack([pixels[first], pixels[last] + 1], axis=1).ravel()
+    return encode_runs(np.diff(edges, prepend=0, append=height * width).tolist(), size)
+
+
+def union(strings: Sequence[str], size: Size) -> str:
+    """The pixels that are in any of these masks."""
+    if len(strings) == 1:
+        return strings[0]
+    runs, start = decompress(strings)
+    edges = [np.cumsum(runs[begin:end]) for begin, end in pairwise(start.tolist())]
+    begins, ends = (
+        np.sort(np.concatenate([own[side : len(own) // 2 * 2 : 2] for own in edges])) for side in (0, 1)
+    )
+    apart = np.flatnonzero(begins[1:] > ends[:-1])
+    begins, ends = np.append(begins[:1], begins[apart + 1]), np.append(ends[apart], ends[-1:])
+    return encode_spans(np.column_stack([begins, ends - begins]), size)
 
 
 def encode_array(mask: NDArray[Any]) -> str:

@@ -1,11 +1,13 @@
-"""From paths to a `Dataset`: discover the files, read each side, and join the two."""
+"""From paths to a `Dataset`: discover the files, read each side, join the two, and account for the rest."""
 
-from aplens._util.files import MemoryPath, Node, child, children, locate
+from aplens._util.files import MemoryPath, Node, child, list_folder, locate
+from aplens.formats.ranked_list import read_ranking
 from aplens.formats.side import number
-from aplens.formats.tables import read_ranking
+from aplens.loading.discover import contents
 from aplens.loading.lists import one_size
+from aplens.loading.options import CHOICES
 from aplens.loading.pictures import Pictures, pictures_of
-from aplens.loading.pipeline import CHOICES, load
+from aplens.loading.pipeline import load
 
 __all__ = [
     "CHOICES",
@@ -13,7 +15,8 @@ __all__ = [
     "Node",
     "Pictures",
     "child",
-    "children",
+    "contents",
+    "list_folder",
     "load",
     "locate",
     "number",

@@ -16,7 +16,6 @@ from aplens.formats.shapes import masks_of, needs_size
 from aplens.formats.side import Side
 from aplens.geometry import Boxes
 from aplens.geometry.boxes import LAYOUTS, box_area
-from aplens.loading.join_classes import JoinedClasses
 from aplens.loading.join_images import JoinedImages
 
 _OBJECTS_TO_SAMPLE = 2000
@@ -131,11 +130,26 @@ def choose_reading(
                 f"one reading, and the overlaps do not decide. Set `{option}=` to {best.options[option]} or "
                 f"{rivals[0].options[option]}."
             )
+    if len(truths) > 1 and len(results) > 1 and _may_both_be_corners(best):
+        raise InputError(
+            f"{best.truth.path}: both sides are in 0-1 units, and fit as corners and as centres alike. Set "
+            "`gt_layout=` and `result_layout=` to corners or centre."
+        )
     return best, [
         _in_words(side, what)
         for side, what in ((best.truth, "labels"), (best.results, "results"))
         if _is_news(side)
     ]
+
+
+def _may_both_be_corners(reading: Reading) -> bool:
+    """Rows that begin with a class index are YOLO's, which has centres. Named rows have no such habit."""
+    sides = reading.truth, reading.results
+    if any(side.indexed or not side.relative or "corners" in side.reading.values() for side in sides):
+        return False
+    return all(
+        (side.rows.geometry.box[:, 2:] >= 2 * side.rows.geometry.box[:, :2]).mean() >= 0.9 for side in sides
+    )
 
 
 def _unusual(side: Side, among: Sequence[Side]) -> set[str]:
@@ -154,31 +168,3 @@ def _in_words(side: Side, what: str) -> str:
     spelled = {"score_column": "score {}", "run_order": "runs by {}"}
     parts = [spelled[k].format(v) if k in spelled else LAYOUTS[v] for k, v in side.reading.items()]
     return f"{what} read as {', '.join(parts)}" + (", in 0-1 units" if side.relative else "")
-
-
-def choose_classes(joins: Sequence[JoinedClasses], reading: Reading) -> JoinedClasses:
-    """The join under which detections agree with the objects that they lie on."""
-    if len(joins) == 1:
-        return joins[0]
-    predicted, actual = reading.sample().votes()
-    agreement = np.array([(join.of_results[predicted] == join.of_truth[actual]).sum() for join in joins])
-    best = joins[int(np.argmax(agreement))]
-    right = best.of_results[predicted] == best.of_truth[actual]
-
-    def holds_its_own(join: JoinedClasses) -> bool:
-        """Judged on the votes where it differs from the best join."""
-        agrees = join.of_results[predicted] == join.of_truth[actual]
-        return join is best or bool(2 * (agrees & ~right).sum() >= (right & ~agrees).sum())
-
-    close = list(filter(holds_its_own, joins))
-    close = [join for join in close if join.strangers == min(other.strangers for other in close)]
-    if len(close) > 1 and any(ref.name for ref in reading.results.images):
-        # Ultralytics began to write file_name after it began to count classes from 1.
-        close = [join for join in close if join.decision.endswith("from 1")] or close
-    if len(close) > 1:
-        raise InputError(
-            f"{reading.results.path}: the overlaps do not decide whether {close[0].decision} or "
-            f"{close[1].decision}. Give the number to subtract from them as `class_offset=`, or their names "
-            "as `result_names=`."
-        )
-    return close[0]

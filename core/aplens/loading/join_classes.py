@@ -1,18 +1,18 @@
 """Which class of the results is which class of the ground truth."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from aplens._util import words
-from aplens._util.arrays import Ints
+from aplens._util.arrays import Ints, present
 from aplens._util.errors import InputError
 from aplens.data import COCO_IDS, Classes, Key
-from aplens.formats import coco, text
-from aplens.formats.side import ClassRef, Side, loosely
-from aplens.formats.tables import ANY_CLASS, RUN_LENGTHS
+from aplens.formats import coco, run_lengths, text
+from aplens.formats.side import ANY_CLASS, ClassRef, Side, loosely
+from aplens.loading.assemble import Reading
 
 Names = Mapping[int, str]
 
@@ -39,7 +39,7 @@ def possible_joins(truth: Side, results: Side, naming: Naming, shares_ids: bool)
     """Each different way in which the results' classes can be meant."""
     if [ANY_CLASS] in (truth.classes, results.classes):
         nameless, other = (truth, results) if truth.classes == [ANY_CLASS] else (results, truth)
-        if nameless.format != RUN_LENGTHS and len(np.unique(other.rows.label)) > 1:
+        if nameless.format != run_lengths.NAME and len(np.unique(other.rows.label)) > 1:
             raise InputError(
                 f"{nameless.path}: it has no class column, and the other side has several classes. Add one."
             )
@@ -48,12 +48,22 @@ def possible_joins(truth: Side, results: Side, naming: Naming, shares_ids: bool)
         zeros = np.zeros(len(truth.classes), np.int32), np.zeros(len(results.classes), np.int32)
         return [JoinedClasses(classes, *zeros, "all rows taken as one class, since a side names none", 0)]
 
+    if _numbers_are_names(truth, naming.names):
+        truth = replace(truth, classes=[ClassRef(None, ref.name or str(ref.id)) for ref in truth.classes])
     known, listed = _truth_classes(truth, naming.names)
     joins: dict[tuple[object, ...], JoinedClasses] = {}
     for decision, meant in _meanings(truth, results, known, naming, shares_ids).items():
         join = _join(truth, known, listed, meant, decision, results)
         joins.setdefault(tuple(join.classes.ids[k] for k in join.of_results), join)
     return list(joins.values())
+
+
+def _numbers_are_names(truth: Side, names: Names | None) -> bool:
+    """A class may be named `1`. It is, where the other classes have names, or the list of names has it."""
+    if truth.indexed or truth.format == coco.DATASET:
+        return False
+    written = {ref.name or str(ref.id) for ref in truth.classes}
+    return any(ref.name for ref in truth.classes) or (names is not None and written <= set(names.values()))
 
 
 def _truth_classes(truth: Side, names: Names | None) -> tuple[list[ClassRef], set[ClassRef] | None]:
@@ -82,8 +92,11 @@ def _meanings(
     numbers = [ref.id for ref in results.classes if isinstance(ref.id, int) and ref.name is None]
     truth_has_names = any(ref.name for ref in known)
     if len(numbers) < len(results.classes) or not numbers:
+        if results.format == coco.LIST and {ref.id for ref in results.classes} & {ref.id for ref in known}:
+            return {"": results.classes}
         if numbers or truth_has_names or not known or not results.classes:
-            return {"classes joined by name" if results.classes else "": results.classes}
+            as_names = [ref if ref.name else ClassRef(None, str(ref.id)) for ref in results.classes]
+            return {"classes joined by name" if results.classes else "": as_names}
         if results.format == coco.DATASET and truth.format == coco.DATASET:
             return {"": [ClassRef(ref.id, None) for ref in results.classes]}
         raise _needs_names(truth, "names", results)
@@ -95,6 +108,9 @@ def _meanings(
     indexed = numbered and truth.format != coco.DATASET
     meanings: dict[str, list[ClassRef]] = {}
     lists: dict[str, dict[int, ClassRef]] = {}
+    is_stated = naming.result_names or naming.offset is not None or shares_ids
+    if not (is_stated or results.indexed) and set(map(str, numbers)) & {ref.name for ref in known}:
+        meanings["result classes read as names"] = [ClassRef(None, str(number)) for number in numbers]
     if naming.result_names:
         if not truth_has_names and known:
             raise _needs_names(truth, "names", results)
@@ -102,7 +118,13 @@ def _meanings(
     elif numbered and (naming.offset is not None or shares_ids or (indexed and results.format != coco.LIST)):
         shift = naming.offset or 0
         decision = f"result classes lowered by {shift}" if shift else ""
-        return {decision: [ClassRef(number - shift, None) for number in numbers]}
+        meanings[decision] = [ClassRef(number - shift, None) for number in numbers]
+        if results.indexed and not is_stated and not truth.indexed and not naming.names and known:
+            first = min(int(ref.id or 0) for ref in known)  # the labels' numbers may be names, counted from 0
+            meanings["result classes count the labels' classes from 0"] = [
+                ClassRef(n + first, None) for n in numbers
+            ]
+        return meanings
     elif indexed:
         lists["the labels' classes"] = {}
     else:
@@ -112,10 +134,13 @@ def _meanings(
             lists["the class names"] = by_name(names)
         if numbered:
             lists["the categories"] = dict(enumerate(known))
-        if not lists:
+            # Roboflow's first category is the unused parent of the others, and its YOLO export omits it.
+            if len(known) > 1 and known[0].id == 0 and truth.classes.index(known[0]) not in truth.rows.label:
+                lists["the categories after the unused first"] = dict(enumerate(known[1:]))
+        if not lists and not meanings:
             raise _needs_names(results, "result_names", truth)
 
-    counts_from_zero = results.format in (text.YOLO, text.TEXT)
+    counts_from_zero = results.indexed or results.format == text.TEXT
     offsets = [naming.offset] if naming.offset is not None else [0] if counts_from_zero else [0, 1]
     for what, table in lists.items():
         indices = {
@@ -152,6 +177,7 @@ def _join(
     results: Side,
 ) -> JoinedClasses:
     refs = list(known)
+    used = {truth.classes[k] for k in np.flatnonzero(present(truth.rows.label, len(truth.classes)))}
     exact = {ref: k for k, ref in enumerate(refs)}
     by_id = {ref.id: k for k, ref in enumerate(refs) if ref.id is not None}
     by_name: dict[tuple[bool, str], list[int]] = {}
@@ -164,9 +190,12 @@ def _join(
             return exact[ref]
         if ref.name is None and ref.id in by_id:
             return by_id[ref.id]
+        if ref.name in by_id:  # as "/m/01g317" is
+            return by_id[ref.name]
         if ref.name is not None and (
             same := next(filter(None, map(by_name.get, _name_keys(ref.name))), None)
         ):
+            same = [k for k in same if refs[k] in used] or same  # Roboflow's parent may share a class's name
             if len(same) > 1:
                 raise InputError(
                     f"{results.path}: the ground truth has {len(same)} classes named {ref.name!r}, so a "
@@ -187,3 +216,31 @@ def _join(
 
 def _name_keys(name: str) -> list[tuple[bool, str]]:
     return [(False, name), (True, loosely(name).replace("_", " "))]
+
+
+def choose_classes(joins: Sequence[JoinedClasses], reading: Reading) -> JoinedClasses:
+    """The join under which detections agree with the objects that they lie on."""
+    if len(joins) == 1:
+        return joins[0]
+    predicted, actual = reading.sample().votes()
+    agreement = np.array([(join.of_results[predicted] == join.of_truth[actual]).sum() for join in joins])
+    best = joins[int(np.argmax(agreement))]
+    right = best.of_results[predicted] == best.of_truth[actual]
+
+    def holds_its_own(join: JoinedClasses) -> bool:
+        """Judged on the votes where it differs from the best join."""
+        agrees = join.of_results[predicted] == join.of_truth[actual]
+        return join is best or bool(2 * (agrees & ~right).sum() >= (right & ~agrees).sum())
+
+    close = list(filter(holds_its_own, joins))
+    close = [join for join in close if join.strangers == min(other.strangers for other in close)]
+    if len(close) > 1 and any(ref.name for ref in reading.results.images):
+        # Ultralytics began to write file_name after it began to count classes from 1.
+        close = [join for join in close if join.decision.endswith("from 1")] or close
+    if len(close) > 1:
+        raise InputError(
+            f"{reading.results.path}: the overlaps do not decide whether {close[0].decision} or "
+            f"{close[1].decision}. Give the number to subtract from them as `class_offset=`, or their names "
+            "as `result_names=`."
+        )
+    return close[0]

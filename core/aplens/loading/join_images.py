@@ -1,7 +1,6 @@
 """Which image of the results is which image of the ground truth, and how large it is."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +8,10 @@ import numpy as np
 from aplens._util import words
 from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.errors import InputError
-from aplens._util.files import picture_stem, without_picture_suffix
+from aplens._util.files import without_picture_suffix
 from aplens.data import Key
-from aplens.formats.side import ImageRef, Side, loosely
+from aplens.formats.side import ImageRef, Side
+from aplens.loading.names import match_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,54 +26,13 @@ class JoinedImages:
     decisions: list[str]
 
 
-_SPELLINGS: list[Callable[[ImageRef], str | None]] = [
-    lambda ref: ref.shown,
-    lambda ref: without_picture_suffix(ref.shown.replace("\\", "/")),
-    lambda ref: picture_stem(ref.shown),
-    lambda ref: loosely(picture_stem(ref.shown)),
-    lambda ref: picture_stem(ref.alias or ref.shown),
-]
-
-
-def match_names(wanted: Sequence[ImageRef], have: Sequence[ImageRef], where: object) -> Ints:
-    """For each wanted image, the position of the one with its name, or -1. Closer spellings go first."""
-    found = np.full(len(wanted), -1)
-    for spell in _SPELLINGS:
-        if (found >= 0).all():
-            break
-        free, asking = defaultdict(list), defaultdict(list)
-        for position in np.setdiff1d(np.arange(len(have)), found).tolist():
-            free[spell(have[position])].append(position)
-        for position in np.flatnonzero(found < 0).tolist():
-            asking[spell(wanted[position])].append(position)
-        for name in asking.keys() & free.keys():
-            ours, theirs = asking[name], free[name]
-            if len(ours) + len(theirs) > 2:
-                by_id = {have[k].id: k for k in theirs if have[k].id is not None}
-                if not all(wanted[k].id in by_id for k in ours):
-                    names = [wanted[k].shown for k in ours] + [have[k].shown for k in theirs]
-                    raise InputError(
-                        f"{where}: several images go by the name {name!r} ({words.some(names)}). "
-                        "Write the same unique names on both sides."
-                    )
-                theirs = [by_id[wanted[k].id] for k in ours]
-            found[ours] = theirs
-    return found
-
-
-def join_images(truth: Side, results: Side, image_list: Sequence[str] | None) -> JoinedImages:
+def join_images(truth: Side, results: Side, image_list: Sequence[ImageRef] | None) -> JoinedImages:
     refs = list(truth.images)
     listed = truth.listed_images
     known = [not listed or position < listed for position in range(len(refs))]
     if image_list is not None:
-        entries = [ImageRef(None, name) for name in image_list]
-        found = match_names(entries, refs, "The image list")
-        if (found < 0).all():
-            raise InputError(
-                f"{truth.path}: none of its images is in the image list, which has {words.some(image_list)}. "
-                "Check that the list belongs to these annotations."
-            )
-        backgrounds = [entries[k] for k in np.flatnonzero(found < 0)]
+        found = listed_among(image_list, refs, truth.path)
+        backgrounds = [ref for ref, position in zip(image_list, found, strict=True) if position < 0]
         known = (np.isin(np.arange(len(refs)), found) & known).tolist() + [True] * len(backgrounds)
         refs += backgrounds
 
@@ -132,3 +91,15 @@ def _match(results: Side, refs: list[ImageRef]) -> tuple[Ints, bool]:
 
 def _is_number(name: str) -> bool:
     return name.isdecimal() and len(name) < 30
+
+
+def listed_among(image_list: Sequence[ImageRef], images: Sequence[ImageRef], truth: object) -> Ints:
+    """For each entry of the list, the position of its image, or -1."""
+    found = match_names(image_list, images, "The image list")
+    if (found < 0).all():
+        raise InputError(
+            f"{truth}: none of its images is in the image list, which has "
+            f"{words.some(ref.shown for ref in image_list)}. Check that the list belongs to these "
+            "annotations."
+        )
+    return found

@@ -1,5 +1,6 @@
 """Image sizes that neither side states."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -8,17 +9,22 @@ from aplens._util.arrays import Floats
 from aplens._util.errors import InputError
 from aplens._util.files import Location, Node, locate
 from aplens._util.progress import tracked
-from aplens.loading.find import nearby
-from aplens.loading.join_images import JoinedImages, match_names
+from aplens.loading.join_images import JoinedImages
 from aplens.loading.lists import one_size, read_sizes
+from aplens.loading.names import match_names
+from aplens.loading.nearby import nearby
 from aplens.loading.pictures import Pictures
 
 
 def complete_sizes(
-    images: JoinedImages, sizes: Location | None, pictures: Node | None, truth: Node, needed: bool
-) -> tuple[Floats, list[str]]:
-    """The sizes, and where they came from. They are searched for only if they are `needed`."""
-    size, decisions = images.size.copy(), []
+    images: JoinedImages,
+    sizes: Location | None,
+    pictures: Node | Mapping[str, Node] | None,
+    truth: Node,
+    needed: bool,
+) -> tuple[Floats, list[str], list[Node]]:
+    """The sizes, their sources in words, and the tables used. Nothing is searched unless `needed`."""
+    size, decisions, tables = images.size.copy(), [], []
 
     def missing() -> list[int]:
         return np.flatnonzero(np.isnan(size[:, 0])).tolist()
@@ -33,9 +39,11 @@ def complete_sizes(
                 size[row] = stated
         if len(missing()) < len(rows):
             decisions.append(f"sizes from {file.name}")
+            tables.append(file)
 
     if isinstance(sizes, str) and (common := one_size(sizes)):
-        decisions += [f"sizes taken as {common[0]:g}x{common[1]:g}"] * bool(missing())
+        if missing():
+            decisions.append(f"sizes taken as {common[0]:g}x{common[1]:g}")
         size[missing()] = common
     elif sizes is not None:
         try:
@@ -55,4 +63,4 @@ def complete_sizes(
         for file in nearby(truth, r"(image[-_ ]?)?sizes\.csv"):
             with suppress(InputError):  # nobody asked for this file, so it may be about something else
                 from_table(file)
-    return size, decisions
+    return size, decisions, tables

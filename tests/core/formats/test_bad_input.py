@@ -9,7 +9,7 @@ from PIL import Image
 
 import aplens
 from aplens import InputError
-from aplens._util.files import MemoryPath, child
+from aplens._util.files import MemoryPath, child, read_text
 from aplens.loading.pictures import Pictures
 from tests.simulate import awkward_pair, in_memory, load, one_image
 
@@ -24,7 +24,7 @@ HEADER = "filename,class,score,xmin,ymin,xmax,ymax\n"
     [
         ("r.json", TEXT[:-20], r"r.json: .*truncated"),
         ("r.json", "", r"r.json: the file is empty"),
-        ("r.json", TEXT.replace("0.8", "NaN"), r"r.json, line 22, column \d+: a number is NaN"),
+        ("r.json", TEXT.replace("0.8", "NaN"), r"r.json, row 2: the score is missing, NaN"),
         ("r.json", TEXT.replace('"score": 0.8', '"x": 1'), r"r.json, row 2: the score is missing"),
         ("r.json", TEXT.replace("score", "conf"), r"r.json, row 1: the results have no score"),
         ("r.json", [RESULTS[0], RESULTS[1] | {"bbox": [1, 2, 3]}], r"row 2: bbox has 3 numbers"),
@@ -83,7 +83,7 @@ def test_swapped_files(first, second):
         aplens.load(in_memory(*first), in_memory(*second))
 
 
-@pytest.mark.parametrize("limit", ["FILE_BYTES", "ROWS", "CLASSES"])
+@pytest.mark.parametrize("limit", ["FILE_BYTES", "JSON_BYTES", "ROWS", "CLASSES"])
 def test_limits(monkeypatch, limit):
     monkeypatch.setattr(f"aplens._util.limits.{limit}", 3)
     with pytest.raises(InputError, match="over the limit of 3"):
@@ -119,4 +119,4 @@ def test_pictures_come_only_from_inside_their_folder(tmp_path):
 
 
 def test_an_upload_name_is_only_a_label():
-    assert child(MemoryPath.tree({"../../etc/a.json": b"[]"}), "etc", "a.json").content == b"[]"
+    assert read_text(child(MemoryPath.tree({"../../etc/a.json": b"[]"}), "etc", "a.json")) == "[]"

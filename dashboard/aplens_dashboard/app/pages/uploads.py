@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from aplens import InputError
-from aplens.loading import MemoryPath, Node, child, children, find
+from aplens.loading import MemoryPath, Node, child, contents, list_folder
 from aplens_dashboard.app.pages import common, details
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.sources import MOST_RUNS, SAMPLES, Source
@@ -17,7 +17,7 @@ _TRUTH, _RESULTS = "ground truth", "results"
 _TABLES = (".json", ".csv", ".tsv", ".xml", ".pkl")
 _BOXES = {
     "Ground truth": (
-        "COCO JSON, YOLO or text labels, VOC or CVAT XML, or CSV; with any data.yaml and pictures."
+        "COCO JSON, YOLO or text labels, VOC or CVAT XML, or CSV; with any data.yaml and pictures, or a zip."
     ),
     "Results": "One JSON or CSV file for each run, or the text files of one run.",
     "Or whole folders": "A folder that holds both sides, or one folder after another.",
@@ -90,12 +90,12 @@ def _samples(session: Session) -> None:
 def _source(session: Session, files: Mapping[str, bytes]) -> Source | None:
     root, loaded = MemoryPath.tree(files), session.source
     first, second, folders = (child(root, name) for name in (_TRUTH, _RESULTS, "folders"))
-    found = [item for place in (folders, first) if place for item in find.survey(place)]
-    truths = _stated(first, results=False) if first else [item.path for item in found if not item.results]
+    held = [contents(place) for place in (folders, first) if place]
+    truths = _stated(first, results=False) if first else [path for each in held for path in each.truths]
     runs = (
         _stated(second, results=True)
         if second
-        else [i.path for i in found if i.results and i.path not in truths]
+        else [p for each in held for p in each.runs if p not in truths]
     )
     if "objects" in session.details and (runs or truths):
         return Source(f"Uploaded {(runs or truths)[0].name}", (runs or truths)[0], ())
@@ -109,14 +109,18 @@ def _source(session: Session, files: Mapping[str, bytes]) -> Source | None:
             f"Now add {missing}. A ranked list needs only its number of objects, under “Details”."
         )
         return None
-    truth = find.truth_for(runs[0], truths)[0]
+    # Given the whole upload, `load` follows a dataset's YAML, or takes the split that the results name.
+    truth = (first or folders or truths[0]) if len(truths) > 1 or truths[0].is_dir() else truths[0]
     if len(truths) > 1:
-        by_name = {str(node): node for node in truths}
-        truth = by_name[
-            st.selectbox("Which is the ground truth?", by_name, truths.index(truth), on_change=_reload)
-        ]
+        by_name = {"automatic": truth} | {str(node): node for node in truths}
+        truth = by_name[st.selectbox("Which is the ground truth?", by_name, on_change=_reload)]
     options = {"masks": True} if session.shows_masks and str(truth) == str(loaded.truth) else {}
-    return Source(f"Uploaded {truth.name}", truth, _chosen_runs(runs), options)
+    return Source(
+        f"Uploaded {truths[0].name if truth in (first, folders) else truth.name}",
+        truth,
+        _chosen_runs(runs),
+        options,
+    )
 
 
 def _chosen_runs(runs: Sequence[Node]) -> list[Node]:
@@ -131,9 +135,9 @@ def _chosen_runs(runs: Sequence[Node]) -> list[Node]:
 
 def _stated(folder: Node, results: bool) -> list[Node]:
     """What was uploaded as one side. A file that does not fit is kept, for its reader to explain."""
-    found = find.survey(folder)
-    fitting = [item.path for item in found if item.results == results] or [item.path for item in found]
-    tables = [file for file in children(folder) if file.suffix.lower() in _TABLES]
+    truths, runs = contents(folder)
+    fitting = (runs or truths) if results else (truths or runs)
+    tables = [file for file in list_folder(folder).files if file.suffix.lower() in _TABLES]
     if results and tables and folder not in fitting:
         return tables
     return fitting or tables[:1] or [folder]

@@ -1,0 +1,107 @@
+"""Builds a `Side` row by row, for formats that are read one object at a time."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from aplens._util import limits
+from aplens._util.errors import InputError
+from aplens._util.files import Node
+from aplens.data import Instances
+from aplens.data.account import Omissions
+from aplens.formats.format import Request
+from aplens.formats.shapes import Shape
+from aplens.formats.side import BOXES, MASKS, ClassRef, ImageRef, Side, class_numbering
+from aplens.geometry import Boxes
+from aplens.geometry.boxes import to_xywh
+
+
+class SideBuilder:
+    def __init__(self, format: str, path: Node, request: Request, layout: str = "corners") -> None:
+        """`layout` says how `add` is given its boxes."""
+        self.omissions = Omissions()
+        self.geometries = {BOXES}
+        self._format, self._path, self._request, self._layout = format, path, request, layout
+        self._images: list[ImageRef] = []
+        self._places: list[str] = []
+        self._first_rows: list[int] = []
+        self._classes, self._listed_classes = class_numbering(), 0
+        self._columns: dict[str, list[Any]] = {name: [] for name in ("label", "score", "crowd", "difficult")}
+        self._numbers: list[float] = []
+        self._shapes: list[Shape | None] = []
+
+    @property
+    def place(self) -> str:
+        """Where the next row is, for an error message."""
+        return f"{self._places[-1]}, object {len(self._shapes) - self._first_rows[-1] + 1}"
+
+    def declare_classes(self, names: Iterable[str]) -> None:
+        """The file's own class list, before any row."""
+        self._classes.of(list(names))
+        self._listed_classes = len(self._classes.seen)
+
+    def add_image(self, image: ImageRef, place: object) -> None:
+        """The rows that follow are on this image."""
+        limits.enforce(len(self._shapes), limits.ROWS, "or more rows", str(self._path))
+        self._images.append(image)
+        self._places.append(str(place))
+        self._first_rows.append(len(self._shapes))
+
+    def add(
+        self,
+        name: str | int | None,
+        box: Sequence[float],
+        score: float | None = None,
+        crowd: bool = False,
+        difficult: bool = False,
+        shape: Shape | None = None,
+    ) -> None:
+        if name is None or not str(name).strip():
+            raise InputError(f"{self.place}: it has no class name. Give it one, or remove it.")
+        if len(box) != 4:
+            raise InputError(f"{self.place}: its box has {len(box)} numbers, not 4. Fix or remove it.")
+        values = self._classes[name], math.nan if score is None else score, crowd, difficult
+        for column, value in zip(self._columns.values(), values, strict=True):
+            column.append(value)
+        self._numbers += box
+        self._shapes.append(shape if self._request.masks else None)
+        if shape is not None:
+            self.geometries.add(MASKS)
+
+    def side(self, lists_images: bool = False, **more: Any) -> Side:
+        """`lists_images`: the format names its background images too. `more` are other fields of `Side`."""
+        image = np.repeat(np.arange(len(self._images)), np.diff([*self._first_rows, len(self._shapes)]))
+        boxes = Boxes(to_xywh(np.array(self._numbers, np.float64).reshape(-1, 4), self._layout))
+        columns: dict[str, Any] = self._columns
+        rows = Instances.of(boxes, image=image, **columns)
+        has_score = ~np.isnan(rows.score)
+        places, first_rows = self._places, self._first_rows
+
+        def place(row: int) -> str:
+            image = bisect_right(first_rows, row) - 1
+            return f"{places[image]}, object {row - first_rows[image] + 1}"
+
+        return Side(
+            self._format,
+            self._path,
+            place,
+            self._images,
+            [ClassRef.written(key) for key in self._classes.seen],
+            rows,
+            scored=bool(has_score.any() if self._request.results else len(rows) and has_score.all()),
+            geometries=frozenset(self.geometries),
+            shapes=self._shapes if any(shape is not None for shape in self._shapes) else None,
+            listed_images=len(self._images) if lists_images else 0,
+            listed_classes=self._listed_classes,
+            left_out=self.omissions.entries(),
+            **more,
+        )
+
+
+def corners_around(polygons: Sequence[Sequence[float]]) -> list[float]:
+    """x1, y1, x2, y2 around flat x, y lists; NaN if they hold no point."""
+    x, y = ([value for polygon in polygons for value in polygon[axis::2]] or [math.nan] for axis in (0, 1))
+    return [min(x), min(y), max(x), max(y)]

@@ -1,0 +1,115 @@
+"""CVAT for images 1.1: one XML file, with boxes, polygons, ellipses and masks."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from aplens._util.errors import InputError
+from aplens.formats.builder import SideBuilder, corners_around
+from aplens.formats.format import Format, Request, Source
+from aplens.formats.shapes import Joined, Patch, Polygons, ellipse
+from aplens.formats.side import KEYPOINTS, ImageRef, Side, number, truth_value
+from aplens.formats.xml_text import parse_xml, stated_length
+
+NAME = "CVAT XML"
+_WITH_AREA = ("box", "polygon", "ellipse", "mask")
+
+
+class _Part(NamedTuple):
+    corners: list[float]
+    shape: Polygons | Patch | None
+
+
+def _read(source: Source, request: Request) -> list[Side]:
+    root = parse_xml(source.path)
+    if root.find("track") is not None:
+        raise InputError(f"{source.path}: this is CVAT's video format. Export it as 'CVAT for images 1.1'.")
+    builder = SideBuilder(NAME, source.path, request)
+    builder.declare_classes(name.text for name in root.findall("meta//labels/label/name") if name.text)
+    for image in root.findall("image"):
+        name = image.get("name") or image.get("id") or ""
+        size = stated_length(image.get("width")), stated_length(image.get("height"))
+        builder.add_image(ImageRef(None, name, *size), f"{source.path}, image {name}")
+        for elements in _objects(image, name, builder):
+            _add_object(builder, elements)
+    return [builder.side(lists_images=True)]
+
+
+def _objects(image: Element, name: str, builder: SideBuilder) -> list[list[Element]]:
+    """Shapes of one label and group are one object, as in CVAT's COCO export, unless all are boxes."""
+    groups: dict[object, list[Element]] = {}
+    for element in image:
+        if element.tag in _WITH_AREA:
+            group = element.get("group_id", "0")
+            groups.setdefault(element if group == "0" else (group, element.get("label")), []).append(element)
+        elif element.tag == "tag":
+            builder.omissions.add("tag", "they label a whole image", [name])
+        else:
+            builder.omissions.add("object", f"a <{element.tag}> shape has no box or mask", [name], "warning")
+            if element.tag in ("skeleton", "points"):
+                builder.geometries.add(KEYPOINTS)
+    objects = []
+    for elements in groups.values():
+        if len(elements) > 1 and all(element.tag == "box" for element in elements):
+            reason = "each box of a group is taken as an object, where CVAT's COCO export makes them one"
+            builder.omissions.add("group", reason, [name], "warning")
+            objects += [[element] for element in elements]
+        else:
+            objects.append(elements)
+    return objects
+
+
+def _add_object(builder: SideBuilder, elements: Sequence[Element]) -> None:
+    parts = [_part(element, builder.place) for element in elements]
+    shapes = [part.shape for part in parts if part.shape is not None]
+    fields = {str(field.get("name")).lower(): field.text or "" for field in elements[0]}
+    score = fields.get("score") or fields.get("confidence")
+    builder.add(
+        elements[0].get("label"),
+        corners_around([part.corners for part in parts]),
+        score=number(score, "the score", builder.place) if score else None,
+        crowd=bool(truth_value(fields.get("is_crowd") or fields.get("iscrowd", ""))),
+        difficult=bool(truth_value(fields.get("difficult", ""))),
+        shape=Joined(shapes) if shapes else None,
+    )
+
+
+def _part(element: Element, place: str) -> _Part:
+    def values(*keys: str) -> list[float]:
+        return [number(element.get(key), key, place) for key in keys]
+
+    def listed(key: str) -> list[float]:
+        return [number(value, key, place) for value in element.get(key, "").replace(";", ",").split(",")]
+
+    degrees = number(element.get("rotation", "0"), "rotation", place)
+    if element.tag == "box":
+        if degrees % 180:
+            raise InputError(f"{place}: the box is rotated, and aplens takes upright boxes only.")
+        return _Part(values("xtl", "ytl", "xbr", "ybr"), None)
+    if element.tag == "mask":
+        left, top, width, height = box = values("left", "top", "width", "height")
+        runs = np.array(listed("rle"))
+        if not (all(0 <= value < 2**31 for value in [*box, *runs]) and 0 < runs.sum() <= width * height):
+            raise InputError(f"{place}: the mask's run lengths do not fit its box. Export it again.")
+        return _Part(
+            [left, top, left + width, top + height],
+            Patch(int(left), int(top), int(width), runs.astype(np.int64)),
+        )
+    if element.tag == "ellipse":
+        cx, cy, rx, ry = values("cx", "cy", "rx", "ry")
+        outline = ellipse(cx, cy, rx, ry, math.radians(degrees))
+    else:
+        outline = listed("points")
+    return _Part(corners_around([outline]), [outline])
+
+
+FORMAT = Format(
+    NAME,
+    (".xml",),
+    recognises=lambda start: "<annotations" in start.text,
+    holds_results=lambda _: False,
+    read=_read,
+)

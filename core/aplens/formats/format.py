@@ -1,0 +1,44 @@
+"""What a format is: how to recognise its files, and how to read them."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from aplens._util.files import Node
+from aplens.formats.side import Side
+
+
+class FileStart(NamedTuple):
+    """A file, with the text of its first 20,000 bytes."""
+
+    file: Node
+    text: str
+
+
+class Source(NamedTuple):
+    """The files of one side."""
+
+    path: Node  # the one file, or the folder that holds them all
+    files: Mapping[Node, str]  # each with its path below that folder, less the suffix: the name of its image
+
+
+class Request(NamedTuple):
+    """What a reader has to know."""
+
+    results: bool  # False for ground truth
+    masks: bool = False
+    layout: str | None = None
+    score_column: str | None = None
+    run_order: str | None = None
+    keypoint_numbers: int = 0  # how many numbers follow the box in a row of YOLO pose, if a file says so
+    truth_images: Callable[[], Collection[str]] = tuple  # their names, when reading results
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    recognises: Callable[[FileStart], bool]
+    holds_results: Callable[[FileStart], bool | None]  # None where the file cannot tell, as an empty one
+    read: Callable[[Source, Request], list[Side]]  # every reading that the files allow, the likeliest first
+    many_files: bool = False  # a side is a folder of such files, as with one file an image

@@ -1,0 +1,39 @@
+"""Every format that is read. To add one, write its module and list it here."""
+
+from aplens._util import words
+from aplens._util.errors import InputError
+from aplens._util.files import Node, read_start
+from aplens.formats import coco, cvat, run_lengths, table, text, voc
+from aplens.formats.format import FileStart, Format
+
+# The first that recognises a file reads it. If none does, the last with its suffix explains what is wrong.
+FORMATS = (
+    coco.FORMAT,
+    cvat.FORMAT,
+    voc.FORMAT,
+    run_lengths.FORMAT,
+    table.FORMAT,
+    text.FORMAT,
+)
+SUFFIXES = sorted({suffix for format in FORMATS for suffix in format.suffixes})
+_PICKLES = (".pkl", ".pickle", ".pt", ".pth")
+
+
+def recognise(start: FileStart) -> Format | None:
+    suffix = start.file.suffix.lower()
+    return next(
+        (format for format in FORMATS if suffix in format.suffixes and format.recognises(start)), None
+    )
+
+
+def format_of(file: Node) -> Format:
+    """For a file that the user named, and that must therefore be read or refused."""
+    suffix = file.suffix.lower()
+    if suffix in _PICKLES:
+        raise InputError(
+            f"{file}: pickles can run code, so they are never opened. Save the results as COCO JSON."
+        )
+    if suffix not in SUFFIXES:
+        kinds = words.some(SUFFIXES, len(SUFFIXES))
+        raise InputError(f"{file}: this kind of file is not read. Give {kinds}, or a folder or zip of them.")
+    return recognise(FileStart(file, read_start(file))) or [f for f in FORMATS if suffix in f.suffixes][-1]

@@ -1,0 +1,47 @@
+"""A CSV with a box in each row: TensorFlow style, Open Images, and the like."""
+
+import numpy as np
+
+from aplens._util.errors import InputError
+from aplens._util.files import read_text
+from aplens.formats import run_lengths
+from aplens.formats.columns import box_columns, image_column
+from aplens.formats.format import Format, Request, Source
+from aplens.formats.ranked_list import is_ranking
+from aplens.formats.sheet import find_header, read_sheet
+from aplens.formats.side import Side, is_relative
+from aplens.formats.table_rows import TABLE_SUFFIXES, TableRows, holds_results
+from aplens.geometry.boxes import LAYOUTS, to_xywh
+
+NAME = "CSV"
+
+
+def _is_header(names: list[str]) -> bool:
+    return bool(image_column(names) and box_columns(names))
+
+
+def _read(source: Source, request: Request) -> list[Side]:
+    path, text = source.path, read_text(source.path)
+    if request.masks and find_header(text, run_lengths.has_runs):
+        return run_lengths.FORMAT.read(source, request)
+    if not find_header(text, _is_header) and is_ranking(text):
+        raise InputError(
+            f"{path}: this is a ranked list. Give it alone, with the number of objects as `objects=`."
+        )
+    sheet = read_sheet(
+        text, str(path), _is_header, "filename, class, xmin, ymin, xmax, ymax (and score for results)"
+    )
+    layout, columns = box_columns(sheet.cells.columns) or ("", [])
+    rows = TableRows.of(path, sheet, request, columns, nothing=[""], needs_class=True)
+    numbers = rows.sheet.numbers(*columns)
+    box = to_xywh(numbers, request.layout if request.layout in LAYOUTS else layout)
+    return [rows.side(NAME, box, relative=is_relative(np.abs(numbers).max(axis=1), rows.sheet.place))]
+
+
+FORMAT = Format(
+    NAME,
+    TABLE_SUFFIXES,
+    recognises=lambda start: bool(find_header(start.text, _is_header)),
+    holds_results=lambda start: holds_results(start, _is_header),
+    read=_read,
+)

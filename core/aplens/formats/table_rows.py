@@ -1,0 +1,104 @@
+"""What tables with a row for each object share: the image, its size, the class, the score and the flags."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from aplens._util import words
+from aplens._util.arrays import Floats, Ints
+from aplens._util.errors import InputError
+from aplens._util.files import Node
+from aplens.data import Instances
+from aplens.formats.columns import KNOWN, SCORE, class_column, image_column
+from aplens.formats.format import FileStart, Request
+from aplens.formats.sheet import Sheet, find_header, first_of
+from aplens.formats.side import ANY_CLASS, ClassRef, ImageRef, Numbering, Side, class_numbering
+from aplens.geometry import Boxes
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+
+
+def holds_results(start: FileStart, is_header: Callable[[list[str]], bool]) -> bool:
+    """Judged by the header, or else by the file's name."""
+    names = header[2] if (header := find_header(start.text, is_header)) else []
+    # Open Images' ground truth has a Confidence column too.
+    is_scored = bool(first_of(SCORE, names)) and "isgroupof" not in names
+    return (
+        is_scored
+        or "predicted" in names
+        or any(word in start.file.stem.lower() for word in ("pred", "result", "submi", "detect"))
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class TableRows:
+    path: Node
+    sheet: Sheet  # only the rows that hold an object
+    images: list[ImageRef]
+    classes: list[ClassRef]
+    columns: dict[str, Any]  # of `Instances`
+
+    @classmethod
+    def of(
+        cls,
+        path: Node,
+        sheet: Sheet,
+        request: Request,
+        geometry: list[str],
+        nothing: list[str],
+        needs_class: bool,
+    ) -> "TableRows":
+        """A row with `nothing` in all the `geometry` columns stands for a background image."""
+        numbering = Numbering(str)
+        image = numbering.of(sheet.text(image_column(sheet.cells.columns) or ""))
+        names, size = list(map(str, numbering.seen)), _sizes(sheet, image, len(numbering.seen), geometry)
+        # A spreadsheet drops the leading zeros of a number.
+        lost_zeros = not any(name.isdecimal() and len(name) > 1 and name[0] == "0" for name in names)
+        images = [
+            ImageRef(None, name, size[k, 0], size[k, 1], lost_zeros=lost_zeros)
+            for k, name in enumerate(names)
+        ]
+        has_object = (~sheet.cells[geometry].isin(nothing)).any(axis=1).to_numpy()
+        sheet = sheet.only(has_object)
+        label, classes = _classes(sheet, needs_class)
+        # In Open Images' ground truth, Confidence is not a score.
+        score = sheet.column(SCORE if request.results else SCORE[:1])
+        if score and not request.results and (sheet.cells[score] == "").any():
+            score = None
+        crowd, difficult = sheet.column(("isgroupof", "iscrowd", "crowd")), sheet.column(("difficult",))
+        columns = {
+            "image": image[has_object],
+            "label": label,
+            "score": sheet.numbers(score)[:, 0] if score else None,
+            "crowd": sheet.flags(crowd) if crowd else None,
+            "difficult": sheet.flags(difficult) if difficult else None,
+        }
+        return cls(path, sheet, images, classes, columns)
+
+    def side(self, format: str, box: Floats, **more: Any) -> Side:
+        rows, scored = Instances.of(Boxes(box), **self.columns), self.columns["score"] is not None
+        return Side(format, self.path, self.sheet.place, self.images, self.classes, rows, scored, **more)
+
+
+def _sizes(sheet: Sheet, image: Ints, images: int, geometry: list[str]) -> Floats:
+    size = np.full((images, 2), np.nan)
+    for prefix in ("", "img", "image"):
+        columns = [f"{prefix}width", f"{prefix}height"]
+        if all(name in sheet.cells and name not in geometry for name in columns):
+            stated = sheet.numbers(*columns, blank="0")
+            given = (stated > 0).all(axis=1)
+            size[image[given]] = stated[given]
+    return size
+
+
+def _classes(sheet: Sheet, needed: bool) -> tuple[Ints, list[ClassRef]]:
+    if column := class_column(sheet.cells.columns):
+        classes = class_numbering()
+        return classes.of(sheet.text(column)), [ClassRef.written(key) for key in classes.seen]
+    if needed and (others := [name for name in sheet.cells.columns if name not in KNOWN]):
+        raise InputError(
+            f"{sheet.source}: no class column was found among {words.some(others)}. Name it 'class'."
+        )
+    return np.zeros(len(sheet.cells), np.int32), [ANY_CLASS]

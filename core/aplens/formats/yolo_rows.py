@@ -1,0 +1,145 @@
+"""YOLO's longer rows: a class, a box or a polygon, and then any keypoints, score and track id."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from aplens._util.arrays import Flags, Floats, ranges
+from aplens._util.errors import InputError
+from aplens.formats.format import Request
+from aplens.formats.lines import Lines
+from aplens.formats.shapes import Polygons
+from aplens.formats.side import RELATIVE_BELOW
+from aplens.geometry.boxes import to_xywh
+
+ROW_KINDS = ("polygon", "pose")
+_ROWS_TO_JUDGE = 2000
+
+
+class Trimmed(NamedTuple):
+    lines: Lines  # with nothing but boxes or polygons, and scores
+    had_keypoints: bool
+    decisions: tuple[str, ...]
+
+
+def trim(lines: Lines, request: Request) -> Trimmed:
+    """Take keypoints and track ids off the rows."""
+    lengths = lines.lengths
+    if lengths.max(initial=0) <= 4 or np.median(_sample(lines, 4).max(axis=1)) >= RELATIVE_BELOW:
+        return Trimmed(lines, False, ())
+    decisions = []
+    stated = 0 if request.layout == "polygon" else request.keypoint_numbers
+    if stated and lengths.max() > 6:
+        most = 4 + stated + 2 * request.results
+        lines.require(
+            (lengths >= 4 + stated) & (lengths <= most), f"a box and the {stated} numbers of kpt_shape"
+        )
+    if keypoints := (stated if lengths.min() >= 4 + stated else 0) or _keypoint_numbers(lines, request):
+        lines = lines.without(np.full(len(lengths), 4), np.full(len(lengths), keypoints))
+        lengths = lines.lengths
+        if not stated:
+            decisions.append(f"{'results' if request.results else 'labels'} read as a box and keypoints")
+    if request.results:
+        # A box or a polygon and a score make an odd count, so an even one ends in a track id.
+        has_id = (lengths > 4) & (lengths % 2 == 0)
+        if has_id.any() and _are_ids(lines.last(1)[has_id, 0]).all():
+            lines = lines.without(lengths - 1, has_id.astype(np.int64))
+            decisions.append("track ids after the scores passed over")
+        elif not request.score_column and (lengths % 2).all():
+            _require_scores(lines)
+    return Trimmed(lines, bool(keypoints), tuple(decisions))
+
+
+def _sample(lines: Lines, length: int) -> Floats:
+    """The first numbers of some rows from all over."""
+    first = lines.start[:-1][:: len(lines.head) // _ROWS_TO_JUDGE + 1]
+    return np.asarray(np.nan_to_num(lines.numbers[first[:, None] + np.arange(length)]).clip(-1e9, 1e9))
+
+
+def _are_ids(values: Floats) -> Flags:
+    return np.asarray((values >= 1) & (values == np.round(values)))
+
+
+def _require_scores(lines: Lines) -> None:
+    """Tracking without save_conf leaves an id where the score would be."""
+    last = lines.last(1)[:, 0]
+    if not _are_ids(last).all() or last.min() == last.max():
+        return
+    # Scores out of 100 are whole too. But no two boxes of one image have the same id.
+    rows = np.unique(np.column_stack([lines.file, last, lines.numbers[lines.start[:-1]]]), axis=0)
+    if last.max() > 100 or not (rows[1:, :2] == rows[:-1, :2]).all(axis=1).any():
+        raise InputError(
+            f"{lines.place(0)}: every row ends in a whole number, as a track id does, so there may be no "
+            "score. Track again with save_conf=True or, if they are scores, set `score_column=` to last."
+        )
+
+
+def _keypoint_numbers(lines: Lines, request: Request) -> int:
+    """How many numbers of each row are keypoints, where no kpt_shape says so; 0 for polygons."""
+    lengths = lines.lengths
+    length = int(lengths.min())
+    if request.layout == "polygon" or length < 6 or lengths.max() > length + request.results:
+        return 0
+    rows = _sample(lines, length)
+    # What may follow the keypoints: a score and a track id, one of them, or nothing.
+    tails = [2, 1, 0] if request.results and _are_ids(rows[:, -1]).all() else [1, 0]
+    fits = {
+        (length - 4 - tail, each): _pose_share(rows[:, : length - tail], each)
+        for tail in tails
+        for each in (3, 2)
+        if length - 4 - tail >= each and (length - 4 - tail) % each == 0
+    }
+    if not fits:
+        return 0
+    numbers, each = max(fits, key=lambda shape: round(fits[shape], 1))
+    if request.layout == "pose":
+        return numbers
+    if fits[numbers, each] < 0.8:
+        return 0
+    if _polygon_share(rows[:, : length // 2 * 2]) < 0.9:
+        return numbers
+    option = "result_layout" if request.results else "gt_layout"
+    raise InputError(
+        f"{lines.place(0)}: these rows could be polygons, or a box and keypoints. Give the data.yaml with "
+        f"their kpt_shape as `names=`, or set `{option}=` to polygon or pose."
+    )
+
+
+def _pose_share(rows: Floats, each: int) -> float:
+    """The share of the rows whose points, of `each` numbers, spread over the box before them."""
+    centre, size, points = rows[:, None, :2], rows[:, None, 2:4], rows[:, 4:].reshape(len(rows), -1, each)
+    labelled = np.asarray(points[..., :2].any(axis=2))
+    if not labelled.any() or (each == 3 and not ((points[..., 2] >= 0) & (points[..., 2] <= 2)).all()):
+        return 0.0
+    offset = (np.abs(points[..., :2] - centre) / np.maximum(size, 1e-9)).max(axis=2) * labelled
+    inside = ((offset < 0.65) & labelled).sum(axis=1) >= 0.75 * labelled.sum(axis=1)
+    fits = inside & (np.abs(centre - 0.5) + size / 2 < 0.6).all(axis=(1, 2))
+    is_spread = labelled.sum(axis=1).max() < 3 or np.median(offset.max(axis=1)[labelled.any(axis=1)]) > 0.2
+    return float(fits.mean()) if is_spread else 0.0
+
+
+def _polygon_share(rows: Floats) -> float:
+    """The share of the rows whose second point, which in a pose is the box's size, lies near the others."""
+    points = rows.reshape(len(rows), -1, 2)
+    others = np.delete(points, 1, axis=1)
+    low, high = others.min(axis=1), others.max(axis=1)
+    margin = 0.5 * (high - low).max(axis=1, keepdims=True)
+    is_near = ((points[:, 1] >= low - margin) & (points[:, 1] <= high + margin)).all(axis=1)
+    return float((is_near & (rows < RELATIVE_BELOW).all(axis=1) & np.all(points.any(axis=2), axis=1)).mean())
+
+
+def outlines(lines: Lines, scored: bool, with_shapes: bool) -> tuple[Floats, list[Polygons | None] | None]:
+    """Each row's box and outline. Box rows and polygon rows mix within one file."""
+    points = (lines.lengths - scored) // 2
+    xy = lines.numbers[ranges(lines.start[:-1], 2 * points)].reshape(-1, 2)
+    first = np.cumsum(points) - points
+    box = to_xywh(np.hstack([np.minimum.reduceat(xy, first), np.maximum.reduceat(xy, first)]), "corners")
+    is_box = points == 2
+    box[is_box] = to_xywh(np.hstack([xy[first[is_box]], xy[first[is_box] + 1]]), "centre")
+    if not with_shapes:
+        return box, None
+    shapes: list[Polygons | None] = [[part.ravel().tolist()] for part in np.split(xy, first[1:])]
+    for row in np.flatnonzero(is_box):
+        x, y, w, h = box[row].tolist()
+        shapes[row] = [[x, y, x + w, y, x + w, y + h, x, y + h]]
+    return box, shapes

@@ -1,0 +1,92 @@
+"""Closes the account: every file that was met is used by a side, helps one, or is left out with a reason."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from aplens._util import words
+from aplens._util.files import Node, absolute, is_zip, parts_below
+from aplens.data.account import Account, LeftOut, Omissions, Severity, Used
+from aplens.formats.side import Side
+from aplens.loading.selection import Selection
+from aplens.loading.survey import Group, Survey
+
+
+class Taken(NamedTuple):
+    """One side, from the folder that was looked through to the rows that were kept."""
+
+    name: str
+    survey: Survey | None
+    selection: Selection
+    side: Side
+    rows: int
+
+
+def close_account(sides: tuple[Taken, Taken], helpers: Mapping[Node, str], pictures: int) -> Account:
+    """`helpers` are the other files that were read, each with what it gave."""
+
+    @cache
+    def read_elsewhere() -> set[str]:
+        return {
+            str(absolute(file))
+            for files in (helpers, sides[0].selection.unlisted, *(s.selection.source.files for s in sides))
+            for file in files
+        }
+
+    def unread(files: Collection[Node]) -> list[Node]:
+        files = [file for file in files if not any(file in taken.selection.source.files for taken in sides)]
+        return [file for file in files if str(absolute(file)) not in read_elsewhere()]
+
+    reasons = sides[0].selection.passed_over | sides[1].selection.passed_over
+    used, left_out, surveys = [], list[LeftOut](), []
+    for taken in sides:
+        omissions = Omissions()
+        omissions.add(
+            "file", "its image is not in the image list", (file.name for file in taken.selection.unlisted)
+        )
+        if (found := taken.survey) and found not in surveys:
+            surveys.append(found)
+            for group in found.groups:
+                reason, severity = reasons.get(group) or _other_side(group, taken)
+                omissions.add("file", reason, _shown(found, unread(group.files)), severity)
+            _add_strays(omissions, found, unread([*found.others, *found.yamls]), sides)
+        entries = (*taken.side.left_out, *taken.selection.omissions.entries(), *omissions.entries())
+        left_out += (replace(entry, side=taken.name) for entry in entries)
+        refused = sum(entry.count for entry in taken.side.left_out if entry.noun == "file")
+        source = taken.selection.source
+        used.append(
+            Used(taken.name, str(source.path) or "the upload", len(source.files) - refused, taken.rows)
+        )
+    pictures = max(pictures, sum(len(found.pictures) for found in surveys))
+    lines = [f"{file}, for {what}" for file, what in helpers.items()]
+    lines += [f"{words.count(pictures, 'picture')}, to draw on and for sizes"] if pictures else []
+    return Account(tuple(used), tuple(lines), tuple(left_out))
+
+
+def _other_side(group: Group, taken: Taken) -> tuple[str, Severity]:
+    """A folder of the side's own format that looks like the other side may be a damaged part of this one."""
+    kind = {True: "results, by the look of them", False: "ground truth, by the look of them", None: "empty"}
+    is_alike = group.format is taken.selection.format and group.is_folder and group.holds_results is not None
+    return kind[group.holds_results], "warning" if is_alike else "note"
+
+
+def _add_strays(omissions: Omissions, found: Survey, files: list[Node], sides: tuple[Taken, Taken]) -> None:
+    """A file that is not recognised, among others of its suffix that are, may be a damaged one of them."""
+    beside = {
+        (group.path, group.suffix)
+        for group in found.groups
+        if group.is_folder
+        and group.suffix != ".txt"
+        and any(group.files[0] in s.selection.source.files for s in sides)
+    }
+    damaged = {file: None for file in files if (file.parent, file.suffix.lower()) in beside}
+    omissions.add("file", "not in the format of the files beside it", _shown(found, damaged), "warning")
+    omissions.add("file", "a zip is read only where it is given itself", _shown(found, filter(is_zip, files)))
+    rest = (file for file in files if file not in damaged and not is_zip(file))
+    omissions.add("file", "no annotations that aplens reads", _shown(found, rest))
+    omissions.add("file", "hidden", _shown(found, found.hidden))
+
+
+def _shown(found: Survey, files: Iterable[Node]) -> list[str]:
+    return ["/".join(parts_below(found.root, file)) for file in files]

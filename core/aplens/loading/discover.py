@@ -1,0 +1,231 @@
+"""Which files of a surveyed folder are the ground truth, and which the results."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from aplens._util import words
+from aplens._util.errors import InputError
+from aplens._util.files import Node, is_zip, parts_below
+from aplens.formats import text, voc
+from aplens.formats.format import Source
+from aplens.loading.selection import NamedImages, Selection, common_folder
+from aplens.loading.splits import is_split, split_names
+from aplens.loading.survey import Group, Survey, survey
+
+Candidate = list[Group]  # files that make one side together
+
+
+def _of_one_format(groups: Sequence[Group]) -> list[Candidate]:
+    """Each whole file alone, and the folders of each format together."""
+    candidates: dict[object, Candidate] = {}
+    for group in groups:
+        candidates.setdefault(group.format if group.is_folder else group, []).append(group)
+    return list(candidates.values())
+
+
+def _path(candidate: Candidate) -> Node:
+    return common_folder([group.path for group in candidate]) if len(candidate) > 1 else candidate[0].path
+
+
+def _select(found: Survey, candidate: Candidate, is_alone: bool) -> Selection:
+    """With the folders of empty files that go with it. `is_alone`: no other side or split is there."""
+    top = found.root if is_alone else _path(candidate)
+    if candidate[0].is_folder:
+        suffix = candidate[0].suffix
+        blank = [group for group in found.groups if group.holds_results is None and group not in candidate]
+        candidate = candidate + [g for g in blank if g.suffix == suffix and _is_within(g.path, top)]
+    return Selection.of_groups(candidate, top)
+
+
+def _is_within(node: Node, folder: Node) -> bool:
+    return common_folder([node, folder]) == folder
+
+
+def _with_role(found: Survey, results: bool, is_shared: bool) -> list[Group]:
+    """Failing those, whatever else it holds: its reader then says why it is the wrong side."""
+    fitting = [group for group in found.groups if group.holds_results is results]
+    blank = [group for group in found.groups if group.holds_results is None]
+    if not results:
+        blank = [group for group in blank if group.format.many_files]
+    return fitting or blank or ([] if is_shared else found.groups)
+
+
+def _nothing_in(found: Survey, what: str) -> InputError:
+    advice = "See the docs for the formats."
+    if zips := list(filter(is_zip, found.others)):
+        advice = f"Give a zip itself, such as {zips[0]}."
+    elif found.others:
+        names = words.some(file.name for file in found.others)
+        advice = f"It holds {names}. Give a file itself to learn why it is not read."
+    return InputError(f"{str(found.root) or 'The upload'}: no {what} found in it. {advice}")
+
+
+def _several(found: Survey, what: str, candidates: Sequence[Candidate], advice: str = "") -> InputError:
+    paths = words.some(map(_path, candidates))
+    return InputError(
+        f"{str(found.root) or 'The upload'}: several could be the {what} ({paths}). "
+        f"Give the one that you mean{advice}."
+    )
+
+
+def _directly_in(found: Survey, candidates: list[Candidate]) -> list[Candidate]:
+    """A folder that itself holds a file for each image stands for those files."""
+    return [c for c in candidates if any(group.path == found.root for group in c)] or candidates
+
+
+# The results
+
+
+def _runs(found: Survey, is_shared: bool) -> list[Candidate]:
+    candidates = _of_one_format(_with_role(found, True, is_shared))
+    if not is_shared:
+        return _directly_in(found, candidates)
+    truth_repeats = _repeats_names([group for group in found.groups if group.holds_results is False])
+    runs = []
+    for candidate in candidates:
+        by_top_folder: dict[tuple[str, ...], Candidate] = {}
+        for group in candidate:
+            by_top_folder.setdefault(tuple(parts_below(found.root, group.path)[:1]), []).append(group)
+        for run in by_top_folder.values():
+            runs += [[group] for group in run] if _repeats_names(run) and not truth_repeats else [run]
+    return runs
+
+
+def _repeats_names(groups: Sequence[Group]) -> bool:
+    names = Counter(file.name for group in groups if group.is_folder for file in group.files)
+    return max(names.values(), default=0) > 1
+
+
+def _is_one_run(runs: Sequence[Candidate]) -> bool:
+    """Ultralytics saves a run twice: as predictions.json, and as text in `labels` beside it."""
+    paths = [_path(run) for run in runs]
+    return [path.name for path in paths] == ["predictions.json", "labels"] and paths[0].parent == paths[
+        1
+    ].parent
+
+
+def select_results(found: Survey, is_shared: bool) -> list[Selection]:
+    """The forms in which the run was saved, the best first. `is_shared`: the ground truth is there too."""
+    runs = _runs(found, is_shared)
+    if not runs:
+        if is_shared or found.pictures or found.others:
+            raise _nothing_in(found, "results")
+        return [Selection(text.FORMAT, Source(found.root, {}))]  # YOLO writes no file for no detections
+    if len(runs) > 1 and not _is_one_run(runs):
+        raise _several(found, "results", runs)
+    selections = [_select(found, run, not is_shared) for run in runs]
+    for selection, own in zip(selections, runs, strict=True):
+        others = [group for group in found.groups if group.holds_results and group not in own]
+        if len(runs) > 1:
+            selection.pass_over(others, "the same run, saved in another form", "note")
+        else:
+            selection.pass_over(others, "results in another format than the folder's own files", "warning")
+    return selections
+
+
+# The ground truth
+
+
+def _truths(found: Survey, is_shared: bool) -> dict[str, list[Candidate]]:
+    """By the name of their split, or "" for those in none."""
+    groups = _with_role(found, False, is_shared)
+    # Some tools write each label twice, and the XML says more.
+    in_xml = {g.path: len(g.files) for g in groups if g.format is voc.FORMAT}
+    groups = [g for g in groups if g.format is not text.FORMAT or 2 * in_xml.get(g.path, 0) < len(g.files)]
+    groups = [
+        g
+        for g in groups
+        if g.format is not voc.FORMAT or not any(o.path == g.path and o.format is text.FORMAT for o in groups)
+    ]
+    groups = [group for candidate in _directly_in(found, _of_one_format(groups)) for group in candidate]
+    by_split: dict[str, list[Group]] = {}
+    for group, name in zip(groups, split_names(found.root, [group.path for group in groups]), strict=True):
+        by_split.setdefault(name, []).append(group)
+    return {name: _of_one_format(own) for name, own in by_split.items()}
+
+
+def select_truth(
+    found: Survey, is_shared: bool, split: str | None, named: NamedImages | None, has_list: bool
+) -> Selection:
+    """Without `named`, the results are not read yet, and the first of several will do."""
+    by_split = _truths(found, is_shared)
+    if not by_split:
+        raise _nothing_in(found, "ground truth")
+    candidates = [(name, candidate) for name, own in by_split.items() for candidate in own]
+    if split is not None:
+        if of_split := _of_split(found, split, [candidate for _, candidate in candidates]):
+            candidates = of_split
+        elif has_list:
+            split = None
+        else:
+            held = words.some(_path(candidate) for _, candidate in candidates)
+            raise InputError(
+                f"{found.root}: it has no split named {split!r:.40}, only {held}. Check `split=`."
+            )
+    if split is None and len(candidates) > 1 and named:
+        has_file = any(not candidate[0].is_folder and name for name, candidate in candidates)
+        fitting = [
+            (name, candidate)
+            for name, candidate in candidates
+            if candidate[0].is_folder
+            and named.include_any(Selection.of_groups(candidate, found.root).source.files.values())
+        ]
+        candidates = fitting if fitting and not has_file else candidates
+    if len(candidates) > 1 and named:
+        splits = words.some(filter(None, dict(candidates)))
+        advice = f", or set `split=` to one of {splits}" if splits and split is None else ""
+        raise _several(found, "ground truth", [candidate for _, candidate in candidates], advice)
+
+    name, chosen = candidates[0]
+    selection = _select(found, chosen, len(by_split) == 1 and split is None and not is_shared)
+    others = [group for group in found.groups if group.holds_results is False and group not in chosen]
+    selection.pass_over(others, "ground truth in another format. Give it itself to use it", "warning")
+    other_splits = [
+        group for group in others if group.format is chosen[0].format and (split or len(by_split) > 1)
+    ]
+    if split is not None:
+        selection.decisions.append(f"split {split}")
+        selection.pass_over(other_splits, f"not in the split {split}", "note")
+    elif other_splits:
+        selection.decisions.append(
+            f"split {name}, which the results name" if name else "without the splits below it"
+        )
+        selection.pass_over(
+            other_splits,
+            "another split, of which the results name no image. Name the split to confirm that",
+            "warning",
+        )
+    return selection
+
+
+def _of_split(found: Survey, split: str, candidates: Sequence[Candidate]) -> list[tuple[str, Candidate]]:
+    def names_of(group: Group) -> list[str]:
+        parts = [found.root.name, *parts_below(found.root, group.path)]
+        return parts if group.is_folder else [*parts, *re.split(r"[-_.]", group.path.stem)]
+
+    groups = [group for candidate in candidates for group in candidate]
+    fitting = [g for g in groups if split in names_of(g)] or [
+        g for g in groups if any(is_split(name, split) for name in names_of(g))
+    ]
+    return [(split, candidate) for candidate in _of_one_format(fitting)]
+
+
+class Contents(NamedTuple):
+    """Paths that `load` takes."""
+
+    truths: list[Node]
+    runs: list[Node]
+
+
+def contents(folder: Node) -> Contents:
+    """The ground truths and the runs that a folder holds."""
+    found = survey(folder)
+    runs = _runs(found, is_shared=True)
+    twice = [second for first, second in pairwise(runs) if _is_one_run([first, second])]
+    return Contents(
+        [_path(candidate) for own in _truths(found, is_shared=True).values() for candidate in own],
+        [_path(run) for run in runs if run not in twice],
+    )

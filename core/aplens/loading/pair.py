@@ -1,0 +1,244 @@
+"""One ground truth and one run: read each, join their images and classes, and close the account."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from aplens._util import words
+from aplens._util.errors import InputError
+from aplens._util.files import Node
+from aplens.data import Dataset, Images, Origin
+from aplens.formats import coco, run_lengths
+from aplens.formats.format import Request, Source
+from aplens.formats.side import ImageRef, Side
+from aplens.geometry import Geometry
+from aplens.loading import nearby
+from aplens.loading.account import Taken, close_account
+from aplens.loading.assemble import Reading, choose_reading
+from aplens.loading.dataset_yaml import DatasetYaml
+from aplens.loading.join_classes import JoinedClasses, Names, Naming, choose_classes, possible_joins
+from aplens.loading.join_images import JoinedImages, join_images, listed_among
+from aplens.loading.lists import read_image_list, read_names
+from aplens.loading.options import Options
+from aplens.loading.selection import NamedImages, Selection
+from aplens.loading.sides import GivenPaths
+from aplens.loading.sizes import complete_sizes
+from aplens.loading.survey import YAML_SUFFIXES
+
+
+class Pair:
+    def __init__(self, paths: GivenPaths, run: Selection, options: Options) -> None:
+        self._paths, self._run, self._options = paths, run, options
+        self._decisions: list[str] = []
+        self._helpers: dict[Node, str] = {}
+        self._name_files = cache(nearby.name_files)
+        self._read_file = cache(lambda file: self._read_truth(Selection.of_file(file)))
+
+    def join(self) -> Dataset:
+        options = self._options
+        # The results come first, since the images that they name say which split is meant.
+        runs = self._read_results()
+        selection = self._paths.select_truth(
+            NamedImages(runs[0].images), has_list=self._image_list is not None
+        )
+        self._decisions += selection.decisions
+        self._narrow_to_list(selection)
+        truths = (
+            self._read_truth(selection)
+            if selection.format.many_files
+            else self._read_file(selection.source.path)
+        )
+        truth, results = truths[0], runs[0]
+        _require_roles(truth, results, options.need_scores)
+        masks = options.masks or truth.format == results.format == run_lengths.NAME
+
+        images = join_images(truth, results, self._image_list)
+        pictures = self._pictures(selection)
+        needs_sizes = any(side.relative or side.shapes is not None for side in (*truths, *runs))
+        size, size_decisions, tables = complete_sizes(
+            images, options.sizes, pictures, truth.path, needs_sizes
+        )
+        self._helpers |= dict.fromkeys(tables, "image sizes")
+        reading, layout_decisions = choose_reading(truths, runs, images, size, masks)
+        classes = self._join_classes(selection, reading, images)
+
+        objects = reading.objects.with_columns(label=classes.of_truth[truth.rows.label])
+        detections = reading.detections.with_columns(label=classes.of_results[results.rows.label])
+        if self._image_list is not None:
+            for own, rows, noun in ((selection, objects, "object"), (self._run, detections, "detection")):
+                outside = rows.image[~images.known[rows.image]]
+                examples = (images.refs[k].shown for k in np.unique(outside))
+                own.omissions.add(
+                    noun, "their images are not in the image list", examples, count=len(outside)
+                )
+            objects = objects.take(images.known[objects.image])
+        sides = (
+            Taken(
+                "ground truth", self._paths.surveyed("ground truth"), selection, reading.truth, len(objects)
+            ),
+            Taken(
+                "results",
+                self._paths.surveyed("results"),
+                self._run,
+                reading.results,
+                int(images.known[detections.image].sum()),
+            ),
+        )
+        decisions = [
+            *self._decisions,
+            *truth.decisions,
+            *results.decisions,
+            *layout_decisions,
+            *images.decisions,
+            *size_decisions,
+            classes.decision,
+        ]
+        origin = Origin(
+            f"{reading.truth.format} with {reading.results.format}",
+            tuple(filter(None, decisions)),
+            truth.filled,
+            pictures,
+            close_account(sides, self._helpers, len(pictures) if isinstance(pictures, Mapping) else 0),
+            _other_geometry(reading, type(objects.geometry)),
+            narrowed=options.image_list is not None
+            or (options.split is not None and self._image_list is not None),
+            unlabelled=tuple(images.unlabelled),
+            scored=results.scored or not len(results.rows),
+        )
+        ids = tuple(ref.shown if ref.id is None else ref.id for ref in images.refs)
+        table = Images(ids, tuple(ref.shown for ref in images.refs), size, images.known, reading.relative)
+        return Dataset(table, classes.classes, objects, detections, origin)
+
+    @cached_property
+    def _likely_truth(self) -> Selection:
+        """What is known of the ground truth before the results are read."""
+        return self._paths.select_truth(None, has_list=True)
+
+    def _request(self, truth: Selection) -> Request:
+        options, numbers = self._options, 0
+        if truth.format.many_files or self._run.format.many_files:
+            files = [
+                *filter(None, [options.names, truth.yaml]),
+                *([] if truth.yaml else self._name_files(truth.source.path)),
+            ]
+            yaml = next((file for file in files if file.suffix.lower() in YAML_SUFFIXES), None)
+            if yaml and (numbers := DatasetYaml(yaml).keypoint_numbers):
+                self._helpers[yaml] = "kpt_shape"
+        return Request(False, options.masks, options.gt_layout, None, options.run_order, numbers)
+
+    def _read_results(self) -> list[Side]:
+        truth, options = self._likely_truth, self._options
+
+        def truth_images() -> Collection[str]:
+            if truth.format.many_files:
+                return truth.source.files.values()
+            return [ref.shown for ref in self._read_file(truth.source.path)[0].images]
+
+        request = self._request(truth)._replace(
+            results=True,
+            layout=options.result_layout,
+            score_column=options.score_column,
+            truth_images=truth_images,
+        )
+        return self._run.format.read(self._run.source, request)
+
+    def _read_truth(self, selection: Selection) -> list[Side]:
+        """With the background images that a YAML states."""
+        sides = selection.format.read(selection.source, self._request(selection))
+        labelled = {ref.name for ref in sides[0].images}
+        images = [
+            *sides[0].images,
+            *(ImageRef(None, name) for name in selection.images if name not in labelled),
+        ]
+        if not selection.images:
+            return sides
+        return [
+            replace(side, images=images, listed_images=len(images) if selection.lists_images else 0)
+            for side in sides
+        ]
+
+    @cached_property
+    def _image_list(self) -> list[ImageRef] | None:
+        options = self._options
+        file = options.image_list or nearby.voc_image_list(
+            self._likely_truth.source.path, self._run, options.split
+        )
+        if file is None:
+            return None
+        self._decisions.append(f"images listed in {file.name}")
+        self._helpers[file] = "the list of images"
+        return read_image_list(file)
+
+    def _narrow_to_list(self, selection: Selection) -> None:
+        """VOC keeps every split in one folder, so most of its files need not be read."""
+        path, files = selection.source
+        if self._image_list is None or len(files) < 2:
+            return
+        found = listed_among(self._image_list, [ImageRef(None, name) for name in files.values()], path)
+        listed = set(found.tolist())
+        kept = {file: name for k, (file, name) in enumerate(files.items()) if k in listed}
+        selection.source = Source(path, kept)
+        selection.unlisted = [file for file in files if file not in kept]
+
+    def _pictures(self, truth: Selection) -> Node | Mapping[str, Node] | None:
+        stated = {name: file for name, file in truth.images.items() if file}
+        found = self._paths.surveyed("ground truth")
+        within = found.root if found and found.pictures else None
+        return self._options.images or stated or nearby.pictures_for(truth.source.path) or within
+
+    def _join_classes(self, selection: Selection, reading: Reading, images: JoinedImages) -> JoinedClasses:
+        truth, results, options = reading.truth, reading.results, self._options
+
+        def names_in(files: Sequence[Node | None]) -> Names | None:
+            if not (first := next(filter(None, files), None)):
+                return None
+            self._decisions.append(f"class names from {first.name}")
+            self._helpers[first] = "class names"
+            return read_names(first)
+
+        def near_truth() -> list[Node | None]:
+            stated = selection.yaml if selection.yaml and DatasetYaml(selection.yaml).names else None
+            return [options.names or stated] if options.names or stated else [*self._name_files(truth.path)]
+
+        unnamed = truth.format != coco.DATASET and not any(ref.name for ref in truth.classes)
+        naming = Naming(
+            names_in(near_truth() if unnamed else [options.names]),
+            names_in([options.result_names]),
+            lambda: names_in([*self._name_files(results.path), *near_truth()]),
+            options.class_offset,
+        )
+        shares_ids = images.by_id and results.format in (coco.LIST, coco.DATASET)
+        return choose_classes(possible_joins(truth, results, naming, shares_ids), reading)
+
+
+def _other_geometry(reading: Reading, scored: type[Geometry]) -> str:
+    truth, results = (
+        side.geometries - {words.plural(scored.noun)} for side in (reading.truth, reading.results)
+    )
+    holders = {
+        "the files also hold": truth & results,
+        "the ground truth also holds": truth - results,
+        "the results also hold": results - truth,
+    }
+    return "; ".join(f"{who} {' and '.join(sorted(kinds))}" for who, kinds in holders.items() if kinds)
+
+
+def _require_roles(truth: Side, results: Side, need_scores: bool) -> None:
+    if not truth.images:
+        raise InputError(
+            f"{truth.path}: the ground truth holds no images. Check the path, and any image list."
+        )
+    if results.scored or not len(results.rows):
+        return
+    if truth.scored:
+        raise InputError(
+            f"{truth.path} has scores and {results.path} has none, so they look swapped. "
+            "Give the ground truth first, and then the results."
+        )
+    if need_scores and results.format != run_lengths.NAME:
+        advice = "Save them with save_conf=True." if results.format == "YOLO" else "Add a score to each row."
+        raise InputError(
+            f"{results.place(0)}: the results have no score, so there is no ranking and no curve. {advice}"
+        )

@@ -1,0 +1,102 @@
+"""What a folder holds: every file in and below it, sorted by format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from aplens._util.errors import InputError
+from aplens._util.files import Listing, Node, is_picture, read_start, walk
+from aplens._util.progress import tracked
+from aplens.formats.format import FileStart, Format
+from aplens.formats.registry import SUFFIXES, recognise
+
+YAML_SUFFIXES = (".yaml", ".yml")
+# Of more such files than this, the first that is recognised speaks for the rest. Their reader checks each.
+_FEW, _UNIFORM_SUFFIXES = 20, (".txt", ".xml")
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """One file that holds a whole side, or a folder's files of a format with many files."""
+
+    path: Node  # that file, or that folder
+    format: Format
+    holds_results: bool | None  # None where the files cannot tell, being empty
+    files: Sequence[Node]
+
+    @property
+    def suffix(self) -> str:
+        return self.files[0].suffix.lower()
+
+    @property
+    def is_folder(self) -> bool:
+        return self.path is not self.files[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    root: Node
+    groups: list[Group] = field(default_factory=list)
+    yamls: list[Node] = field(default_factory=list)
+    pictures: list[Node] = field(default_factory=list)
+    others: list[Node] = field(default_factory=list)
+    hidden: list[Node] = field(default_factory=list)
+
+
+def survey(folder: Node) -> Survey:
+    found = Survey(folder)
+    for listing in walk(folder):
+        found.hidden.extend(listing.hidden)
+        by_suffix: dict[str, list[Node]] = {}
+        for file in listing.files:
+            name = file.name.lower()
+            by_suffix.setdefault(name[name.rfind(".") :], []).append(file)
+        for suffix, files in by_suffix.items():
+            if suffix in SUFFIXES:
+                _sort_by_format(listing, files, found)
+            else:
+                kind = (
+                    found.pictures
+                    if is_picture(suffix)
+                    else found.yamls
+                    if suffix in YAML_SUFFIXES
+                    else found.others
+                )
+                kind.extend(files)
+    return found
+
+
+def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
+    """`files` have one suffix."""
+    is_uniform = len(files) > _FEW and files[0].suffix.lower() in _UNIFORM_SUFFIXES
+    members: dict[Format, list[Node]] = {}
+    roles: dict[Format, bool] = {}
+    blank: dict[Node, Format] = {}
+    for position, file in enumerate(tracked(files, f"Looking through {listing.folder.name}")):
+        try:
+            start = FileStart(file, read_start(file))
+        except InputError:  # a broken link, or a file that may not be read
+            found.others.append(file)
+            continue
+        if not (format := recognise(start)):
+            found.others.append(file)
+        elif not format.many_files and (role := format.holds_results(start)) is not None:
+            found.groups.append(Group(file, format, role, [file]))
+        elif format in roles:
+            members[format].append(file)
+        elif not format.many_files or (role := format.holds_results(start)) is None:
+            blank[file] = format
+        else:
+            members[format], roles[format] = [file], role
+            if is_uniform:
+                members[format] += files[position + 1 :]
+                break
+    if members and blank:  # an empty file is an image with nothing on it
+        most = max(members.values(), key=len)
+        most[:] = sorted([*most, *blank], key=lambda file: file.name)
+    elif blank:
+        format = next(iter(blank.values()))
+        is_one_list = len(blank) == 1 and not format.many_files
+        found.groups.append(
+            Group(next(iter(blank)) if is_one_list else listing.folder, format, None, list(blank))
+        )
+    found.groups.extend(Group(listing.folder, format, roles[format], own) for format, own in members.items())
