@@ -29,8 +29,12 @@ def _load_options(
     names: Annotated[Path | None, _reading("data.yaml, or one class name a line.")] = None,
     result_names: Annotated[Path | None, _reading("The same, where the results use another list.")] = None,
     image_list: Annotated[Path | None, _reading("The images to evaluate, one name a line.")] = None,
+    split: Annotated[str | None, _reading("Which split of a dataset to evaluate, such as test.")] = None,
     gt_layout: Annotated[
-        str | None, _reading("Text and CSV boxes: xywh, corners, centre, y-corners, x-corners, yxhw.")
+        str | None,
+        _reading(
+            "Text and CSV boxes: xywh, corners, centre, y-corners, x-corners, yxhw; YOLO rows: polygon, pose."
+        ),
     ] = None,
     result_layout: Annotated[str | None, _reading("The same, for the results.")] = None,
     score_column: Annotated[
@@ -64,11 +68,12 @@ def _command(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
 
 
 Truth = Annotated[
-    Path, Argument(metavar="GT", help="Ground truth: a file or a folder. Alone, a folder that holds both.")
+    Path,
+    Argument(metavar="GT", help="Ground truth: a file, a folder or a zip. Alone, one that holds both sides."),
 ]
-Results = Annotated[Path | None, Argument(metavar="RESULTS", help="Detections: a file or a folder.")]
+Results = Annotated[Path | None, Argument(metavar="RESULTS", help="Detections: a file, a folder or a zip.")]
 Runs = Annotated[
-    list[Path] | None, Argument(metavar="RESULTS...", help="Detections, a file or a folder for each run.")
+    list[Path] | None, Argument(metavar="RESULTS...", help="Detections: a file, folder or zip for each run.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, with null for an undefined number.")]
 Iou = Annotated[
@@ -144,7 +149,7 @@ def explain(
 @_command("identify")
 def identify(
     gt: Truth,
-    results: Annotated[Path, Argument(metavar="RESULTS", help="Detections: a file or a folder.")],
+    results: Annotated[Path, Argument(metavar="RESULTS", help="Detections: a file, a folder or a zip.")],
     number: Annotated[str, Argument(metavar="NUMBER", help="As the tool printed it: 48.5, 0.485 or 48.5%.")],
     json: Json = False,
     **options: Any,

@@ -161,7 +161,11 @@ def identify(data: Dataset, number: str) -> Answer:
 
 def check(data: Dataset) -> Answer:
     is_sound = not any(finding.serious for finding in aplens.check(data))
-    return Answer(data, [text("No errors or warnings.", "bold green")] * is_sound, {}, with_notes=True)
+    account = data.origin.account
+    blocks: list[Any] = [table(["Side", "", "What"], account.lines(), left=3)] if account.used else []
+    if is_sound:
+        blocks.append(text("No errors or warnings.", "bold green"))
+    return Answer(data, blocks, {"account": account}, with_notes=True)
 
 
 def sweep(data: Dataset) -> Answer:

@@ -27,6 +27,7 @@ OPTION_LABELS = {
     "names": "Class names",
     "result_names": "The results' class names",
     "image_list": "Image list",
+    "split": "Split",
     "gt_layout": "Ground-truth boxes",
     "result_layout": "Result boxes",
     "score_column": "Score column",

@@ -15,7 +15,7 @@ from aplens_dashboard.app.panel import show_markup
 from aplens_dashboard.app.session import Session, current
 from aplens_dashboard.exports.report import report
 from aplens_dashboard.figures import style
-from aplens_dashboard.markup import tag
+from aplens_dashboard.markup import table, tag
 from aplens_dashboard.panels import snippets
 
 _PREVIEWS = 3
@@ -40,6 +40,7 @@ def show() -> None:
         st.page_link(st.session_state["home"], label="See the curves", icon=":material/show_chart:")
         _downloads(session)
     _findings(session)
+    _account(data)
     left, right = st.columns([5, 2], gap="large")
     with left:
         common.show_heading(
@@ -70,6 +71,14 @@ def _findings(session: Session) -> None:
                 st.button("Apply repair", f"repair-{number}", hint, on_click=session.repair, args=(chain,))
     if len(session.history[session.run_name]) > 1:
         st.button("Undo the last repair", on_click=session.undo, icon=":material/undo:")
+
+
+def _account(data: Dataset) -> None:
+    if lines := data.origin.account.lines():
+        common.show_heading(
+            "What was read", "Every file and row that was met is used, or left out for a reason."
+        )
+        st.html(tag("div.ap-left.ap-account", table(["Side", "", "What"], lines)))
 
 
 def _previews(data: Dataset) -> None:

@@ -48,6 +48,12 @@ def show(session: Session, generation: int, on_change: Callable[[], None]) -> No
             typed = size if isinstance(size, str) else session.kept.get("typed size", "") * (size is None)
             look = {"placeholder": "640x480", "help": "If all images have one size."}
             common.bound(st.text_input, "detail size", typed, store_size, OPTION_LABELS["sizes"], **look)
+            field(
+                st.text_input,
+                "split",
+                placeholder="automatic",
+                help="Of a dataset with several, such as test.",
+            )
             for option, choices in CHOICES.items():
                 field(st.selectbox, option, options=choices, index=None, placeholder="automatic")
             field(st.number_input, "class_offset", value=None, step=1, placeholder="automatic")
