@@ -87,12 +87,12 @@ def _error_types(data: Dataset, iou: float) -> ErrorTypes:
     free = matches.counted_objects & (matches.taken_by < 0)
     fixable = order[((kind == WRONG_CLASS) | (kind == LOCALISATION))[order]]
     fixable = fixable[free[partner[fixable]]]
-    finder = pick(fixable, best_rows(partner[fixable], detections.score[fixable], len(free)), -1)
-    missed, finders = free & (finder < 0), finder[finder >= 0]
+    best_fix = pick(fixable, best_rows(partner[fixable], detections.score[fixable], len(free)), -1)
+    missed, new_tp = free & (best_fix < 0), best_fix[best_fix >= 0]
 
     def ap_without(error: int) -> Floats:
-        own = finders[kind[finders] == error]
-        return matches.ap_if(kind == error, own, partner[own], missed & (error == MISSED))
+        rows = new_tp[kind[new_tp] == error]
+        return matches.ap_if(kind == error, rows, partner[rows], missed & (error == MISSED))
 
     fixed = np.array([ap_without(error) for error in range(len(KINDS))])
     return ErrorTypes(
@@ -110,13 +110,13 @@ def _classify(matches: Matches) -> tuple[Ints, Ints]:
         best = best_rows(among.detection, among.iou, len(data.detections))
         return pick(among.iou, best, 0.0), pick(among.object, best, -1)
 
-    (own_iou, own), (other_iou, other) = nearest(same), nearest(~same)
+    (same_iou, same_object), (other_iou, other_object) = nearest(same), nearest(~same)
     tests = {
         NO_ERROR: matches.having(Verdict.TP, Verdict.LEFT_OUT),
-        LOCALISATION: (own_iou >= BACKGROUND_IOU) & (own_iou <= iou),
+        LOCALISATION: (same_iou >= BACKGROUND_IOU) & (same_iou <= iou),
         WRONG_CLASS: other_iou >= iou,
-        DUPLICATE: own_iou >= iou,
-        BACKGROUND: np.maximum(own_iou, other_iou) <= BACKGROUND_IOU,
+        DUPLICATE: same_iou >= iou,
+        BACKGROUND: np.maximum(same_iou, other_iou) <= BACKGROUND_IOU,
     }
     kind = np.select(list(tests.values()), list(tests), BOTH).astype(np.int8)
-    return kind, np.where((kind == WRONG_CLASS) | (kind == BOTH), other, own)
+    return kind, np.where((kind == WRONG_CLASS) | (kind == BOTH), other_object, same_object)

@@ -97,26 +97,26 @@ def identify(data: Dataset, number: str | float) -> Identification:
     ranked = sorted(everything, key=lambda c: (bool(c.change), round(abs(c.map - value), 12)))
     matches = [candidate for candidate in ranked if abs(candidate.map - value) <= tolerance]
 
-    rivals = everything if matches and matches[0].change else [c for c in everything if not c.change]
+    comparable = everything if matches and matches[0].change else [c for c in everything if not c.change]
     window = max(_NEIGHBOURHOOD, 2 * tolerance)
-    taken = {round(c.map, decimals) for c in rivals if abs(c.map - value) <= window}
-    chance = min(1.0, len(taken) * tolerance / window)
+    nearby = {round(c.map, decimals) for c in comparable if abs(c.map - value) <= window}
+    chance = min(1.0, len(nearby) * tolerance / window)
     nearest = _grouped(sorted(ranked, key=lambda c: round(abs(c.map - value), 12)))[:3]
     return Identification(matches, nearest, chance, max(2, decimals - 1))
 
 
 def _parse(number: str | float) -> tuple[float, int]:
     """The number from 0 to 1, and the decimal place of its last digit on that scale."""
-    found = re.fullmatch(
+    match = re.fullmatch(
         r"\s*([0-9]{1,3}\.?|[0-9]{0,3}\.[0-9]{1,24})(e-[0-9]{1,2})?\s*(%?)\s*",
         str(number).lower().replace(",", "."),
     )
-    if not found or (value := float(found[1] + (found[2] or ""))) > 100:
+    if not match or (value := float(match[1] + (match[2] or ""))) > 100:
         raise InputError(
             f"{number!r:.40} is not an mAP. Type it as the tool printed it, such as 48.5 or 0.485."
         )
-    decimals = len(found[1].partition(".")[2]) - int((found[2] or "e0")[1:])
-    return (value / 100, decimals + 2) if found[3] or value > 1 else (value, decimals or 2)
+    decimals = len(match[1].partition(".")[2]) - int((match[2] or "e0")[1:])
+    return (value / 100, decimals + 2) if match[3] or value > 1 else (value, decimals or 2)
 
 
 def _grouped(candidates: Iterable[Candidate]) -> list[Group]:
@@ -131,13 +131,13 @@ def _grouped(candidates: Iterable[Candidate]) -> list[Group]:
 @cached(keep=1)
 def _candidates(data: Dataset) -> tuple[Candidate, ...]:
     plain = list(_presets(data, "", {}))
-    found = list(plain)
+    candidates = list(plain)
     for name, one_to_one in (("kaggle-sweep", True), ("kaggle-notebook", False)):
-        found.append(Candidate(name, "", COCO_THRESHOLDS, sweep(data, one_to_one).score, None))
+        candidates.append(Candidate(name, "", COCO_THRESHOLDS, sweep(data, one_to_one).score, None))
     unchanged = {(c.preset, c.iou): c.map for c in plain}
     for changed, change, fields in tracked(list(_changes(data)), "Trying protocols"):
-        found += (c for c in _presets(changed, change, fields) if c.map != unchanged[c.preset, c.iou])
-    return tuple(candidate for candidate in found if not np.isnan(candidate.map))
+        candidates += (c for c in _presets(changed, change, fields) if c.map != unchanged[c.preset, c.iou])
+    return tuple(candidate for candidate in candidates if not np.isnan(candidate.map))
 
 
 def _changes(data: Dataset) -> Iterator[tuple[Dataset, str, dict[str, Any]]]:
@@ -150,8 +150,8 @@ def _changes(data: Dataset) -> Iterator[tuple[Dataset, str, dict[str, Any]]]:
             yield data, f"with a cap of {rules.describe('cap', cap)}" if cap else "with no cap", {"cap": cap}
     if data.objects.difficult.any():
         yield data, "with difficult objects counted", {"difficult": "normal"}
-    for mended, codes in repaired(data):
-        yield mended, f"after repairing {' and '.join(codes)}", {}
+    for repaired_data, codes in repaired(data):
+        yield repaired_data, f"after repairing {' and '.join(codes)}", {}
 
 
 def _presets(data: Dataset, change: str, fields: dict[str, Any]) -> Iterator[Candidate]:

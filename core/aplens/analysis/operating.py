@@ -59,8 +59,8 @@ class OperatingPoints:
         cuts = self._cuts[self.curve.precision[self._cuts] >= precision]
         return self._highest(cuts, self.curve.tp[cuts])
 
-    def _highest(self, cuts: Ints, merit: Floats | Ints) -> Point | None:
-        return self.at(float(self.curve.scores[cuts[np.argmax(merit)]])) if merit.any() else None
+    def _highest(self, cuts: Ints, values: Floats | Ints) -> Point | None:
+        return self.at(float(self.curve.scores[cuts[np.argmax(values)]])) if values.any() else None
 
 
 class Confusion(NamedTuple):
@@ -90,17 +90,17 @@ def confusion(matches: Matches, score: float) -> Confusion:
     """The diagonal is the true positives. False positives then take missed objects of other classes."""
     data, detections = matches.data, matches.data.detections
     kept = np.flatnonzero((detections.score >= score) & matches.having(Verdict.TP, Verdict.FP))
-    partner = np.where(matches.having(Verdict.TP), matches.object, NOTHING_THERE)
+    matched = np.where(matches.having(Verdict.TP), matches.object, NOTHING_THERE)
     confused = matches.wrong_class_matches(score)
-    partner[confused.detection] = confused.object
-    partner = partner[kept]
+    matched[confused.detection] = confused.object
+    matched = matched[kept]
     missed = matches.counted_objects.copy()
-    missed[partner[partner != NOTHING_THERE]] = False
+    missed[matched[matched != NOTHING_THERE]] = False
 
     leftover = np.flatnonzero(missed)
-    nobody = np.full(len(leftover), NOTHING_THERE)
-    objects = np.concatenate([partner, leftover])
+    absent = np.full(len(leftover), NOTHING_THERE)
+    objects = np.concatenate([matched, leftover])
     actual = np.append(data.objects.label, NOTHING_THERE)[objects]
     return Confusion(
-        actual, np.concatenate([detections.label[kept], nobody]), np.concatenate([kept, nobody]), objects
+        actual, np.concatenate([detections.label[kept], absent]), np.concatenate([kept, absent]), objects
     )

@@ -43,12 +43,12 @@ def _integrate(recall: Floats, precision: Floats, rules: Protocol) -> float:
     return metrics.integrate(recall, precision, Method.of(rules).value, rules.recall_points)
 
 
-def lost_to_rounding(found: int, objects: int, grid: Floats) -> int | None:
+def lost_to_rounding(tp: int, objects: int, grid: Floats) -> int | None:
     """The grid point that the last recall reaches on paper but misses as a float, if there is one."""
     if not objects:
         return None
-    point, remainder = divmod(found * (len(grid) - 1), objects)
-    return point if remainder == 0 and grid[point] > found / objects else None
+    point, remainder = divmod(tp * (len(grid) - 1), objects)
+    return point if remainder == 0 and grid[point] > tp / objects else None
 
 
 def compute_ap(recall: ArrayLike, precision: ArrayLike, method: str | Protocol = "voc2012") -> float:

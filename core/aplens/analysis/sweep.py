@@ -91,13 +91,14 @@ def _sweep(data: Dataset, one_to_one: bool) -> Sweep:
     counts = []
     for threshold, matched in zip(MATCHING.thresholds, result.true_positives, strict=True):
         if pairs is None:
-            tp = used = found = per_image(data.detections, matched)
+            tp = not_fp = recalled = per_image(data.detections, matched)
         else:
             pairs = pairs.take((pairs.iou > threshold) & loosest.counted_objects[pairs.object])
-            passing, partners = np.unique(pairs.detection, return_counts=True)
-            tp, used = per_image(data.detections, passing[partners == 1]), per_image(data.detections, passing)
-            found = per_image(data.objects, np.unique(pairs.object))
-        counts.append((tp, detections - used, objects - found))
+            passing, overlap_count = np.unique(pairs.detection, return_counts=True)
+            tp = per_image(data.detections, passing[overlap_count == 1])
+            not_fp = per_image(data.detections, passing)
+            recalled = per_image(data.objects, np.unique(pairs.object))
+        counts.append((tp, detections - not_fp, objects - recalled))
     image = np.flatnonzero(objects + detections)
     return Sweep(
         tuple(data.images.names[k] for k in image), image, *np.array(counts).swapaxes(0, 1)[:, :, image]

@@ -69,12 +69,12 @@ def by_label(order: Ints, label: Ints, labels: int) -> tuple[Ints, Ints]:
 def places_in_image(order: Ints, start: Ints, image: Ints, images: int) -> Ints:
     """For each row of `order`, how many earlier rows of its group are in the same image."""
     place = np.empty(len(order), np.int32)
-    seen, owner = np.zeros(images, np.int32), np.zeros(images, np.int32)
+    count, last_group = np.zeros(images, np.int32), np.zeros(images, np.int32)
     for group in range(len(start) - 1):
         for k in range(start[group], start[group + 1]):
-            own_image = image[order[k]]
-            place[k] = seen[own_image] if owner[own_image] == group else 0
-            seen[own_image], owner[own_image] = place[k] + 1, group
+            image_index = image[order[k]]
+            place[k] = count[image_index] if last_group[image_index] == group else 0
+            count[image_index], last_group[image_index] = place[k] + 1, group
     return place
 
 

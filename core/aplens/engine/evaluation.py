@@ -197,9 +197,9 @@ class Evaluation:
             position
         ]
         label = np.repeat(np.arange(len(data.classes)), np.diff(start))
-        chances = self.objects * len(rules.thresholds)
+        most_tp = self.objects * len(rules.thresholds)
         return {
-            most: _mean(metrics.recall(np.bincount(label, times_tp * (place < most), len(chances)), chances))
+            most: _mean(metrics.recall(np.bincount(label, times_tp * (place < most), len(most_tp)), most_tp))
             for most in caps
         }
 

@@ -112,22 +112,22 @@ class Matches:
         reason, pair = assign(candidates, role, np.ones(len(ranked), bool), self.protocol, self.threshold)
         return pairs.take(pair[reason == Reason.MATCHED.value])
 
-    def ap_if(self, ignored: Flags, finders: Ints, found: Ints, removed: Flags) -> Floats:
+    def ap_if(self, ignored: Flags, new_tp: Ints, tp_objects: Ints, removed: Flags) -> Floats:
         """Each class's AP, had some errors not been made. Equal scores keep their image or file order.
 
         Args:
             ignored: for each detection, whether to take it off the curve.
-            finders: detections that become true positives, in the class of the object that they find.
-            found: that object, for each of them.
+            new_tp: detections that become true positives, in the class of the object that they find.
+            tp_objects: that object, for each of them.
             removed: for each object, whether it no longer counts.
         """
         data, accumulator, ranking = self.data, self._matcher.accumulator, self._matcher.listed.ranking
         reason = np.where(ignored, np.int8(Reason.ON_FLAGGED_OBJECT), self.reason)
-        reason[finders] = Reason.MATCHED
+        reason[new_tp] = Reason.MATCHED
         order, start = ranking.order, ranking.start
-        if (data.detections.label[finders] != data.objects.label[found]).any():
+        if (data.detections.label[new_tp] != data.objects.label[tp_objects]).any():
             label = data.detections.label.copy()
-            label[finders] = data.objects.label[found]
+            label[new_tp] = data.objects.label[tp_objects]
             by_image = self.protocol.equal_scores != "file"
             order, start = by_label(by_score(data, by_image), read_only(label), len(data.classes))
         objects = np.bincount(
@@ -173,11 +173,11 @@ class Matches:
     def reasons(self, rows: Ints) -> list[str]:
         """Why these detections got their verdicts, in words."""
         objects = self.object[rows]
-        on_crowd, taker_rank = (
+        on_crowd, taken_by_rank = (
             pick(self.data.objects.crowd, objects, False),
             pick(self.rank, pick(self.taken_by, objects, -1), -1),
         )
-        columns = (column.tolist() for column in (self.reason[rows], self.iou[rows], on_crowd, taker_rank))
+        columns = (column.tolist() for column in (self.reason[rows], self.iou[rows], on_crowd, taken_by_rank))
         return [
             in_words(Reason(reason), self.protocol, iou, crowd, None if rank < 0 else rank)
             for reason, iou, crowd, rank in zip(*columns, strict=True)
@@ -227,9 +227,9 @@ def _nearest(data: Dataset, rules: Protocol) -> tuple[Ints, Floats]:
     matcher = matcher_for(data, rules, 0)
     candidates, detection = matcher.listed.candidates, matcher.listed.detection
     reason, decided_by = matcher.match(rules.thresholds[0])
-    owner = np.repeat(np.arange(len(detection)), np.diff(candidates.start))
+    pair_detection = np.repeat(np.arange(len(detection)), np.diff(candidates.start))
     present = np.flatnonzero(matcher.role[candidates.object] != Role.REMOVED.value)
-    nearest = pick(present, best_rows(owner[present], candidates.iou[present], len(detection)), -1)
+    nearest = pick(present, best_rows(pair_detection[present], candidates.iou[present], len(detection)), -1)
     pair = np.where(decided_by >= 0, decided_by, nearest)
 
     objects = np.full(len(data.detections), -1, np.int32)
