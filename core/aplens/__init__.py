@@ -1,4 +1,24 @@
-"""Object-detection Average Precision, with every evaluator as a row of rules over one engine."""
+"""Object-detection Average Precision, with every evaluator as a row of rules over one engine.
+
+In every example, `data` and `other` are two detectors on the bundled simulated scenes, `np` is NumPy, and
+files are read from the scenes' folder, `aplens_samples.SCENES_TRUTH.parent`:
+
+    >>> data = aplens.load("gt.json", "detector-a.json")
+    >>> other = aplens.load("gt.json", "detector-b.json")
+
+Attributes:
+    PRESETS: each real evaluator's `Preset`, by name: its rules, and what they were checked against.
+    PROTOCOLS: each preset's `Protocol`, by the same name.
+    RULES: the `Rule` that puts each field of `Protocol` in words, by the field's name, in pipeline order.
+
+Example:
+    >>> aplens.PRESETS["coco"].checked_against
+    'pycocotools 2.0.11'
+    >>> aplens.PROTOCOLS["voc2007"].differences(aplens.PROTOCOLS["voc2012"])
+    ['integration']
+    >>> aplens.RULES["pixels"].sentence
+    'Inclusive pixels add 1 to every width and height, which raises the IoU of small boxes.'
+"""
 
 from aplens._util import limits, progress, words
 from aplens._util.errors import InputError
@@ -6,10 +26,10 @@ from aplens.adapters.crosscheck import cross_check
 from aplens.adapters.evaluator import Evaluator
 from aplens.adapters.export import save_coco
 from aplens.analysis.compare import Comparison, compare
-from aplens.analysis.error_types import error_types
-from aplens.analysis.explain import Bridge, explain
-from aplens.analysis.identify import identify
-from aplens.analysis.operating import OperatingPoints
+from aplens.analysis.error_types import ErrorTypes, error_types
+from aplens.analysis.explain import Bridge, Step, explain
+from aplens.analysis.identify import Candidate, Group, Identification, identify
+from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
@@ -19,9 +39,9 @@ from aplens.engine import Evaluation, Matches, Reason, Verdict, evaluate
 from aplens.loading.pipeline import load
 from aplens.loading.ranked_list import from_ranking
 from aplens.metrics import Curve
-from aplens.protocols.presets import PRESETS, PROTOCOLS
+from aplens.protocols.presets import PRESETS, PROTOCOLS, Preset
 from aplens.protocols.protocol import Cap, Protocol
-from aplens.protocols.rules import RULES
+from aplens.protocols.rules import RULES, Rule
 
 __all__ = [
     "NMS",
@@ -29,20 +49,28 @@ __all__ = [
     "PROTOCOLS",
     "RULES",
     "Bridge",
+    "Candidate",
     "Cap",
     "Comparison",
     "Curve",
     "Dataset",
     "DetectionCap",
+    "ErrorTypes",
     "Evaluation",
     "Evaluator",
     "Finding",
+    "Group",
+    "Identification",
     "InputError",
     "Matches",
     "OperatingPoints",
+    "Point",
+    "Preset",
     "Protocol",
     "Reason",
+    "Rule",
     "ScoreCut",
+    "Step",
     "Subset",
     "Sweep",
     "Transform",

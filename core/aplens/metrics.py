@@ -133,11 +133,23 @@ def average_precision(tp: Ints, fp: Ints, start: Ints, objects: Ints, method: in
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One class at one IoU threshold, with a point for each counted detection, best score first."""
+    """One class at one IoU threshold, with a point for each counted detection, best score first.
 
-    detection: Ints  # its row in the results
-    all_scores: Floats  # of every row in the results
-    tp: Ints  # true positives so far
+    Attributes:
+        detection: each point's row in the results.
+        all_scores: the score of every row in the results.
+        tp: the true positives so far, at each point.
+        objects: how many count towards recall.
+
+    Example:
+        >>> curve = aplens.evaluate(aplens.from_ranking([True, False, True], objects=4)).curve("object")
+        >>> curve.recall.tolist(), curve.precision.round(2).tolist()
+        ([0.25, 0.25, 0.5], [1.0, 0.5, 0.67])
+    """
+
+    detection: Ints
+    all_scores: Floats
+    tp: Ints
     objects: int
 
     def __len__(self) -> int:
@@ -179,6 +191,13 @@ class Curve:
         return self.at(self.corner_rows)
 
     def at(self, rows: Ints) -> tuple[Floats, Floats]:
-        """Recall and precision at some of the points."""
+        """Recall and precision at some of the points.
+
+        Args:
+            rows: their positions, from 0.
+
+        Returns:
+            The recalls, and the precisions.
+        """
         tp = self.tp[rows]
         return recall(tp, self.objects), precision(tp, rows + 1 - tp)

@@ -20,9 +20,22 @@ _BATCH = 20
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
+    """Two runs on one ground truth, with a paired bootstrap of their difference. Get one from `compare`.
+
+    Attributes:
+        a: the first run's evaluation.
+        b: the second run's.
+        deltas: b's mAP less a's, on each resample where both are defined.
+
+    Example:
+        >>> comparison = aplens.compare(data, other, samples=200)
+        >>> round(comparison.delta, 3), [round(end, 3) for end in comparison.interval]
+        (-0.04, [-0.079, 0.007])
+    """
+
     a: Evaluation
     b: Evaluation
-    deltas: Floats  # b's mAP less a's, on each resample that has objects
+    deltas: Floats
 
     @property
     def delta(self) -> float:
@@ -37,6 +50,7 @@ class Comparison:
 
     @property
     def significant(self) -> bool:
+        """Whether `interval` excludes 0, with objects in more than five images."""
         low, high = self.interval
         return (low > 0 or high < 0) and self._enough_images
 
@@ -47,10 +61,20 @@ class Comparison:
 
     @property
     def per_class(self) -> pd.DataFrame:
+        """The APs `a` and `b` and their `delta`, for each class that has an AP in either run."""
         table = pd.DataFrame({"a": self.a.per_class["ap"], "b": self.b.per_class["ap"]})
         return table.assign(delta=table["b"] - table["a"]).dropna(subset=["a", "b"], how="all")
 
     def verdict(self, name_a: str = "a", name_b: str = "b") -> str:
+        """Which run is ahead, and whether that could be noise.
+
+        Args:
+            name_a: what to call the first run.
+            name_b: what to call the second.
+
+        Returns:
+            A sentence, in points from 0 to 100.
+        """
         if undefined := self.a.undefined or self.b.undefined:
             return undefined
         ahead, sign = (name_b, 1) if self.delta > 0 else (name_a, -1)
@@ -79,7 +103,23 @@ def compare(
     samples: int = 1000,
     seed: int = 0,
 ) -> Comparison:
-    """Evaluate both, and on each of `samples` seeded draws of the images, the same draw for both."""
+    """Evaluate two runs, and again on resamples of the images, with the same draw for both.
+
+    Args:
+        data_a: the first run.
+        data_b: the second run, on the same ground truth.
+        protocol: a preset's name or a `Protocol`.
+        iou: one IoU threshold or several, in place of the protocol's own.
+        samples: how many resamples are drawn. With 0 there is no interval.
+        seed: the same seed gives the same draws.
+
+    Returns:
+        The second run's lead, with its 95% interval.
+
+    Example:
+        >>> print(aplens.compare(data, other, "coco", samples=200).verdict("A", "B"))
+        A is ahead by 4.0 points, and the difference could be noise (95% interval −0.7 to +7.9).
+    """
     _require_same_truth(data_a, data_b)
     a, b = evaluate(data_a, protocol, iou), evaluate(data_b, protocol, iou)
     if a.undefined or b.undefined or samples < 1:

@@ -28,19 +28,45 @@ TIDE = PROTOCOLS["tide"]
 
 @dataclass(frozen=True, eq=False)
 class ErrorTypes:
-    kind: Ints  # for each detection: a position in `KINDS`, or NO_ERROR
-    partner: Ints  # for each detection: the object that its error is about, or -1
-    missed: Flags  # for each object
-    ap: Floats  # for each class, as it is
-    fixed: Floats  # (kinds, classes) with one kind of error put right
-    label: Ints  # for each detection
-    object_label: Ints  # for each object
+    """What each of six kinds of error costs. Get one from `error_types`.
+
+    The kinds are numbered from 0: wrong class, poor localisation, both, duplicate, background, missed.
+
+    Attributes:
+        kind: for each detection, the number of its error, or -1 for none.
+        partner: for each detection, the object that its error is about, or -1.
+        missed: for each object, whether no detection finds it, even with its class or its place put right.
+        ap: each class's AP as it is.
+        fixed: (kinds, classes) the AP with one kind of error put right.
+        label: each detection's class, as a position in `labels`.
+        object_label: each object's class, likewise.
+        labels: the names of the classes.
+
+    Example:
+        >>> errors = aplens.error_types(data)
+        >>> round(errors.map, 3), errors.counts()
+        (0.539, [26, 46, 54, 62, 172, 123])
+    """
+
+    kind: Ints
+    partner: Ints
+    missed: Flags
+    ap: Floats
+    fixed: Floats
+    label: Ints
+    object_label: Ints
     labels: tuple[str, ...]
 
     def rows(self, kind: int, label: int | None = None) -> Ints:
-        """The detections with this kind of error or, for MISSED, the objects.
+        """Where one kind of error was made.
 
-        A wrong class costs two classes: the one that was predicted, and the one that was there.
+        Args:
+            kind: its number.
+            label: a class's position, or None for all. A wrong class counts for two classes: the one that was
+                predicted, and the one that was there.
+
+        Returns:
+            The rows of the detections or, for "missed", of the objects.
         """
         rows = np.flatnonzero(self.missed if kind == MISSED else self.kind == kind)
         if label is None:
@@ -51,10 +77,19 @@ class ErrorTypes:
         return np.asarray(rows[involved])
 
     def counts(self, label: int | None = None) -> list[int]:
+        """How often each kind of error was made.
+
+        Args:
+            label: a class's position, or None for all.
+
+        Returns:
+            Six counts, in the order of the kinds.
+        """
         return [len(self.rows(kind, label)) for kind in range(len(KINDS))]
 
     @property
     def map(self) -> float:
+        """The mAP as it is, under the `tide` preset."""
         return float(mean_of_defined(self.ap, axis=0))
 
     @property
@@ -72,7 +107,20 @@ class ErrorTypes:
 
 
 def error_types(data: Dataset, iou: float = 0.5) -> ErrorTypes:
-    """Under the `tide` preset. Each kind is fixed alone, so the six need not add up to the lost AP."""
+    """Split the lost AP into TIDE's six kinds of error, under the `tide` preset.
+
+    Args:
+        data: the ground truth and the detections.
+        iou: the IoU that a true positive needs.
+
+    Returns:
+        The cost of each kind. Each is fixed alone, so the six need not add up to the lost AP.
+
+    Example:
+        >>> cost = aplens.error_types(data, iou=0.5).overall
+        >>> cost.idxmax(), round(float(cost.max()), 3)
+        ('missed', 0.176)
+    """
     return _error_types(data, TIDE.at(iou).thresholds[0])
 
 

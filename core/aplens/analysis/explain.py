@@ -22,31 +22,48 @@ NOTHING = 1e-12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Step:
-    """One rule changed, with the evaluations on either side of the change."""
+    """One rule changed, with the evaluations on either side of the change. `Bridge.steps` holds them.
+
+    Attributes:
+        rule: the name of the field of `Protocol`.
+        before: the evaluation with the earlier steps made.
+        after: the same with this rule changed too.
+        alone: the change in mAP if only this rule of the starting protocol is changed.
+
+    Example:
+        >>> step = aplens.explain(data, "voc2007", "voc2012").largest
+        >>> step.rule, step.values, round(step.delta, 3)
+        ('integration', ('11 points', 'exact area'), -0.001)
+    """
 
     rule: str
     before: Evaluation
     after: Evaluation
-    alone: float  # the effect of changing only this rule of the starting protocol
+    alone: float
 
     @property
     def protocol(self) -> Protocol:
+        """The rules after this step."""
         return self.after.protocol
 
     @property
     def map(self) -> float:
+        """The mAP after this step."""
         return self.after.map
 
     @property
     def delta(self) -> float:
+        """The mAP after this step less the mAP before it."""
         return self.after.map - self.before.map
 
     @property
     def matters(self) -> bool:
+        """Whether mAP moves by more than floating-point error, or is undefined on either side."""
         return not abs(self.delta) <= NOTHING
 
     @property
     def title(self) -> str:
+        """The rule's name on a page."""
         return rules.RULES[self.rule].title
 
     @property
@@ -57,6 +74,7 @@ class Step:
 
     @property
     def cause(self) -> str:
+        """Completes "The gap comes from ..."."""
         if "ramp" in self._values and not (self.before.recall_by_threshold < 1).any():
             return rules.RULES[self.rule].cause  # every object is found, so there is no ramp
         return rules.cause(self.rule, *self._values)
@@ -82,10 +100,12 @@ class Step:
 
     @property
     def entered(self) -> list[str]:
+        """The names of the classes that are in the mean only after this step."""
         return list(self.classes.index[self.classes["before"].isna()])
 
     @property
     def left(self) -> list[str]:
+        """The names of the classes that are in the mean only before it."""
         return list(self.classes.index[self.classes["after"].isna()])
 
     @frozen_property
@@ -113,7 +133,15 @@ class Step:
         return rows[np.argsort(-self.before.data.detections.score[rows], kind="stable")]
 
     def flips(self, most: int | None = None) -> pd.DataFrame:
-        """The flipped detections, with the verdict and the reason on either side."""
+        """The detections of `flipped`, as a table.
+
+        Args:
+            most: how many to list. None lists all.
+
+        Returns:
+            Their `class`, `image` and `score` and, if there are any, the verdict and its reason `before` and
+            `after`. The index is their row in the results.
+        """
         data, rows = self.before.data, self.flipped[:most]
         columns: dict[str, Any] = {
             "class": [data.classes.labels[label] for label in data.detections.label[rows]],
@@ -147,13 +175,28 @@ class Step:
 
 @dataclass(frozen=True)
 class Bridge:
+    """The way from one protocol's mAP to another's, a rule at a time. Get one from `explain`.
+
+    Attributes:
+        start: the mAP under the first protocol.
+        end: the mAP under the second.
+        steps: one for each rule that differs, in pipeline order. Their deltas add up to `gap`.
+        undefined: why an mAP on the way is NaN, or None.
+
+    Example:
+        >>> bridge = aplens.explain(data, "ultralytics-8.4.36", "coco", iou=0.5)
+        >>> {step.rule: round(step.delta, 3) for step in bridge.active}
+        {'crowd': 0.015, 'difficult': 0.012, 'matcher': 0.001, 'integration': -0.075}
+    """
+
     start: float
     end: float
-    steps: list[Step]  # one for each rule that differs, in pipeline order
+    steps: list[Step]
     undefined: str | None = None
 
     @property
     def gap(self) -> float:
+        """`end` less `start`."""
         return self.end - self.start
 
     @property
@@ -163,6 +206,7 @@ class Bridge:
 
     @property
     def active(self) -> list[Step]:
+        """The steps that are not `idle`."""
         return [step for step in self.steps if step not in self.idle]
 
     @property
@@ -172,10 +216,12 @@ class Bridge:
 
     @property
     def largest(self) -> Step | None:
+        """The step that moves mAP most, or None if none does or the gap is undefined."""
         return next(iter(self._by_size), None)
 
     @property
     def idle_line(self) -> str:
+        """A sentence that names the `idle` rules, or ""."""
         titles = ", ".join(
             step.title[0].lower() + step.title[1:] if step.title[:3] != "IoU" else step.title
             for step in self.idle
@@ -184,6 +230,7 @@ class Bridge:
 
     @property
     def headline(self) -> str:
+        """Where the gap comes from, in a sentence and in points from 0 to 100."""
         if self.undefined:
             return self.undefined
         ranked = self._by_size
@@ -211,7 +258,21 @@ class Bridge:
 
 
 def explain(data: Dataset, start: str | Protocol, end: str | Protocol, iou: IoU | None = None) -> Bridge:
-    """Walk from one protocol to the other. Without `iou`, each keeps its own thresholds."""
+    """Account for the gap between two evaluators, by changing one rule at a time.
+
+    Args:
+        data: the ground truth and the detections.
+        start: a preset's name or a `Protocol`.
+        end: another.
+        iou: one IoU threshold or several, for both. With None, each keeps its own.
+
+    Returns:
+        A step for each rule that differs, with what it is worth.
+
+    Example:
+        >>> print(aplens.explain(data, "ultralytics-8.4.36", "ultralytics-8.4.175").headline)
+        All 5.9 points come from crediting recall that was never reached.
+    """
     origin, target = resolve(start, iou), resolve(end, iou)
     first = current = evaluate(data, origin)
     steps = []

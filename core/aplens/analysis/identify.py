@@ -27,20 +27,47 @@ _NOTABLE_CHANCE = 0.05
 
 @dataclass(frozen=True)
 class Candidate:
+    """One way to get a number: a preset at some thresholds, perhaps with one change. `identify` lists them.
+
+    Attributes:
+        preset: the preset's name, or "kaggle-sweep" or "kaggle-notebook".
+        change: in words; "" for the preset as it is.
+        iou: the thresholds.
+        map: the number that it gives.
+        protocol: its rules; None for the Kaggle sweep, which is not an AP. A repair is not among them.
+
+    Example:
+        >>> best = aplens.identify(data, "53.861")[0]
+        >>> best.name, best.iou, round(best.map, 5)
+        ('coco', (0.5,), 0.53861)
+    """
+
     preset: str
-    change: str  # "" for the preset as it is
+    change: str
     iou: tuple[float, ...]
     map: float
-    protocol: Protocol | None  # None for the Kaggle sweep, which is not an AP
+    protocol: Protocol | None
 
     @property
     def name(self) -> str:
+        """The preset with its change."""
         return f"{self.preset} {self.change}".strip()
 
 
 @dataclass(frozen=True)
 class Group:
-    """Candidates that give one number for one reason."""
+    """Candidates that give one number for one reason.
+
+    Attributes:
+        presets: their names.
+        change: what was changed in each, in words, or "".
+        iou: the thresholds.
+        map: the number that they give.
+
+    Example:
+        >>> aplens.identify(data, "53.861").groups[0].presets
+        ['coco', 'pycocotools', 'supervision', 'fiftyone']
+    """
 
     presets: list[str]
     change: str
@@ -49,7 +76,21 @@ class Group:
 
 
 class Identification(list[Candidate]):
-    """The candidates that give the typed number, best first. Empty if none does."""
+    """A list of the candidates that give a number, best first; empty if none does. Get one from `identify`.
+
+    Args:
+        matches: the items of the list.
+
+    Attributes:
+        nearest: the three groups that come closest, whether they match or not.
+        chance: how often a nearby number, typed to as many digits, would match as well.
+        digits: the decimals, in points, that show how close a match is.
+
+    Example:
+        >>> candidates = aplens.identify(data, "53.9")
+        >>> len(candidates), round(candidates.chance, 2)
+        (6, 0.12)
+    """
 
     HEADER = ("Evaluator", "IoU", "Change", "mAP")
 
@@ -58,15 +99,16 @@ class Identification(list[Candidate]):
     ) -> None:
         super().__init__(matches)
         self.nearest = nearest
-        self.chance = chance  # how often a nearby number, typed to as many digits, would match as well
-        self.digits = digits  # decimals, in points, that show how close a match is
+        self.chance = chance
+        self.digits = digits
 
     @property
     def groups(self) -> list[Group]:
+        """The candidates, with those that give one number for one reason taken together."""
         return _grouped(self)
 
     def rows(self) -> list[list[str]]:
-        """The matches, or else the nearest, in words."""
+        """The `groups`, or else the `nearest`, in words, as the rows of a table under `HEADER`."""
         return [
             [
                 ", ".join(g.presets),
@@ -79,6 +121,7 @@ class Identification(list[Candidate]):
 
     @property
     def verdict(self) -> str:
+        """The words that introduce `rows`, with a warning if the match could be chance."""
         if not self:
             return "Nothing gives that number on these files." + (" The nearest are:" if self.nearest else "")
         if self.chance < _NOTABLE_CHANCE:
@@ -90,7 +133,19 @@ class Identification(list[Candidate]):
 
 
 def identify(data: Dataset, number: str | float) -> Identification:
-    """The protocols that give `number` ("48.5", "0.485", "48.5%", "0,485") to the digits typed."""
+    """Find the evaluators that give a number on this data, to the digits typed.
+
+    Args:
+        data: the ground truth and the detections.
+        number: as the tool printed it: "48.5", "0.485", "48.5%" or "0,485". Text keeps its trailing zeros.
+
+    Returns:
+        The candidates that match: unchanged presets first, and then the closest first.
+
+    Example:
+        >>> [(match.name, match.iou) for match in aplens.identify(data, "58.52")]
+        [('ultralytics-8.4.36', (0.5,)), ('yolov5', (0.5,))]
+    """
     value, decimals = _parse(number)
     tolerance = 0.5 * 10.0**-decimals + 1e-12
     everything = _candidates(data)

@@ -15,7 +15,19 @@ NOTHING_THERE = -1
 
 
 class Point(NamedTuple):
-    """The counts when detections that score `score` or more are kept."""
+    """The counts of one class at one confidence threshold. `OperatingPoints` gives them.
+
+    Attributes:
+        score: the threshold. Detections that score this or more are kept.
+        tp: true positives.
+        fp: false positives.
+        fn: objects that are missed.
+
+    Example:
+        >>> point = aplens.OperatingPoints(aplens.evaluate(data).curve("dog")).at(0.5)
+        >>> point, round(point.f1, 3)
+        (Point(score=0.5, tp=17, fp=8, fn=31), 0.466)
+    """
 
     score: float
     tp: int
@@ -24,19 +36,33 @@ class Point(NamedTuple):
 
     @property
     def precision(self) -> float:
+        """TP / (TP + FP), or NaN if no detection is kept."""
         return float(metrics.precision(self.tp, self.fp))
 
     @property
     def recall(self) -> float:
+        """TP / (TP + FN), or NaN for a class without objects."""
         return float(metrics.recall(self.tp, self.tp + self.fn))
 
     @property
     def f1(self) -> float:
+        """2 TP / (2 TP + FP + FN), or NaN if all three are 0."""
         return float(ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn))
 
 
 @dataclass(frozen=True, eq=False)
 class OperatingPoints:
+    """Chooses a confidence threshold on one class's curve.
+
+    Args:
+        curve: from `Evaluation.curve`.
+
+    Example:
+        >>> points = aplens.OperatingPoints(aplens.evaluate(data).curve("dog", iou=0.5))
+        >>> points.best_f1()
+        Point(score=0.40836, tp=22, fp=11, fn=26)
+    """
+
     curve: Curve
 
     @frozen_property
@@ -45,17 +71,32 @@ class OperatingPoints:
         return np.flatnonzero(np.diff(self.curve.scores, append=-np.inf) != 0)
 
     def at(self, score: float) -> Point:
+        """What one threshold gives.
+
+        Args:
+            score: the lowest score that is kept.
+
+        Returns:
+            The counts there.
+        """
         kept = len(self.curve) - int(np.searchsorted(self.curve.scores[::-1], score))
         tp = int(self.curve.tp[kept - 1]) if kept else 0
         return Point(score, tp, kept - tp, self.curve.objects - tp)
 
     def best_f1(self) -> Point | None:
-        """None for a class with no true positive."""
+        """The threshold with the highest F1, or None for a class with no true positive."""
         cuts = self._cuts
         return self._highest(cuts, self.curve.tp[cuts] / (cuts + 1 + self.curve.objects))
 
     def for_precision(self, precision: float) -> Point | None:
-        """The threshold with the most recall among those that give this precision, if any does."""
+        """The threshold with the most recall among those that give a precision.
+
+        Args:
+            precision: the least that will do, from 0 to 1.
+
+        Returns:
+            That threshold with its counts, or None if none gives the precision with a true positive.
+        """
         cuts = self._cuts[self.curve.precision[self._cuts] >= precision]
         return self._highest(cuts, self.curve.tp[cuts])
 

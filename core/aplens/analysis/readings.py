@@ -52,9 +52,20 @@ def lost_to_rounding(tp: int, objects: int, grid: Floats) -> int | None:
 
 
 def compute_ap(recall: ArrayLike, precision: ArrayLike, method: str | Protocol = "voc2012") -> float:
-    """The AP of a raw curve, given in ranked order.
+    """The AP of a raw curve.
 
-    `method` is a preset's name, a `Protocol`, or an integration rule such as "tutorial-trapezoid".
+    Args:
+        recall: at each detection, best score first.
+        precision: at the same detections.
+        method: a preset's name, a `Protocol`, or an integration rule such as "tutorial-trapezoid".
+
+    Returns:
+        The AP, from 0 to 1.
+
+    Example:
+        >>> recall, precision = [0.25, 0.25, 0.5], [1, 1 / 2, 2 / 3]
+        >>> [round(aplens.compute_ap(recall, precision, name), 3) for name in ("voc2007", "voc2012", "coco")]
+        [0.455, 0.417, 0.422]
     """
     if isinstance(method, str) and method not in PRESETS:
         is_rule = method in RULES["integration"].choices or sample_count(method)

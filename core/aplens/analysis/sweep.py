@@ -28,9 +28,24 @@ WHY_THEY_DIFFER = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    names: tuple[str, ...]  # of the images that have an object or a detection
-    image: Ints  # their positions in the dataset
-    tp: Ints  # (thresholds, images)
+    """Kaggle's counts for each image, at IoU 0.50 to 0.95. Get one from `sweep` or `sweep_masks`.
+
+    Attributes:
+        names: those of the images that have an object or a detection.
+        image: their positions in the dataset.
+        tp: (thresholds, images) true positives.
+        fp: likewise, false positives.
+        fn: likewise, missed objects.
+
+    Example:
+        >>> worst = aplens.sweep(data).per_image.iloc[0]
+        >>> worst["image"], round(float(worst["score"]), 3)
+        ('scene-60.png', 0.097)
+    """
+
+    names: tuple[str, ...]
+    image: Ints
+    tp: Ints
     fp: Ints
     fn: Ints
 
@@ -45,6 +60,7 @@ class Sweep:
 
     @property
     def per_threshold(self) -> pd.DataFrame:
+        """A row for each threshold: `tp`, `fp` and `fn` summed over the images, and their mean `score`."""
         counts = {"tp": self.tp.sum(axis=1), "fp": self.fp.sum(axis=1), "fn": self.fn.sum(axis=1)}
         index = pd.Index(COCO_THRESHOLDS, name="iou")
         return pd.DataFrame(counts | {"score": mean_of_defined(self._scores, axis=1)}, index=index)
@@ -73,7 +89,19 @@ def without_classes(data: Dataset) -> Dataset:
 
 
 def sweep(data: Dataset, one_to_one: bool = True) -> Sweep:
-    """`one_to_one=False` is the widely copied notebook version, which does no matching."""
+    """Kaggle's TP / (TP + FP + FN), averaged over IoU thresholds and then images. It ignores classes.
+
+    Args:
+        data: the ground truth and the detections, which need no scores.
+        one_to_one: False gives the widely copied notebook version, which does no matching.
+
+    Returns:
+        The score, with the counts for each image and threshold.
+
+    Example:
+        >>> round(aplens.sweep(data).score, 3), round(aplens.sweep(data, one_to_one=False).score, 3)
+        (0.261, 0.29)
+    """
     return _sweep(without_classes(data), one_to_one)
 
 
@@ -114,7 +142,21 @@ def beside_ap(data: Dataset) -> pd.DataFrame:
 
 
 def sweep_masks(pred_masks: Any, true_masks: Any, one_to_one: bool = True) -> Sweep:
-    """The sweep for one image's (N, H, W) binary arrays. Predictions are matched in the order given."""
+    """`sweep` for the masks of one image.
+
+    Args:
+        pred_masks: (N, H, W) binary arrays. They are matched in the order given.
+        true_masks: (M, H, W) binary arrays.
+        one_to_one: False gives the widely copied notebook version, which does no matching.
+
+    Returns:
+        The score, with the counts at each threshold.
+
+    Example:
+        >>> twice, once = np.ones((2, 8, 8)), np.ones((1, 8, 8))
+        >>> aplens.sweep_masks(twice, once).score, aplens.sweep_masks(twice, once, one_to_one=False).score
+        (0.5, 1.0)
+    """
     detections = Instances.of(Masks.from_arrays(pred_masks, "pred_masks"))
     objects = Instances.of(Masks.from_arrays(true_masks, "true_masks"))
     require_one_size([objects, detections], lambda _: "The image")

@@ -20,12 +20,24 @@ class Role(IntEnum):
 
 
 class Verdict(IntEnum):
-    """What a detection adds to the curve."""
+    """What a detection adds to the curve. `Matches.verdict` holds these values.
+
+    Attributes:
+        TP: a true positive.
+        FP: a false positive.
+        IGNORED: neither; it went through matching, but is not on the curve.
+        LEFT_OUT: dropped before matching.
+
+    Example:
+        >>> matches = aplens.evaluate(data, "coco").matches_at(0.5)
+        >>> {verdict.text: int(matches.having(verdict).sum()) for verdict in aplens.Verdict}
+        {'TP': 354, 'FP': 329, 'ignored': 31, 'left out': 0}
+    """
 
     TP = auto()
     FP = auto()
     IGNORED = auto()
-    LEFT_OUT = auto()  # before matching
+    LEFT_OUT = auto()
 
     @property
     def text(self) -> str:
@@ -34,7 +46,27 @@ class Verdict(IntEnum):
 
 
 class Reason(IntEnum):
-    """Why a detection got its verdict."""
+    """Why a detection got its verdict. `Matches.reason` holds these values.
+
+    Attributes:
+        MATCHED: a true positive.
+        LOW_IOU: a false positive, which overlaps no counted object of its class enough.
+        OBJECT_TAKEN: a false positive, whose object an earlier detection took.
+        ID_ZERO: a false positive, whose object has annotation id 0, under pycocotools' quirk.
+        ON_FLAGGED_OBJECT: ignored, since it matches a crowd or difficult object.
+        INSIDE_REGION: ignored, since it lies inside such an object.
+        ON_OTHER_SIZE: ignored, since it matches an object outside the size range.
+        OTHER_SIZE: ignored, since it is unmatched and itself outside the size range.
+        UNKNOWN_IMAGE: left out, since its image is not in the ground truth.
+        UNDER_SCORE_FLOOR: left out, since its score is not above the floor.
+        ZERO_AREA: left out, since it has no area.
+        OVER_CAP: left out by the detection cap.
+
+    Example:
+        >>> matches = aplens.evaluate(data, "coco").matches_at(0.5)
+        >>> int((matches.reason == aplens.Reason.OBJECT_TAKEN).sum())  # duplicates
+        63
+    """
 
     MATCHED = auto()
     LOW_IOU = auto()

@@ -29,19 +29,48 @@ COCO_SIZES: Mapping[str, SizeRange] = MappingProxyType({"s": "small", "m": "medi
 
 
 def evaluate(data: Dataset, protocol: str | Protocol = "coco", iou: IoU | None = None) -> "Evaluation":
-    """Evaluate under a preset's name or a `Protocol`, at its own thresholds or at `iou`."""
+    """Score the detections as one evaluator would.
+
+    Args:
+        data: the ground truth and the detections.
+        protocol: a preset's name or a `Protocol`.
+        iou: one IoU threshold or several, in place of the protocol's own.
+
+    Returns:
+        The mAP, with each class's AP, curve and matches.
+
+    Example:
+        >>> [round(aplens.evaluate(data, name, iou=0.5).map, 3) for name in ("voc2007", "coco", "yolov5")]
+        [0.535, 0.539, 0.585]
+    """
     rules = resolve(protocol, iou)
     return Evaluation(data, rules, *_score(data, rules))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
+    """A dataset scored under one protocol. Get one from `evaluate`. All figures run from 0 to 1.
+
+    Attributes:
+        data: what was scored.
+        protocol: the rules, with the thresholds that were used.
+        ap_by_threshold: (thresholds, classes) from `metrics.average_precision`; NaN if not in the mean.
+        recall_by_threshold: (thresholds, classes) the last recall reached; NaN without objects.
+        objects: for each class, how many count towards recall.
+        detections: for each class, how many take part.
+
+    Example:
+        >>> result = aplens.evaluate(data, "coco")
+        >>> round(result.map, 3), round(result.summary["AP75"], 3)
+        (0.291, 0.27)
+    """
+
     data: Dataset
     protocol: Protocol
-    ap_by_threshold: Floats  # (thresholds, classes) from `metrics.average_precision`; NaN if not in the mean
-    recall_by_threshold: Floats  # (thresholds, classes) the last recall reached
-    objects: Ints  # for each class, those that count towards recall
-    detections: Ints  # for each class, those that take part
+    ap_by_threshold: Floats
+    recall_by_threshold: Floats
+    objects: Ints
+    detections: Ints
 
     def __repr__(self) -> str:
         return f"<Evaluation mAP {self.map:.4f} at IoU {words.thresholds(self.protocol.thresholds)}>"
@@ -121,7 +150,11 @@ class Evaluation:
 
         Args:
             sizes: each range by the suffix of its figures, as a name or as the least and the greatest area.
-            caps: the detections of an image and class at which AR is given, beside the protocol's own cap.
+            caps: the detections of an image and class at which AR is given. The protocol's own cap holds
+                too, so one above it changes nothing.
+
+        Returns:
+            AP, AP50 and AP75; AP and AR for each size; AR for each cap and for the protocol's own.
         """
         figures = {"AP": self.map, "AP50": self.map_at(0.5), "AP75": self.map_at(0.75)}
         jobs: list[Callable[[], Any]] = [partial(self.of_size, size) for size in sizes.values()]
@@ -135,11 +168,25 @@ class Evaluation:
         return figures | {f"AR{suffix}": result.average_recall for suffix, result in sized.items()}
 
     def of_size(self, size: SizeRange) -> "Evaluation":
-        """The same for "small", "medium" or "large" objects, or those with an area from `low` to `high`."""
+        """The same evaluation for objects of one size.
+
+        Args:
+            size: "small", "medium" or "large", or the least and the greatest area in square pixels.
+
+        Returns:
+            The evaluation with this range in place of the protocol's own. Both ends are included.
+        """
         return evaluate(self.data, replace(self.protocol, size=size))
 
     def map_at(self, iou: float) -> float:
-        """mAP at one threshold, which need not be one of the protocol's."""
+        """mAP at one threshold.
+
+        Args:
+            iou: the threshold, which need not be one of the protocol's.
+
+        Returns:
+            The mean over classes, or NaN if it is undefined.
+        """
         if iou in self.protocol.thresholds:
             return float(self.map_by_threshold[self.protocol.thresholds.index(iou)])
         return evaluate(self.data, self.protocol, iou).map
@@ -152,29 +199,67 @@ class Evaluation:
         return worst.map, best.map
 
     def curve(self, name: Key, iou: float | None = None) -> Curve:
-        """The curve of the class with this name or id, at `iou` or at the protocol's first threshold."""
+        """One class's precision-recall curve.
+
+        Args:
+            name: the class's name or id.
+            iou: the threshold. None takes the protocol's first.
+
+        Returns:
+            The raw curve, with its scores and its envelope.
+        """
         threshold = self.matches_at(iou).threshold
         matcher = matcher_for(self.data, self.protocol, threshold).of_class(self.data.classes.find(name))
         ranked = matcher.rank_verdicts(matcher.match(threshold).reason)
         return ranked.curve(self.data, int(matcher.accumulator.objects[0]))
 
     def class_ap_at(self, name: Key, thresholds: Sequence[float]) -> Floats:
-        """One class's AP at each of these thresholds, in rising order, without matching the other classes."""
+        """One class's AP at several thresholds, without matching the other classes.
+
+        Args:
+            name: the class's name or id.
+            thresholds: any IoU thresholds.
+
+        Returns:
+            An AP for each distinct threshold, from the lowest threshold up.
+        """
         self._require_applicable()
         return _class_ap(self.data, self.protocol.at(thresholds), self.data.classes.find(name))
 
     def matches_at(self, iou: float | None = None) -> Matches:
-        """What became of every detection and object, at `iou` or at the protocol's first threshold."""
+        """What became of every detection and object.
+
+        Args:
+            iou: the threshold. None takes the protocol's first.
+
+        Returns:
+            The verdicts of all classes, as arrays.
+        """
         self._require_applicable()
         return Matches(self.data, self.protocol.at(self.protocol.at(iou).thresholds[0]))
 
     def matches(self, name: Key, iou: float | None = None) -> pd.DataFrame:
-        """A row for each of the class's detections, in ranked order, with its verdict and the reason."""
+        """What became of one class's detections.
+
+        Args:
+            name: the class's name or id.
+            iou: the threshold. None takes the protocol's first.
+
+        Returns:
+            A `Matches.table` in ranked order, with the detections that were left out at the end.
+        """
         matches = self.matches_at(iou)
         return matches.table(matches.of_class(self.data.classes.find(name)))
 
     def resampled_map(self, copies: Ints) -> float:
-        """mAP had each image been drawn `copies[image]` times, as in a bootstrap, without matching again."""
+        """mAP on a resample of the images, as in a bootstrap, without matching again.
+
+        Args:
+            copies: for each image, how many times it is drawn.
+
+        Returns:
+            The mAP, or NaN if no class is in the mean.
+        """
         self._require_applicable()
         return self._resampler.map(copies)
 

@@ -24,10 +24,22 @@ BACKGROUND_IOU = 0.1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matches:
-    """Columns with a row for every detection, or every object, in file order. Each is computed when read."""
+    """What became of each detection and object at one IoU threshold. Get one from `Evaluation.matches_at`.
+
+    Its columns have a row for every detection, or every object, in file order. Each is computed when read.
+
+    Attributes:
+        data: what was matched.
+        protocol: the rules, with one threshold.
+
+    Example:
+        >>> matches = aplens.evaluate(data, "coco").matches_at(0.5)
+        >>> matches.describe(0)
+        ('TP', 'matched with IoU 0.85')
+    """
 
     data: Dataset
-    protocol: Protocol  # with one threshold
+    protocol: Protocol
 
     @property
     def threshold(self) -> float:
@@ -45,7 +57,14 @@ class Matches:
         return _verdicts(self.data, self.protocol)[1]
 
     def having(self, *verdicts: Verdict) -> Flags:
-        """For each detection, whether it has one of these verdicts."""
+        """Pick detections by verdict.
+
+        Args:
+            verdicts: one or more.
+
+        Returns:
+            For each detection, whether it has one of them.
+        """
         return np.asarray(np.logical_or.reduce([self.verdict == verdict.value for verdict in verdicts]))
 
     @property
@@ -101,7 +120,14 @@ class Matches:
         return overlaps_across_classes(self.data, self.protocol, 0.999 * min(BACKGROUND_IOU, self.threshold))
 
     def wrong_class_matches(self, score: float) -> Overlaps:
-        """The false positives from `score` up, matched with missed objects of other classes."""
+        """Match the false positives with missed objects of other classes, as a confusion matrix does.
+
+        Args:
+            score: the confidence threshold. Detections below it take no part.
+
+        Returns:
+            The matched pairs, as the columns `detection`, `object` and `iou`.
+        """
         scores = self.data.detections.score
         pairs = _wrong_class_pairs(self.data, self.protocol)
         pairs = pairs.take(scores[pairs.detection] >= score)
@@ -113,13 +139,16 @@ class Matches:
         return pairs.take(pair[reason == Reason.MATCHED.value])
 
     def ap_if(self, ignored: Flags, new_tp: Ints, tp_objects: Ints, removed: Flags) -> Floats:
-        """Each class's AP, had some errors not been made. Equal scores keep their image or file order.
+        """AP had some errors not been made. Equal scores keep their image or file order.
 
         Args:
             ignored: for each detection, whether to take it off the curve.
             new_tp: detections that become true positives, in the class of the object that they find.
             tp_objects: that object, for each of them.
             removed: for each object, whether it no longer counts.
+
+        Returns:
+            Each class's AP, or NaN if it is not in the mean.
         """
         data, accumulator, ranking = self.data, self._matcher.accumulator, self._matcher.listed.ranking
         reason = np.where(ignored, np.int8(Reason.ON_FLAGGED_OBJECT), self.reason)
@@ -145,14 +174,29 @@ class Matches:
         return all_listed.score(reason[order]).ap
 
     def of_class(self, label: int) -> Ints:
-        """The detections of the class at this position, in curve order, and then those that were left out."""
+        """One class's detections.
+
+        Args:
+            label: the class's position in `data.classes`.
+
+        Returns:
+            Their rows in the results, in curve order, and then those that were left out.
+        """
         detections, start = self.data.detections, self._matcher.listed.ranking.start
         left_out = np.flatnonzero(self.having(Verdict.LEFT_OUT) & (detections.label == label))
         left_out = left_out[np.argsort(-detections.score[left_out], kind="stable")]
         return np.concatenate([self._ranked.detection[start[label] : start[label + 1]], left_out])
 
     def table(self, rows: Ints) -> pd.DataFrame:
-        """These detections with their verdicts and running counts, indexed by their row in the results."""
+        """Some detections with their verdicts.
+
+        Args:
+            rows: their rows in the results, which become the index.
+
+        Returns:
+            The columns `image`, `score`, `verdict`, `object`, `iou` and `reason` and, for detections on the
+            curve, the running `rank`, `tp`, `fp`, `precision` and `recall`.
+        """
         detections, off_curve = self.data.detections, ~IS_ON_CURVE.take(self.reason[rows])
         rank, tp, objects = self.rank[rows], self.tp[rows], self._matcher.accumulator.objects
         columns = {
@@ -171,7 +215,14 @@ class Matches:
         return pd.DataFrame(columns, index=pd.Index(rows, name="detection"))
 
     def reasons(self, rows: Ints) -> list[str]:
-        """Why these detections got their verdicts, in words."""
+        """Why some detections got their verdicts.
+
+        Args:
+            rows: their rows in the results.
+
+        Returns:
+            A phrase for each.
+        """
         objects = self.object[rows]
         on_crowd, taken_by_rank = (
             pick(self.data.objects.crowd, objects, False),
@@ -184,7 +235,14 @@ class Matches:
         ]
 
     def describe(self, row: int) -> tuple[str, str]:
-        """One detection's verdict and its reason, in words."""
+        """What became of one detection.
+
+        Args:
+            row: its row in the results.
+
+        Returns:
+            Its verdict and its reason, in words.
+        """
         return Verdict(self.verdict[row]).text, self.reasons(np.array([row]))[0]
 
     @property

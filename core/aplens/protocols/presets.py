@@ -11,10 +11,24 @@ from aplens.protocols.protocol import COCO_THRESHOLDS, Cap, IoU, Protocol
 
 @dataclass(frozen=True)
 class Preset:
+    """A real evaluator: its rules, and how far they were checked. `aplens.PRESETS` holds them by name.
+
+    Attributes:
+        protocol: its rules.
+        checked_against: the tool and version whose numbers it reproduces.
+        not_reproduced: the tool's quirks that it leaves out, or "".
+        sorts_unstably: whether, with equal scores, the tool's own number can change between CPUs.
+
+    Example:
+        >>> preset = aplens.PRESETS["yolov5"]
+        >>> preset.checked_against, preset.not_reproduced
+        ('YOLOv5 v7.0', 'IoU in float32')
+    """
+
     protocol: Protocol
     checked_against: str
     not_reproduced: str = ""
-    sorts_unstably: bool = False  # with equal scores, the tool's own number can change between CPUs
+    sorts_unstably: bool = False
 
 
 _FLOAT32 = "IoU in float32"

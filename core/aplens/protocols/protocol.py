@@ -30,15 +30,54 @@ SIZE_RANGES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, m
 
 
 class Cap(NamedTuple):
+    """A limit on the detections that are evaluated in each image. The best-scoring ones stay.
+
+    Args:
+        most: how many stay.
+        per: "class" counts each class of an image apart, and "image" counts them together.
+
+    Example:
+        >>> aplens.PROTOCOLS["coco"].cap, aplens.PROTOCOLS["ultralytics"].cap
+        (Cap(most=100, per='class'), Cap(most=300, per='image'))
+    """
+
     most: int
-    per: Literal["class", "image"] = (
-        "class"  # "class" counts each class of an image apart; "image" counts them together
-    )
+    per: Literal["class", "image"] = "class"
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """The rules of one evaluator; `aplens.RULES` explains each. Make variants with `dataclasses.replace`."""
+    """The rules of one evaluator, in pipeline order. Make variants with `dataclasses.replace`.
+
+    `aplens.RULES` has each rule and its values in words.
+
+    Args:
+        score_floor: only detections that score above it are evaluated. None keeps all.
+        cap: the most detections that are evaluated in an image. None keeps all.
+        zero_area: whether a detection without area is kept or dropped.
+        crowd: what a crowd object does. "normal" counts it and "drop" removes it. With the others it is
+            not counted, and a detection is ignored if the object is its best match ("rival"), is its only
+            match ("fallback"), or covers it while it matches nothing ("region").
+        difficult: the same for a difficult object.
+        size: the objects that count: a name, or the least and the greatest area in square pixels.
+        mask_size: whether a detected mask is sized by its pixels or by the box written beside it.
+        pixels: "inclusive" adds 1 to every box's width and height.
+        thresholds: the IoU thresholds over which AP is averaged.
+        threshold_floats: how they are rounded, which decides an IoU that sits exactly on one.
+        iou_test: whether an IoU equal to the threshold passes.
+        matcher: a detection goes to its best object even if that is taken ("any"), or to the best "free" one.
+        equal_iou: which of two objects with equal IoU is taken.
+        id_zero: "miss" loses a match with annotation id 0, as pycocotools does.
+        equal_scores: the order in which equal scores enter the curve.
+        integration: how the curve becomes one number. Any "N-point" is allowed too.
+        recall_grid: how the recalls at which the curve is read are rounded.
+        classes: which classes are in the mean.
+
+    Example:
+        >>> rules = aplens.Protocol(thresholds=(0.75,), integration="11-point")
+        >>> round(aplens.evaluate(data, rules).map, 3)
+        0.281
+    """
 
     score_floor: float | None = None
     cap: Cap | None = None
@@ -80,15 +119,36 @@ class Protocol:
                 )
 
     def at(self, iou: IoU | None) -> Self:
-        """The same rules at other IoU thresholds; None keeps its own."""
+        """The same rules at other IoU thresholds.
+
+        Args:
+            iou: one threshold or several. None keeps its own.
+
+        Returns:
+            A protocol with those thresholds, in rising order.
+        """
         return self if iou is None else replace(self, thresholds=_checked_thresholds(iou))
 
     def differences(self, other: "Protocol") -> list[str]:
-        """The names of the rules that differ, in pipeline order."""
+        """The rules in which two protocols differ.
+
+        Args:
+            other: the protocol to compare with.
+
+        Returns:
+            The rules' names, in pipeline order.
+        """
         return [f.name for f in fields(self) if getattr(self, f.name) != getattr(other, f.name)]
 
     def float_of(self, threshold: float) -> float:
-        """The float that this evaluator really compares an IoU with."""
+        """The float that this evaluator really compares an IoU with.
+
+        Args:
+            threshold: an IoU threshold as it is written, such as 0.9.
+
+        Returns:
+            The threshold, rounded as `threshold_floats` says.
+        """
         if self.threshold_floats == "float32":
             return float(np.float32(threshold))
         if self.threshold_floats == "linspace":

@@ -9,12 +9,27 @@ from aplens._util import words
 
 @dataclass(frozen=True)
 class Rule:
+    """One field of `Protocol`, in words. `aplens.RULES` holds them by the field's name.
+
+    Attributes:
+        stage: where it acts: "select", "overlap", "match", "curve", "integrate" or "mean".
+        title: its name on a page.
+        sentence: what it decides.
+        cause: completes "The gap comes from ...".
+        choices: each named value, in words. Empty for a rule that takes numbers.
+        causes: for some values, a sharper cause where that value is involved.
+
+    Example:
+        >>> aplens.RULES["matcher"].choices
+        {'any': 'best object, even if taken', 'free': 'best object still free'}
+    """
+
     stage: str
     title: str
     sentence: str
-    cause: str  # completes "The gap comes from ..."
-    choices: Mapping[str, str] = field(default_factory=dict)  # each value, in words
-    causes: Mapping[str, str] = field(default_factory=dict)  # a sharper cause where this value is involved
+    cause: str
+    choices: Mapping[str, str] = field(default_factory=dict)
+    causes: Mapping[str, str] = field(default_factory=dict)
 
 
 _ROLES = {
