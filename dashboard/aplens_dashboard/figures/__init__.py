@@ -1,4 +1,7 @@
-"""The charts of the dashboard and the report. In a notebook, each call returns a Plotly figure."""
+"""The charts of the dashboard and the report. In a notebook, each call returns a Plotly figure.
+
+The examples use the names that `aplens` explains, after `from aplens_dashboard import figures`.
+"""
 
 from aplens_dashboard.figures.bars import (
     class_differences,

@@ -11,12 +11,12 @@ from aplens.analysis.error_types import KINDS
 from aplens.analysis.explain import Bridge
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
-    Figure,
     Spec,
     axis,
     chart,
     dots,
     faded,
+    figure,
     hover,
     line,
     note,
@@ -40,9 +40,22 @@ def _bars(
     return {"type": "bar", "orientation": "h", "x": values, "y": rows, "text": labels} | look | more
 
 
-@Figure
+@figure
 def evaluators(maps: Mapping[str, float], chosen: Collection[str] = ()) -> Spec:
-    """Every evaluator's mAP on one axis. Those that print the same digits share a row."""
+    """Every evaluator's mAP on one axis. Those that print the same digits share a row.
+
+    Args:
+        maps: each evaluator's mAP, from 0 to 1, by name. NaN is left out.
+        chosen: the names to highlight.
+
+    Returns:
+        A dot for each row, the highest at the top.
+
+    Example:
+        >>> maps = {name: aplens.evaluate(data, name, 0.5).map for name in ("voc2007", "coco", "yolov5")}
+        >>> figures.evaluators(maps, chosen=["coco"]).data[0].text
+        ('58.5', '53.9', '53.5')
+    """
     groups: dict[str, list[str]] = {}
     for name in sorted((name for name in maps if not np.isnan(maps[name])), key=lambda name: -maps[name]):
         groups.setdefault(words.percent(maps[name]), []).append(name)
@@ -64,9 +77,24 @@ def evaluators(maps: Mapping[str, float], chosen: Collection[str] = ()) -> Spec:
     )
 
 
-@Figure
+@figure
 def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -> Spec:
-    """From one protocol's mAP to the other's, a rule at a time."""
+    """From one protocol's mAP to the other's, a rule at a time.
+
+    Args:
+        bridge: from `aplens.explain`.
+        start: what to call the first protocol.
+        end: what to call the second.
+        chosen: the name of a rule to highlight.
+
+    Returns:
+        A bar for each active step, between the two mAPs.
+
+    Example:
+        >>> bridge = aplens.explain(data, "yolov5", "coco", iou=0.5)
+        >>> figures.waterfall(bridge, "yolov5", "coco").data[1].text
+        ('+1.53', '+1.15', '+0.12', '−7.46')
+    """
     steps = bridge.active
     levels = [100 * value for value in (bridge.start, *(step.map for step in steps))]
     names = [
@@ -99,9 +127,22 @@ def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -
     return chart([thread, bars, ends], x, y, max(330, 44 * len(levels) + 110))
 
 
-@Figure
+@figure
 def lines(table: pd.DataFrame, title: str = "mAP") -> Spec:
-    """A line for each column of shares from 0 to 1, drawn in points."""
+    """Shares from 0 to 1, drawn in points.
+
+    Args:
+        table: a column for each line. Its index is the x axis, and gives that its name.
+        title: the name of the y axis.
+
+    Returns:
+        A line for each column.
+
+    Example:
+        >>> figure = figures.lines(aplens.sweep(data).per_threshold[["score"]], "Kaggle score")
+        >>> figure.layout.xaxis.title.text, figure.data[0].y[:3].round(1).tolist()
+        ('iou', [44.9, 43.4, 40.5])
+    """
     dashes = ("solid", "dash", "dot", "dashdot")
     traces = [
         line(
@@ -120,9 +161,23 @@ def lines(table: pd.DataFrame, title: str = "mAP") -> Spec:
     )
 
 
-@Figure
+@figure
 def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spec:
-    """The points that fixing each kind of error would gain."""
+    """The points that fixing each kind of error would gain.
+
+    Args:
+        cost: `ErrorTypes.overall`, or a row of `ErrorTypes.per_class`.
+        counts: from `ErrorTypes.counts`.
+        title: what is gained, such as "mAP".
+
+    Returns:
+        A bar for each of the six kinds.
+
+    Example:
+        >>> errors = aplens.error_types(data)
+        >>> figures.error_bars(errors.overall, errors.counts(), "mAP").data[0].text
+        ('8.8  (26)', '4.6  (46)', '0.3  (54)', '0.6  (62)', '2.5  (172)', '17.6  (123)')
+    """
     values = (100 * cost.fillna(0)).tolist()
     labels = [f"{words.percent(value)}  ({count:,})" for value, count in zip(cost, counts, strict=True)]
     details = [[k, meaning.capitalize()] for k, meaning in enumerate(KINDS.values())]
@@ -136,9 +191,24 @@ def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spe
     return chart([bars], x, rows_axis([kind.capitalize() for kind in KINDS]), 340, hovermode="y")
 
 
-@Figure
+@figure
 def class_differences(delta: pd.Series, name_a: str, name_b: str, most: int = 24) -> Spec:
-    """The largest differences between two runs, each in the colour of the run that is ahead."""
+    """The largest differences between two runs.
+
+    Args:
+        delta: the second run's AP less the first's, by class.
+        name_a: what to call the first run.
+        name_b: what to call the second.
+        most: how many classes are shown.
+
+    Returns:
+        A bar for each class, in the colour of the run that is ahead.
+
+    Example:
+        >>> delta = aplens.compare(data, other, samples=0).per_class["delta"]
+        >>> figures.class_differences(delta, "A", "B", most=3).layout.yaxis.ticktext
+        ('bus', 'car', 'house')
+    """
     largest = delta.dropna().sort_values(key=abs, ascending=False)[:most].sort_values(ascending=False)
     values = (100 * largest).tolist()
     colours = [style.SERIES[value > 0] for value in values]
@@ -153,9 +223,23 @@ def class_differences(delta: pd.Series, name_a: str, name_b: str, most: int = 24
     )
 
 
-@Figure
+@figure
 def resamples(comparison: Comparison, name_a: str, name_b: str) -> Spec:
-    """The difference in mAP over the bootstrap's resamples, with their middle 95% shaded."""
+    """The difference in mAP over the bootstrap's resamples.
+
+    Args:
+        comparison: from `aplens.compare`.
+        name_a: what to call the first run.
+        name_b: what to call the second.
+
+    Returns:
+        A histogram, with the middle 95% shaded.
+
+    Example:
+        >>> figure = figures.resamples(aplens.compare(data, other, samples=200), "A", "B")
+        >>> figure.layout.xaxis.title.text, int(figure.data[0].y.sum())
+        ('mAP of B less A', 200)
+    """
     counts, edges = np.histogram(100 * comparison.deltas, 36)
     bars = {
         "type": "bar",

@@ -18,12 +18,12 @@ from aplens.data import Floats
 from aplens.protocols import COCO_THRESHOLDS, Integration, Protocol, describe, resolve, sample_count
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
-    Figure,
     Spec,
     axis,
     chart,
     dots,
     faded,
+    figure,
     hover,
     line,
     note,
@@ -102,13 +102,24 @@ def pr_chart(traces: list[Spec], **more: object) -> Spec:
     return spec
 
 
-@Figure
+@figure
 def pr_curve(
     curve: Curve, protocol: str | Protocol = "coco", layers: Collection[Integration] | None = None
 ) -> Spec:
-    """The raw curve and its envelope, read the three classic ways and the protocol's own.
+    """One class's precision-recall curve, with what each integration rule sums.
 
-    `layers` picks other integration rules, such as ["area", "21-point"].
+    Args:
+        curve: from `Evaluation.curve`.
+        protocol: a preset's name or a `Protocol`, whose integration rule is drawn beside the three classics.
+        layers: integration rules to draw in place of those, such as ["area", "21-point"].
+
+    Returns:
+        The raw curve, its envelope, and a layer for each rule.
+
+    Example:
+        >>> figure = figures.pr_curve(aplens.evaluate(data).curve("dog"), layers=["area", "21-point"])
+        >>> [trace.name for trace in figure.data]
+        ['VOC2012, area', 'Envelope', 'Raw curve', '21 points']
     """
     rules = resolve(protocol)
     readings = readings_of(rules, layers)
@@ -147,9 +158,25 @@ def _rounding_note(curve: Curve, rules: Protocol) -> Spec | None:
     return note(text, grid[point], 0, colour, **arrow, ax=130 if grid[point] < 0.6 else -140)
 
 
-@Figure
+@figure
 def difference(names: Sequence[str], curves: Sequence[Curve], protocols: Sequence[Protocol]) -> Spec:
-    """What each of two protocols sums for one class. The shaded area is the difference in AP."""
+    """What each of two protocols sums for one class.
+
+    Args:
+        names: what to call the two.
+        curves: the class's curve under each.
+        protocols: the two protocols.
+
+    Returns:
+        Two lines. The shaded area between them, taken with its sign, is the difference in AP.
+
+    Example:
+        >>> names = ["yolov5", "coco"]
+        >>> curves = [aplens.evaluate(data, name).curve("dog") for name in names]
+        >>> figure = figures.difference(names, curves, [aplens.PROTOCOLS[name] for name in names])
+        >>> [trace.name for trace in figure.data]
+        ['Difference', 'yolov5', 'coco']
+    """
     (x1, y1), (x2, y2) = (visible_outline(c, p) for c, p in zip(curves, protocols, strict=True))
     between = np.concatenate([x1, x2[::-1]]), np.concatenate([y1, y2[::-1]])
     return pr_chart(
@@ -170,17 +197,44 @@ def difference(names: Sequence[str], curves: Sequence[Curve], protocols: Sequenc
     )
 
 
-@Figure
+@figure
 def curves_together(curves: Mapping[str, Curve]) -> Spec:
-    """One class under several runs."""
+    """One class under several runs.
+
+    Args:
+        curves: each run's curve, by name.
+
+    Returns:
+        The raw curves on one pair of axes.
+
+    Example:
+        >>> curves = {"A": aplens.evaluate(data).curve("dog"), "B": aplens.evaluate(other).curve("dog")}
+        >>> {trace.name: round(float(trace.x[-1]), 2) for trace in figures.curves_together(curves).data}
+        {'A': 0.52, 'B': 0.71}
+    """
     colours = style.SERIES * len(curves)
     return pr_chart(
         [raw_trace(curve, chart_text(name), colours[k]) for k, (name, curve) in enumerate(curves.items())]
     )
 
 
-@Figure
+@figure
 def ap_by_iou(thresholds: Sequence[float], ap: Floats, current: float | None = None) -> Spec:
+    """How AP falls as the IoU threshold rises.
+
+    Args:
+        thresholds: in rising order.
+        ap: an array with the AP at each, from 0 to 1.
+        current: a threshold to mark with a vertical line.
+
+    Returns:
+        A line, with a dot at each of COCO's thresholds.
+
+    Example:
+        >>> ap = aplens.evaluate(data).class_ap_at("dog", [0.25, 0.5, 0.75])
+        >>> figures.ap_by_iou([0.25, 0.5, 0.75], ap).data[0].y.round(1).tolist()
+        [40.3, 40.3, 17.7]
+    """
     marked = [k for k, threshold in enumerate(thresholds) if threshold in COCO_THRESHOLDS]
     text = hover("IoU %{x:.2f}: AP %{y:.1f}")
     traces = [

@@ -8,11 +8,11 @@ from aplens import Curve, words
 from aplens.data import Floats, Ints
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
-    Figure,
     Spec,
     chart,
     dots,
     faded,
+    figure,
     hover,
     line,
     named_axis,
@@ -42,9 +42,23 @@ def _xy(parts: Sequence[Floats]) -> tuple[Floats, Floats]:
     return points[:, 0], points[:, 1]
 
 
-@Figure
+@figure
 def small_multiples(curves: Mapping[str, Curve], ap: Sequence[float]) -> Spec:
-    """A small curve for each class, with recall across and precision up, both from 0 to 1."""
+    """A small curve for each class, with recall across and precision up, both from 0 to 1.
+
+    Args:
+        curves: each class's curve, by name.
+        ap: the AP to write above each, from 0 to 1.
+
+    Returns:
+        A grid of curves, four across.
+
+    Example:
+        >>> result = aplens.evaluate(data, iou=0.5)
+        >>> curves = {name: result.curve(name) for name in data.classes.labels}
+        >>> figures.small_multiples(curves, result.ap).layout.annotations[0].text
+        'dog  <b>40.3</b>'
+    """
     corners = np.array(
         [(k % _ACROSS * _PITCH_X, -(k // _ACROSS) * _PITCH_Y) for k in range(len(curves))]
     ).reshape(-1, 2)
@@ -75,9 +89,23 @@ def small_multiples(curves: Mapping[str, Curve], ap: Sequence[float]) -> Spec:
     return chart(traces, x, y, 175 * rows_down + 40, annotations=titles, hoverdistance=-1)
 
 
-@Figure
+@figure
 def heat_map(ap: Floats, rows: Sequence[str], columns: Sequence[str]) -> Spec:
-    """AP from 0 to 1, as (rows, columns)."""
+    """AP by class and IoU threshold.
+
+    Args:
+        ap: (rows, columns) from 0 to 1.
+        rows: the names of the classes.
+        columns: the thresholds, as text.
+
+    Returns:
+        A grid of shaded cells, with the AP in points.
+
+    Example:
+        >>> ap = aplens.evaluate(data, iou=[0.5, 0.75]).ap_by_threshold.T
+        >>> list(figures.heat_map(ap, data.classes.labels, ["0.50", "0.75"]).data[0].text[0])
+        ['40.3', '17.7']
+    """
     text = [[words.percent(value) for value in row] for row in ap]
     details = [[[k, chart_text(name), column] for column in columns] for k, name in enumerate(rows)]
     scale: list[list[object]] = [[0, faded(style.BLUE, 0.03)], [1, faded(style.BLUE, 0.8)]]
@@ -88,9 +116,22 @@ def heat_map(ap: Floats, rows: Sequence[str], columns: Sequence[str]) -> Spec:
     return chart([cells], x, rows_axis([chart_text(name, 28) for name in rows]), 30 * len(rows) + 80)
 
 
-@Figure
+@figure
 def confusion_matrix(counts: Ints, names: Sequence[str]) -> Spec:
-    """Actual classes down, predicted across. The last row and column are the background."""
+    """Which classes are taken for which.
+
+    Args:
+        counts: a square array, with actual classes down and predicted across.
+        names: one for each row. The last row and column are the background.
+
+    Returns:
+        A grid of counts, green on the diagonal and red off it.
+
+    Example:
+        >>> figure = figures.confusion_matrix(np.array([[40, 9], [5, 0]]), ["dog", "background"])
+        >>> [list(row) for row in figure.data[0].text]
+        [['40', '9'], ['5', '']]
+    """
     shade = -np.sqrt(counts / max(counts.max(), 1))
     shade[np.diag_indices(len(names))] *= -1
     text = [[f"{count:,}" if count else "" for count in row] for row in counts.tolist()]

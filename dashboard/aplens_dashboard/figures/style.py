@@ -1,8 +1,9 @@
 """Colours, axes, and the wrapper that every figure shares."""
 
 from collections.abc import Callable
-from functools import update_wrapper
-from typing import Any, Generic, ParamSpec
+from functools import wraps
+from inspect import signature
+from typing import Any, ParamSpec, Protocol, cast
 
 import plotly.graph_objects as go
 
@@ -18,15 +19,23 @@ SERIES = (BLUE, AMBER, GREEN, PURPLE, RED, TEAL, GREY, "#d6589f")
 VERDICT_COLOURS = {"TP": GREEN, "FP": RED, "ignored": AMBER, "left out": GREY}
 
 
-class Figure(Generic[Arguments]):
+class Figure(Protocol[Arguments]):
     """A chart builder. A call gives a Plotly figure; `spec` gives a plain dict, fast enough for a drag."""
 
-    def __init__(self, spec: Callable[Arguments, Spec]) -> None:
-        self.spec = spec
-        update_wrapper(self, spec)
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> go.Figure: ...
 
-    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> go.Figure:
-        return go.Figure(self.spec(*args, **kwargs)).update_layout(template="none")
+    def spec(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Spec: ...
+
+
+def figure(spec: Callable[Arguments, Spec]) -> Figure[Arguments]:
+    """Make a `Figure` that is a plain function, since `help` shows the signature of nothing else."""
+
+    @wraps(spec)
+    def draw(*args: Arguments.args, **kwargs: Arguments.kwargs) -> go.Figure:
+        return go.Figure(spec(*args, **kwargs)).update_layout(template="none")
+
+    vars(draw).update(spec=spec, __signature__=signature(spec).replace(return_annotation=go.Figure))
+    return cast(Figure[Arguments], draw)
 
 
 def faded(colour: str, opacity: float) -> str:
