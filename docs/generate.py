@@ -37,7 +37,10 @@ def presets_table():
         changes = "; ".join(
             f"{RULES[r].title}: {describe(r, getattr(rules, r))}" for r in earlier[base].differences(rules)
         )
-        missing = [preset.not_reproduced, "its unstable order of equal scores" * preset.sorts_unstably]
+        missing = [
+            preset.not_reproduced,
+            "its unstable order of equal scores" if preset.sorts_unstably else "",
+        ]
         rows.append(
             [
                 f"`{name}`",

@@ -21,6 +21,7 @@ from aplens.engine.codes import Reason
 from aplens.engine.matcher import listed_reasons, matcher_for
 from aplens.engine.matches import Matches
 from aplens.engine.resample import Resampler
+from aplens.engine.select import cap_in_force
 from aplens.metrics import Curve
 from aplens.protocols.presets import resolve
 from aplens.protocols.protocol import IoU, Protocol, SizeRange
@@ -164,7 +165,8 @@ class Evaluation:
         sized = dict(zip(sizes, by_size, strict=True))
         figures |= {f"AP{suffix}": result.map for suffix, result in sized.items()}
         figures |= {f"AR{most}": recall for most, recall in capped.items()}
-        figures[f"AR{self.protocol.cap.most if self.protocol.cap else ''}"] = self.average_recall
+        cap = cap_in_force(self.data, self.protocol)
+        figures[f"AR{cap.most if cap else ''}"] = self.average_recall
         return figures | {f"AR{suffix}": result.average_recall for suffix, result in sized.items()}
 
     def of_size(self, size: SizeRange) -> "Evaluation":

@@ -125,9 +125,9 @@ def overlaps_across_classes(data: Dataset, rules: Protocol, floor: float) -> Ove
 
 @cached(keep=64)
 def _applied(data: Dataset, rules: Protocol) -> Protocol:
-    """Without what cannot matter to a `Matcher`, so that more protocols share one."""
+    """As the rules work out on this data, and without thresholds, so that protocols share a `Matcher`."""
     fixed: dict[str, Any] = {name: rule.value for name, rule in data.geometry.fixed_rules.items()}
-    return replace(rules, thresholds=(0.5,), **fixed)
+    return replace(rules, cap=select.cap_in_force(data, rules), thresholds=(0.5,), **fixed)
 
 
 @cached(keep=4)

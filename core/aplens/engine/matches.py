@@ -223,14 +223,14 @@ class Matches:
         Returns:
             A phrase for each.
         """
-        objects = self.object[rows]
+        objects, rules = self.object[rows], replace(self.protocol, cap=self._matcher.accumulator.rules.cap)
         on_crowd, taken_by_rank = (
             pick(self.data.objects.crowd, objects, False),
             pick(self.rank, pick(self.taken_by, objects, -1), -1),
         )
         columns = (column.tolist() for column in (self.reason[rows], self.iou[rows], on_crowd, taken_by_rank))
         return [
-            in_words(Reason(reason), self.protocol, iou, crowd, None if rank < 0 else rank)
+            in_words(Reason(reason), rules, iou, crowd, None if rank < 0 else rank)
             for reason, iou, crowd, rank in zip(*columns, strict=True)
         ]
 

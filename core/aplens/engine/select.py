@@ -1,5 +1,6 @@
 """Which detections and objects take part, and the detections' ranking."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.caching import cached
 from aplens.data import Dataset
 from aplens.data.ranking import beyond_cap, by_label, by_score
-from aplens.engine.codes import Reason, Role
+from aplens.engine.codes import COUNTS_IN_RECALL, Reason, Role
 from aplens.protocols.protocol import Cap, FlaggedRole, Protocol
 
 _ROLES: dict[FlaggedRole, Role] = {
@@ -80,6 +81,16 @@ def roles(data: Dataset, rules: Protocol) -> Ints:
     if rules.id_zero == "miss":
         role[(role == Role.COUNTS.value) & (objects.id == 0)] = Role.COUNTS_BUT_NEVER_FOUND
     return role
+
+
+def cap_in_force(data: Dataset, rules: Protocol) -> Cap | None:
+    """With the number that a growing cap reaches on this data."""
+    if not (rules.cap and rules.cap.grows):
+        return rules.cap
+    counted = COUNTS_IN_RECALL.take(roles(data, replace(rules, size="all")))
+    return Cap(
+        max(rules.cap.most, int(np.bincount(data.objects.image[counted], minlength=1).max())), rules.cap.per
+    )
 
 
 def detections_in_range(data: Dataset, rules: Protocol, area_range: tuple[float, float]) -> Flags:

@@ -43,12 +43,17 @@ _COCO_STYLE = replace(
 )
 _COCO = replace(_COCO_STYLE, threshold_floats="linspace")
 _YOLO = replace(
-    _TEN, score_floor=0.001, cap=Cap(300, "image"), crowd="drop", difficult="drop", integration="drop"
+    _TEN,
+    score_floor=0.001,
+    cap=Cap(300, "image", grows=True),
+    crowd="drop",
+    difficult="drop",
+    integration="drop",
 )
 _YOLO_175 = replace(_YOLO, matcher="any", equal_iou="last")
-_YOLO_36 = replace(_YOLO_175, integration="ramp")
+_YOLO_36 = replace(_YOLO_175, cap=Cap(300, "image"), integration="ramp")
 
-PRESETS = {
+_PRESETS = {
     "voc2007": Preset(_VOC07, "VOC devkit 2007, run in Octave"),
     "voc2007-matlab": Preset(
         replace(_VOC07, recall_grid="two-ended"), "derived from MATLAB's ranges, not run"
@@ -77,7 +82,12 @@ PRESETS = {
         "tidecv 1.0.1",
     ),
     "ultralytics": Preset(_YOLO, "Ultralytics 8.4.190; holds from 8.4.176", _FLOAT32, True),
-    "ultralytics-8.4.175": Preset(_YOLO_175, "Ultralytics 8.4.175; holds from 8.4.37", _FLOAT32, True),
+    "ultralytics-8.4.175": Preset(
+        _YOLO_175,
+        "Ultralytics 8.4.175; holds from 8.4.37, but its cap grows only from 8.4.135",
+        _FLOAT32,
+        True,
+    ),
     "ultralytics-8.4.36": Preset(_YOLO_36, "Ultralytics 8.4.36; holds for earlier ones", _FLOAT32, True),
     "yolov5": Preset(_YOLO_36, "YOLOv5 v7.0", _FLOAT32, True),
     "py-faster-rcnn": Preset(
@@ -106,6 +116,7 @@ PRESETS = {
     "tf-pascal": Preset(Protocol(zero_area="drop"), "TensorFlow Object Detection API 2.8", "", True),
 }
 
+PRESETS: Mapping[str, Preset] = MappingProxyType(_PRESETS)
 PROTOCOLS: Mapping[str, Protocol] = MappingProxyType({name: row.protocol for name, row in PRESETS.items()})
 CLASSICS = ("voc2007", "voc2012", "coco")
 

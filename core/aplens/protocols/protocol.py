@@ -35,14 +35,16 @@ class Cap(NamedTuple):
     Args:
         most: how many stay.
         per: "class" counts each class of an image apart, and "image" counts them together.
+        grows: where an image has more than `most` counted objects, the cap rises to the most in any image.
 
     Example:
-        >>> aplens.PROTOCOLS["coco"].cap, aplens.PROTOCOLS["ultralytics"].cap
-        (Cap(most=100, per='class'), Cap(most=300, per='image'))
+        >>> aplens.PROTOCOLS["ultralytics"].cap
+        Cap(most=300, per='image', grows=True)
     """
 
     most: int
     per: Literal["class", "image"] = "class"
+    grows: bool = False
 
 
 @dataclass(frozen=True)
@@ -217,13 +219,13 @@ def _checked_cap(cap: Any) -> Cap | None:
         return None
     parts = tuple(cap) if isinstance(cap, tuple | list) else (cap, "class")
     if (
-        len(parts) != 2
+        len(parts) not in (2, 3)
         or not isinstance(parts[0], Integral)
         or int(parts[0]) < 1
         or parts[1] not in ("class", "image")
     ):
         raise InputError(f'cap must be None, or a count from 1 with "class" or "image", not {cap!r}.')
-    return Cap(int(parts[0]), parts[1])
+    return Cap(int(parts[0]), parts[1], any(parts[2:]))
 
 
 def _checked_thresholds(iou: Any) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any
 
 from aplens._util import words
@@ -40,7 +41,7 @@ _ROLES = {
     "region": "excuse all inside",
 }
 
-RULES = {
+_RULES = {
     "score_floor": Rule(
         "select",
         "Score floor",
@@ -50,7 +51,8 @@ RULES = {
     "cap": Rule(
         "select",
         "Detection cap",
-        "Only the highest-scoring detections of an image, or of an image and class, are evaluated.",
+        "Only the highest-scoring detections of an image, or of an image and class, are evaluated. "
+        "Ultralytics raises its cap to the most objects in any image.",
         "capping the detections in an image",
     ),
     "zero_area": Rule(
@@ -194,6 +196,8 @@ RULES = {
     ),
 }
 
+RULES: Mapping[str, Rule] = MappingProxyType(_RULES)
+
 
 def describe(rule: str, value: Any) -> str:
     """A rule's value in words."""
@@ -202,7 +206,8 @@ def describe(rule: str, value: Any) -> str:
     if rule == "score_floor":
         return f"above {value:g}"
     if rule == "cap":
-        return f"{value.most} per image" + (" and class" if value.per == "class" else "")
+        scope = "image and class" if value.per == "class" else "image"
+        return f"{value.most} per {scope}" + (", or more on crowded sets" if value.grows else "")
     if rule == "size" and isinstance(value, tuple):
         return f"{value[0]:g} to {value[1]:g} square pixels"
     if rule == "thresholds":

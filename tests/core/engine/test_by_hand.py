@@ -103,3 +103,14 @@ def test_too_many_overlaps_are_refused(monkeypatch):
     monkeypatch.setattr("aplens._util.limits.OVERLAPS", 5)
     with pytest.raises(InputError, match="overlapping pairs"):
         aplens.evaluate(data)
+
+
+@pytest.mark.parametrize(
+    ("preset", "kept"), [("ultralytics", 400), ("ultralytics-8.4.175", 400), ("yolov5", 300)]
+)
+def test_ultralytics_raises_its_cap_to_the_fullest_image(preset, kept):
+    grid = [[12 * (k % 30), 12 * (k // 30), 10, 10] for k in range(450)]
+    objects = [*grid[:400], *((box, {"iscrowd": 1}) for box in grid[400:])]
+    result = aplens.evaluate(load(*one_image(objects, [(box, {"score": 0.5}) for box in grid])), preset, 0.5)
+    assert result.summary[f"AR{kept}"] == kept / 400
+    assert result.matches("dog")["reason"].iloc[-1] == f"beyond the cap of {kept} per image"

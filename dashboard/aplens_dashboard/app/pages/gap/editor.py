@@ -82,7 +82,7 @@ def _controls(session: Session, rules: Protocol) -> None:
             )
 
     cells = (column for _ in RULES for column in st.columns(_COLUMNS))
-    most, per = rules.cap or (None, "class")
+    most, per, _ = rules.cap or (None, "class", False)
     control(
         st.text_input,
         "score_floor",
