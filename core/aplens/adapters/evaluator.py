@@ -1,6 +1,6 @@
 """Evaluation inside a training loop."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,10 +24,26 @@ from aplens.protocols.protocol import IoU, Protocol
 _TARGET_COLUMNS = {"iscrowd": "crowd", "difficult": "difficult", "area": "stated_area"}
 
 
+_CLASS = "class"  # the attribute that holds a row's own class number, until all classes are known
+
+Batch = Iterable[Mapping[str, Any]]
+
+
 class Evaluator:
     """Gathers batches in torchvision's convention, and evaluates them as `load` and `evaluate` would.
 
-    `names` lists the class names by label. An image whose `image_id` was seen before is passed over.
+    Args:
+        protocol: a preset's name, or a `Protocol`.
+        iou: one or more thresholds, in place of the protocol's own.
+        masks: evaluate instance masks, not boxes.
+        names: the class names, as a list or by label.
+
+    Example:
+        >>> evaluator = aplens.Evaluator("coco")
+        >>> target = {"boxes": [[10, 10, 50, 50]], "labels": [1]}
+        >>> evaluator.update([target | {"scores": [0.9]}], [target])
+        >>> evaluator.compute().map
+        1.0
     """
 
     def __init__(
@@ -38,63 +54,88 @@ class Evaluator:
         names: Sequence[str] | Mapping[int, str] | None = None,
     ) -> None:
         self.protocol = resolve(protocol, iou)
-        self.masks = masks
-        self.names = (
-            dict(names)
-            if isinstance(names, Mapping)
-            else dict(enumerate(() if names is None else map(str, names)))
-        )
+        self.masks = bool(masks)
+        self.names = _names_by_label(names)
         self.reset()
 
     def reset(self) -> None:
+        """Forget every image, as at the start of an epoch."""
         # An image without an id is keyed by random bytes, so that no other worker's image can equal it.
         self._images: dict[Key | bytes, tuple[Instances, Instances]] = {}
 
     def __len__(self) -> int:
         return len(self._images)
 
-    def update(self, predictions: Sequence[Mapping[str, Any]], targets: Sequence[Mapping[str, Any]]) -> None:
-        """Add a batch: a dict for each image, of arrays or CPU tensors. A batch with a fault adds nothing.
+    def update(self, predictions: Batch, targets: Batch) -> None:
+        """Add a batch. One with a fault adds nothing, and an `image_id` that was seen before is passed over.
 
-        Both sides have `boxes` (x1, y1, x2, y2) and `labels`, and `masks` if masks are evaluated.
-        Predictions have `scores`. Targets may have `image_id`, `iscrowd`, `difficult` and `area`.
+        Args:
+            predictions: a dict for each image, of arrays or CPU tensors: `boxes` (x1, y1, x2, y2), `labels`,
+                `scores`, and `masks` if masks are evaluated.
+            targets: the same without `scores`. They may add `image_id`, `iscrowd`, `difficult` and `area`.
         """
-        if (
-            isinstance(predictions, Mapping)
-            or isinstance(targets, Mapping)
-            or len(predictions) != len(targets)
-        ):
+        sides = [list(s) for s in (predictions, targets) if np.iterable(s) and not isinstance(s, Mapping)]
+        if len(sides) != 2 or len(sides[0]) != len(sides[1]):
             raise InputError("update takes two lists of equal length, with a dict for each image.")
         batch = []
-        for index, (predicted, target) in enumerate(zip(predictions, targets, strict=True)):
-            truth = _read(target, f"targets[{index}]", self.masks, scored=False)
-            found = _read(predicted, f"predictions[{index}]", self.masks, scored=True)
-            require_one_size([truth, found], partial("Image {} of the batch".format, index))
-            batch.append((_image_key(target, predicted, index), (truth, found)))
-        for key, sides in batch:
-            self._images.setdefault(key, sides)
+        for index, (predicted, target) in enumerate(zip(*sides, strict=True)):
+            objects = _read(target, f"targets[{index}]", self.masks, scored=False)
+            detections = _read(predicted, f"predictions[{index}]", self.masks, scored=True)
+            require_one_size([objects, detections], partial("Image {} of the batch".format, index))
+            batch.append((_image_key(target, predicted, index), (objects, detections)))
+        for key, rows in batch:
+            self._images.setdefault(key, rows)
 
-    def merge(self, *others: "Evaluator") -> Self:
-        """Add what other workers gathered, and return this evaluator."""
-        if any((other.protocol, other.masks) != (self.protocol, self.masks) for other in others):
-            raise InputError("Only evaluators with the same protocol and the same `masks` can be merged.")
-        for other in others:
-            self.names = other.names | self.names
-            for key, sides in other._images.items():
-                self._images.setdefault(key, sides)
+    def merge(self, *others: "Evaluator | Iterable[Evaluator]") -> Self:
+        """Add what other workers gathered.
+
+        Args:
+            others: their evaluators, one by one or as a list.
+
+        Returns:
+            This evaluator.
+        """
+        workers = [each for other in others for each in (other if isinstance(other, Iterable) else [other])]
+        for worker in workers:
+            if not isinstance(worker, Evaluator):
+                raise InputError(f"merge takes evaluators, not {type(worker).__name__}.")
+            if (worker.protocol, worker.masks) != (self.protocol, self.masks):
+                raise InputError("Only evaluators with the same protocol and the same `masks` can be merged.")
+        for worker in workers:
+            self.names = worker.names | self.names
+            for key, rows in worker._images.items():
+                self._images.setdefault(key, rows)
         return self
 
     def compute(self) -> Evaluation:
+        """Evaluate all that was gathered."""
         return evaluate(self.dataset(), self.protocol)
 
     def sweep(self, one_to_one: bool = True) -> Sweep:
+        """Kaggle's score of all that was gathered.
+
+        Args:
+            one_to_one: False gives the widely copied notebook version, which does no matching.
+
+        Returns:
+            As `aplens.sweep` does.
+        """
         return sweep(self.dataset(), one_to_one)
 
     def save(self, folder: str | Path, overwrite: bool = False) -> list[Path]:
-        """Write gt.json and results.json, for `aplens show FOLDER`."""
+        """Write gt.json and results.json, for `aplens show FOLDER`.
+
+        Args:
+            folder: it is made if it is not there.
+            overwrite: replace files of those names.
+
+        Returns:
+            The two paths.
+        """
         return save_coco(self.dataset(), folder, overwrite)
 
     def dataset(self) -> Dataset:
+        """All that was gathered, for `check`, `explain` and the other analyses."""
         keys = list(self._images)
         stated = sorted((k for k in keys if not isinstance(k, bytes)), key=lambda k: (isinstance(k, str), k))
         first_free = max((key for key in stated if isinstance(key, int)), default=0) + 1
@@ -102,18 +143,18 @@ class Evaluator:
         ids = [*stated, *range(first_free, first_free + len(keys) - len(stated))]
         images = np.array([position[key] for key in keys], np.int32)
         objects, detections = (self._gathered(side, images) for side in (0, 1))
-        # Until here a row's label is the class's own number.
-        labels = np.unique(
-            np.concatenate([objects.label, detections.label, np.array(list(self.names), np.int64)])
+        actual, predicted = (
+            rows.attributes.get(_CLASS, np.zeros(0, np.int64)) for rows in (objects, detections)
         )
+        labels = np.unique(np.concatenate([actual, predicted, np.array(list(self.names), np.int64)]))
         class_ids = tuple(labels.tolist())
         names = tuple(self.names.get(key, str(key)) for key in class_ids)
-        declared = np.isin(labels, [*self.names, *np.unique(objects.label)]) | (not self.names)
+        declared = np.isin(labels, [*self.names, *np.unique(actual)]) | (not self.names)
         return Dataset(
             Images.plain(ids, np.full((len(ids), 2), np.nan)),
             Classes(class_ids, names, declared),
-            objects.with_columns(label=np.searchsorted(labels, objects.label)),
-            detections.with_columns(label=np.searchsorted(labels, detections.label)),
+            replace(objects, attributes={}).with_columns(label=np.searchsorted(labels, actual)),
+            replace(detections, attributes={}).with_columns(label=np.searchsorted(labels, predicted)),
             Origin("Gathered batches"),
         )
 
@@ -121,6 +162,23 @@ class Evaluator:
         parts = [sides[side] for sides in self._images.values()]
         image = np.repeat(images, np.array(list(map(len, parts)), np.int64))
         return Instances.concatenate(parts, Masks if self.masks else Boxes).with_columns(image=image)
+
+
+def _names_by_label(names: Any) -> dict[int, str]:
+    if names is not None and (isinstance(names, str) or not np.iterable(names)):
+        raise InputError(
+            f"names must be a list of class names, or a dict of them by label, not {names!r:.40}."
+        )
+    pairs = names.items() if isinstance(names, Mapping) else enumerate(() if names is None else names)
+    by_label = {}
+    for written, name in pairs:
+        # JSON turns a dict's whole-number keys into text.
+        if not isinstance(label := as_key(written), int) or abs(label) >= 2**53:
+            raise InputError(
+                f"names must go from whole-number labels to names, and has the label {written!r:.40}."
+            )
+        by_label[label] = str(name)
+    return by_label
 
 
 def _image_key(target: Mapping[str, Any], predicted: Mapping[str, Any], index: int) -> Key | bytes:
@@ -136,6 +194,7 @@ def _image_key(target: Mapping[str, Any], predicted: Mapping[str, Any], index: i
 def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) -> Instances:
     if not isinstance(fields, Mapping):
         raise InputError(f"{name} must be a dict of arrays, not {type(fields).__name__}.")
+    fields = {key: value for key, value in fields.items() if value is not None}
 
     def column(key: str, shape: tuple[int, ...] | None = None) -> Floats:
         if key not in fields:
@@ -156,8 +215,8 @@ def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) 
 
     label = column("labels")
     rows = len(label)
-    if (label != np.round(label)).any() or (np.abs(label) >= 2**31).any():
-        raise InputError(f"{name}['labels'] must be whole numbers below 2**31.")
+    if (label != np.round(label)).any() or (np.abs(label) >= 2**53).any():
+        raise InputError(f"{name}['labels'] must be whole numbers below 2**53.")
     geometry: Geometry
     stated: dict[str, Any] = {}
     if with_masks:
@@ -174,4 +233,4 @@ def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) 
         stated["score"] = column("scores", (rows,))
     else:
         stated |= {own: column(key, (rows,)) for key, own in _TARGET_COLUMNS.items() if key in fields}
-    return Instances.of(geometry, label=label, **stated)
+    return Instances.of(geometry, {_CLASS: label.astype(np.int64)}, **stated)

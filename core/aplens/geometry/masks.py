@@ -52,7 +52,10 @@ class Masks(Geometry):
     @classmethod
     def from_arrays(cls, stack: Any, name: str) -> Self:
         """From (N, H, W) or (N, 1, H, W) binary masks or probabilities, or a list of (H, W) ones."""
-        planes = [as_array(plane) for plane in stack]
+        try:
+            planes = [as_array(plane) for plane in stack]
+        except (TypeError, ValueError):
+            planes = [np.zeros(0)]  # refused below
         planes = [plane[0] if plane.ndim == 3 and len(plane) == 1 else plane for plane in planes]
         strings = []
         for row, plane in enumerate(planes):

@@ -99,3 +99,31 @@ def test_a_faulty_batch_adds_nothing(fault, message):
     with pytest.raises(InputError, match=rf"predictions\[1\].*{message}"):
         evaluator.update([PREDICTION, PREDICTION | fault], [TARGET, TARGET])
     assert len(evaluator) == 0
+
+
+def test_what_training_scripts_really_pass():
+    first, second = (Evaluator(masks=None, names={"1": "dog", np.int64(2**40): "cat"}) for _ in range(2))
+    first.update((p for p in [PREDICTION | {"masks": None}]), iter([TARGET | {"masks": None, "area": None}]))
+    second.update([PREDICTION | {"labels": [2**40]}], [TARGET | {"labels": [2**40]}])
+    assert first.merge([second]).compute().per_class["ap"].to_dict() == {"dog": 1, "cat": 1}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: Evaluator(names={"dog": 1}),
+        lambda: Evaluator(names="dog"),
+        lambda: Evaluator(names=3),
+        lambda: Evaluator().merge(None),
+        lambda: Evaluator().merge([TARGET]),
+        lambda: Evaluator().update(None, None),
+        lambda: Evaluator().update(PREDICTION, TARGET),
+        lambda: Evaluator(masks=True).update([PREDICTION | {"masks": None}], [TARGET | {"masks": None}]),
+        lambda: Evaluator(masks=True).update([PREDICTION], [TARGET | {"masks": 1}]),
+        lambda: Evaluator(masks=True).update([PREDICTION], [TARGET | {"masks": [[[1], [1, 0]]]}]),
+        lambda: aplens.sweep_masks(None, []),
+    ],
+)
+def test_a_wrong_argument_is_an_input_error(call):
+    with pytest.raises(InputError):
+        call()
