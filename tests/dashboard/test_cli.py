@@ -109,3 +109,28 @@ def test_imports_stay_light(module, heavy):
         [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True
     )
     assert not heavy & set(loaded.split())
+
+
+def test_a_report_replaces_only_a_report(tmp_path):
+    (page := tmp_path / "index.html").write_text("<html>My aplens report</html>")
+    assert "left alone" in run("report", *PAIR, "-o", page).stderr
+    assert page.read_text() == "<html>My aplens report</html>"
+    page.unlink()
+    assert [run("report", *pair, "-o", page).exit_code for pair in (PAIR, PLANTED)] == [0, 0]
+    assert "another layout" in page.read_text("utf-8")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it limits the size of files, as a full disk would")
+def test_a_failed_write_keeps_the_earlier_report(tmp_path):
+    import resource
+
+    run("report", *PAIR, "-o", page := tmp_path / "report.html")
+    earlier = page.read_bytes()
+    failed = subprocess.run(
+        [sys.executable, "-m", "aplens_dashboard", "report", *PLANTED, "-o", page],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert (failed.returncode, "cannot be written" in failed.stderr) == (2, True)
+    assert (page.read_bytes(), list(tmp_path.iterdir())) == (earlier, [page])

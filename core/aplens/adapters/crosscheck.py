@@ -12,7 +12,8 @@ from pycocotools.cocoeval import COCOeval
 
 from aplens._util.errors import InputError
 from aplens.adapters.export import to_coco
-from aplens.data import NO_ID, Dataset
+from aplens.data import Dataset
+from aplens.data.instances import FIRST_STAND_IN
 from aplens.engine import evaluate
 
 AGREES_WITHIN = 1e-12
@@ -34,15 +35,28 @@ def run_pycocotools(truth: Any, results: Any, iou_type: Any, cap: int = 100) -> 
 
 
 def cross_check(data: Dataset) -> pd.DataFrame:
-    """COCO's twelve figures from the `pycocotools` preset, beside pycocotools' own. Its -1 is NaN here."""
+    """Run the real pycocotools on a dataset. It takes about a minute for 500,000 detections.
+
+    Args:
+        data: with scores, and in pixels.
+
+    Returns:
+        COCO's twelve figures, in the columns `aplens` (the `pycocotools` preset), `pycocotools` (with NaN for
+        its -1) and `agree`.
+
+    Example:
+        >>> bool(aplens.cross_check(data)["agree"].all())
+        True
+    """
     ours = evaluate(data, "pycocotools")
     if ours.undefined:
         raise InputError(ours.undefined)
     truth, results = to_coco(data)
-    ids = data.objects.id[data.images.known[data.objects.image]]
-    if NO_ID not in ids:
-        for annotation, stated in zip(truth["annotations"], ids.tolist(), strict=True):
-            annotation["id"] = stated
+    for annotation, number in zip(
+        truth["annotations"], data.objects.id[data.images.known[data.objects.image]].tolist(), strict=True
+    ):
+        if number >= FIRST_STAND_IN:  # pycocotools takes only numbers
+            annotation["id"] = number
     if results and "segmentation" in results[0] and np.isnan(data.detections.stated_area).all():
         for row in results:  # they came without boxes, and a box would change their size range
             del row["bbox"]

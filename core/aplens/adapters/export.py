@@ -9,7 +9,9 @@ import numpy as np
 
 from aplens._util.arrays import Flags
 from aplens._util.errors import InputError
+from aplens._util.writing import write_whole
 from aplens.data import Dataset, Instances, Key
+from aplens.data.instances import FIRST_STAND_IN, NO_ID, WRITTEN_ID
 
 
 def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -45,13 +47,23 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         ],
         "annotations": rows_of(
             objects,
-            id=np.arange(1, len(objects) + 1),
+            id=_annotation_ids(objects),
             area=objects.area,
             iscrowd=objects.crowd.astype(int),
             difficult=objects.difficult.astype(int),
         ),
     }
     return truth, rows_of(found, score=found.score) if data.origin.scored else rows_of(found)
+
+
+def _annotation_ids(objects: Instances) -> np.ndarray:
+    """As they were written. Objects without one count on from the highest."""
+    ids, missing = objects.id.astype(object), objects.id == NO_ID
+    is_text = objects.id >= FIRST_STAND_IN
+    ids[missing] = objects.id[~is_text].max(initial=0) + np.arange(1, missing.sum() + 1)
+    if is_text.any():
+        ids[is_text] = objects.attributes[WRITTEN_ID][is_text]
+    return ids
 
 
 def _whole_numbers(ids: tuple[Key, ...], listed: Flags) -> np.ndarray:
@@ -67,12 +79,23 @@ def coco_files(data: Dataset) -> dict[str, bytes]:
 
 
 def save_coco(data: Dataset, folder: str | Path, overwrite: bool = False) -> list[Path]:
-    """Write gt.json and results.json into the folder, and return their paths."""
+    """Write a dataset as the two files that pycocotools takes: both whole, or neither.
+
+    Args:
+        data: with its repairs. Annotation ids are kept, and rows on unknown images are left out.
+        folder: where gt.json and results.json go. It is made if it is not there.
+        overwrite: replace files of those names.
+
+    Returns:
+        The two paths.
+
+    Example:
+        >>> [path.name for path in aplens.save_coco(data, "copy")]
+        ['gt.json', 'results.json']
+    """
     files = {Path(folder, name): content for name, content in coco_files(data).items()}
     for path in files:
         if path.exists() and not overwrite:
             raise InputError(f"{path}: it exists already. Choose another folder, or pass overwrite=True.")
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for path, content in files.items():
-        path.write_bytes(content)
+    write_whole(files)
     return list(files)

@@ -15,7 +15,8 @@ from aplens.geometry import Boxes, Geometry, Overlaps, PairSearch
 from aplens.geometry.base import Groups
 
 NO_ID = -(2**63)
-WRITTEN_ID = "written id"  # the attribute that keeps annotation ids where some are text
+# An annotation id that is text gets a number from here up, and is itself kept in this attribute.
+FIRST_STAND_IN, WRITTEN_ID = 2**62, "written id"
 
 Attributes: TypeAlias = Mapping[str, NDArray[Any]]  # further columns, by name, that no rule reads
 

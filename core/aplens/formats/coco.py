@@ -13,7 +13,7 @@ from aplens._util.arrays import packed
 from aplens._util.errors import InputError
 from aplens._util.files import Node, open_binary, read_start, size_of
 from aplens.data import NO_ID, Key
-from aplens.data.instances import WRITTEN_ID
+from aplens.data.instances import FIRST_STAND_IN, WRITTEN_ID
 from aplens.formats.coco_rows import Id, Row, RowColumns
 from aplens.formats.format import FileStart, Format, Request, Source
 from aplens.formats.json_text import read_json
@@ -191,9 +191,11 @@ def _id_columns(ids: list[Id | None]) -> dict[str, Any]:
             return NO_ID
         if isinstance(written, float) and written.is_integer() and abs(written) < 2**53:
             return int(written)
-        return stand_ins.setdefault(written, 2**62 + len(stand_ins))
+        return stand_ins.setdefault(written, FIRST_STAND_IN + len(stand_ins))
 
-    numbers = packed("q", [k if type(k) is int and abs(k) < 2**62 else as_number(k) for k in ids], len(ids))
+    numbers = packed(
+        "q", [k if type(k) is int and abs(k) < FIRST_STAND_IN else as_number(k) for k in ids], len(ids)
+    )
     return {"id": numbers, "attributes": {WRITTEN_ID: np.array(ids, object)} if stand_ins else None}
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import aplens
-from aplens import PRESETS, Dataset, InputError, words
-from aplens.adapters import crosscheck
+from aplens import PRESETS, Dataset, words
+from aplens.adapters import crosscheck, write_whole
 from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
 from aplens.analysis.tables import tie_note
 from aplens.loading import one_size
@@ -196,16 +196,10 @@ def sweep(data: Dataset) -> Answer:
 
 
 def write_report(source: sources.Source, output: Path, protocol: str, start: str, iou: IoU | None) -> None:
-    from aplens_dashboard.exports.report import report
+    from aplens_dashboard.exports.report import report, require_replaceable
 
     names = preset_name(protocol), preset_name(start)
-    try:
-        if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
-            raise InputError(
-                f"{output}: it exists and is no HTML file, so it is left alone. Choose another name."
-            )
-        page = report(source.load(), names[0], aplens.PROTOCOLS[names[0]], names[1], iou)
-        output.write_text(page, "utf-8")
-    except OSError as error:
-        raise InputError(f"{output}: cannot be written ({error.strerror}). Choose another place.") from None
+    require_replaceable(output)
+    page = report(source.load(), names[0], aplens.PROTOCOLS[names[0]], names[1], iou)
+    write_whole({output: page.encode()})
     say(f"Wrote {output}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from string import Template
 
 import numpy as np
@@ -21,6 +22,7 @@ from aplens_dashboard.panels.frames import PLOTLY_JS, asset, to_json
 _MOST_FULL_CURVES = 6
 _MOST_SMALL_CURVES = 100
 _RESAMPLES = 200
+_TITLE = b"<title>aplens report</title>"  # every release writes it
 
 
 @dataclass
@@ -65,6 +67,21 @@ def report(
         draw=asset("panels/draw.js"),
         figures=to_json(charts.specs).replace("<", "\\u003c"),  # so that no name can end the script
     )
+
+
+def require_replaceable(path: Path) -> None:
+    """Only an earlier report may be replaced."""
+    try:
+        if not path.is_file():
+            return
+        with path.open("rb") as stream:
+            is_report = _TITLE in stream.read(1000)
+    except OSError as error:
+        raise aplens.InputError(f"{path}: cannot be read ({error.strerror}). Choose another name.") from None
+    if not is_report:
+        raise aplens.InputError(
+            f"{path}: it exists and is no aplens report, so it is left alone. Choose another name."
+        )
 
 
 def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], name: str) -> Iterator[Markup]:

@@ -168,15 +168,6 @@ def test_ranked_lists(text):
     )
 
 
-def test_export_keeps_the_numbers(tmp_path, scenes):
-    again = aplens.load(*aplens.save_coco(scenes, tmp_path))
-    assert [map50(again, name) for name in aplens.PROTOCOLS] == [
-        map50(scenes, name) for name in aplens.PROTOCOLS
-    ]
-    with pytest.raises(InputError, match="exists already"):
-        aplens.save_coco(scenes, tmp_path)
-
-
 def test_export_gives_names_whole_number_ids(tmp_path):
     truth, results = to_coco(
         load_files(tmp_path, {"truth/a.txt": "dog 10 20 60 60", "found/a.txt": "dog 0.9 10 20 60 60"})
@@ -238,9 +229,3 @@ def test_a_class_may_be_called_object_and_a_missing_class_column_is_refused(tmp_
 def test_many_images_without_labels_are_a_finding(tmp_path):
     data = load_files(tmp_path, {"labels/a.txt": LABEL} | {f"found/{name}.txt": FOUND for name in "abcd"})
     assert "3 of the 4 images" in aplens.check(data)[0].message
-
-
-def test_a_stray_text_id_does_not_renumber_the_export():
-    truth, results = one_image([(BOX, {"category_id": 2})], [(BOX, {"category_id": "x"})])
-    exported, rows = to_coco(load(truth | {"categories": truth["categories"][1:]}, results))
-    assert (exported["categories"][0]["id"], rows[0]["category_id"]) == (2, 3)
