@@ -148,6 +148,7 @@ class Step:
             "image": [data.images.names[image] for image in data.detections.image[rows]],
             "score": data.detections.score[rows],
         }
+        columns |= {"before": [], "after": []}
         for name, side in zip(("before", "after"), self.matches if len(rows) else (), strict=False):
             columns[name] = [
                 f"{Verdict(code).text}: {why}"

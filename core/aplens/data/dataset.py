@@ -122,7 +122,21 @@ class Origin:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """One detector's results with their ground truth. Get one from `load` or `from_ranking`."""
+    """One detector's results with their ground truth. Get one from `load`, `from_ranking` or an `Evaluator`.
+
+    It cannot be changed, so evaluations of one dataset share their common work.
+
+    Attributes:
+        images: their `ids`, `names` and `size`, in image order.
+        classes: their `ids` and `names`, and `labels`, which are the names made unique.
+        objects: the ground truth, as columns in file order: `image`, `label`, `geometry`, `area`, `crowd`.
+        detections: the results, as the same columns, with `score`.
+        origin: what was read and decided; its `account` lists what was used and what was left out.
+
+    Example:
+        >>> len(data.images), data.classes.names[:2], len(data.objects)
+        (80, ('dog', 'cat'), 529)
+    """
 
     images: Images
     classes: Classes
@@ -132,7 +146,15 @@ class Dataset:
 
     @classmethod
     def of_one_image(cls, objects: Instances, detections: Instances) -> Self:
-        """For rows that are all of image 0 and class 0."""
+        """The smallest dataset: one image of unknown size, and one class.
+
+        Args:
+            objects: rows of image 0 and class 0.
+            detections: the same, with scores.
+
+        Returns:
+            The dataset.
+        """
         return cls(Images.plain([1], np.full((1, 2), np.nan)), Classes.single(), objects, detections)
 
     @property

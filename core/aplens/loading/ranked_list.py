@@ -15,7 +15,20 @@ _BOX = np.array([10.0, 10.0, 100.0, 100.0])
 
 
 def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None = None) -> Dataset:
-    """One class, from whether each detection is right, best score first, and the number of objects."""
+    """A textbook's ranked list as a dataset of one class, named "object".
+
+    Args:
+        correct: whether each detection is right, best score first.
+        objects: how many there are to find.
+        scores: one for each detection, which then decide the order.
+
+    Returns:
+        A dataset with stand-in boxes, which every protocol and analysis takes.
+
+    Example:
+        >>> aplens.evaluate(aplens.from_ranking([True, True, False, True], objects=5), "voc2012").map
+        0.55
+    """
     flags = list(correct)
     if any(flag not in (True, False) for flag in flags):
         raise InputError("A ranked list holds True for a right detection and False for a wrong one.")
