@@ -8,6 +8,7 @@ import aplens
 from aplens_dashboard import figures
 from aplens_dashboard.figures.thinning import visible_points
 from aplens_dashboard.markup import csv_bytes, tag
+from tests.slow_reference import trapezoid
 
 HOSTILE = '<a href="x">=1+1</a>'
 
@@ -20,7 +21,7 @@ def layers(figure):
 def test_the_protocols_own_layer_sums_to_its_ap(scenes, name):
     result = aplens.evaluate(scenes, name, 0.5)
     layer = layers(figures.pr_curve(result.curve("dog"), name))[result.protocol.integration]
-    drawn = np.mean(layer.y) if layer.mode == "markers" else np.trapezoid(layer.y, layer.x)
+    drawn = np.mean(layer.y) if layer.mode == "markers" else trapezoid(layer.y, layer.x)
     assert drawn == pytest.approx(result.per_class.loc["dog", "ap"], abs=1e-12)
 
 
@@ -32,7 +33,7 @@ def test_a_long_curve_is_thinned_but_its_area_is_not():
     assert max(len(trace.x) for trace in figures.pr_curve(curve).data) <= 2500
     assert len(rows) <= 1200
     assert {0, len(curve) - 1, curve.precision.argmin()} <= set(rows)
-    assert np.trapezoid(area.y, area.x) == pytest.approx(result.map, abs=1e-12)
+    assert trapezoid(area.y, area.x) == pytest.approx(result.map, abs=1e-12)
 
 
 def test_a_point_lost_to_rounding_is_pointed_out():

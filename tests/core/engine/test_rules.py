@@ -2,51 +2,96 @@
 
 import random
 from dataclasses import fields, replace
+from itertools import combinations
 from typing import get_args, get_type_hints
 
 import numpy as np
 import pytest
+from pycocotools import mask as coco_mask
 
 import aplens
 from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol
 from aplens.analysis.readings import outline
 from aplens.data.ranking import by_score
 from tests import slow_reference
-from tests.simulate import awkward_pair, load
+from tests.simulate import HEIGHT, WIDTH, awkward_pair, load, with_masks
+
+pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning:pycocotools")
+
+VALUES = {name: list(rule.choices) for name, rule in RULES.items() if rule.choices} | {
+    "score_floor": [None, 0.2, 0.5],
+    "cap": [None, Cap(2), Cap(6, "image")],
+    "size": [*RULES["size"].choices, (200, 2560)],
+    "thresholds": [(0.5,), (0.25, 0.5), (0.5, 0.75, 1.0), (0.6, 0.8, 0.9)],
+    "integration": [*RULES["integration"].choices, "21-point"],
+}
+SEEDS = range(240)
 
 
 def any_protocol(seed):
     rng = random.Random(seed)
-    varied = (
-        "zero_area",
-        "crowd",
-        "difficult",
-        "pixels",
-        "iou_test",
-        "matcher",
-        "equal_iou",
-        "equal_scores",
-        "integration",
-        "classes",
-    )
-    return Protocol(
-        score_floor=rng.choice([None, 0.2, 0.5]),
-        cap=rng.choice([None, Cap(2), Cap(6, "image")]),
-        thresholds=rng.choice([(0.5,), (0.25, 0.5), (0.5, 0.75, 1.0)]),
-        **{name: rng.choice(list(RULES[name].choices)) for name in varied},
-    )
+    rules = Protocol(**{name: rng.choice(values) for name, values in VALUES.items()})
+    return replace(rules, size="all") if rng.random() < 0.4 else rules  # a range hides most objects
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_any_mix_of_rules(seed):
-    (truth, results), rules = awkward_pair(seed), any_protocol(seed)
-    expected = [
-        [slow_reference.class_ap(truth, results, rules, c["id"], t) for c in truth["categories"]]
-        for t in rules.thresholds
-    ]
+def with_ladder(truth, results):
+    """One more class, of ten objects found at IoU 0.50, 0.55, ... 0.95, so that floats decide."""
+    for k in range(10):
+        row = {"image_id": 1000 + k, "category_id": 20, "bbox": [0, 0, 20, 10]}
+        flags = {"id": 1000 + k, "area": 200, "iscrowd": 0, "difficult": 0}
+        truth["images"].append({"id": 1000 + k, "file_name": f"{k}.jpg", "width": WIDTH, "height": HEIGHT})
+        truth["annotations"].append(row | flags)
+        results.append(row | {"bbox": [0, 0, 10 + k, 10], "score": 0.6 + k / 100})
+    truth["categories"].append({"id": 20, "name": "ladder"})
+    return truth, results
+
+
+def with_pixels(row):
+    shape = row["segmentation"]
+    if isinstance(shape, list):
+        shape = coco_mask.merge(coco_mask.frPyObjects(shape, HEIGHT, WIDTH))
+    elif isinstance(shape["counts"], list):
+        shape = coco_mask.frPyObjects(shape, HEIGHT, WIDTH)
+    return row | {"pixels": coco_mask.decode(shape).astype(bool)}
+
+
+def any_case(seed):
+    """The dataset, and the same rows for the slow version. Ids start at 0, and one case in four has masks."""
+    truth, results = awkward_pair(seed)
+    for annotation in truth["annotations"]:
+        annotation["id"] -= 1
+    if seed % 4:
+        return load(*with_ladder(truth, results)), truth, results
+    truth, results = with_masks(truth, results, keep_boxes=seed % 12 > 0)
+    as_pixels = truth | {"annotations": [with_pixels(a) for a in truth["annotations"]]}
+    return load(truth, results, masks=True), as_pixels, [with_pixels(row) for row in results]
+
+
+def agreed_ap(data, truth, results, rules):
+    expected = slow_reference.ap_by_threshold(truth, results, rules)
     np.testing.assert_allclose(
-        aplens.evaluate(load(truth, results), rules).ap_by_threshold, expected, rtol=0, atol=1e-12
+        aplens.evaluate(data, rules).ap_by_threshold, expected, rtol=0, atol=1e-12, err_msg=str(rules)
     )
+    return expected
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_mix_of_rules(seed):
+    agreed_ap(*any_case(seed), any_protocol(seed))
+
+
+@pytest.mark.parametrize("name", [field.name for field in fields(Protocol)])
+def test_every_field_is_varied_and_each_value_changes_the_slow_answer(name):
+    assert len(VALUES[name]) > 1
+    assert {getattr(any_protocol(seed), name) for seed in SEEDS} == set(VALUES[name])
+    alike = list(combinations(VALUES[name], 2))
+    for seed in SEEDS:
+        case, rules = any_case(seed), any_protocol(seed)
+        ap = {value: agreed_ap(*case, replace(rules, **{name: value})) for value in VALUES[name]}
+        alike = [(a, b) for a, b in alike if np.allclose(ap[a].mean(0), ap[b].mean(0), 0, 1e-9, True)]
+        if not alike:
+            break
+    assert not alike
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -57,7 +102,7 @@ def test_curve_matches_and_outline_all_give_the_ap(seed):
         curve, counted = result.curve(name), result.matches(name).dropna(subset="rank")
         x, y = outline(curve, rules)
         assert aplens.compute_ap(curve.recall, curve.precision, rules) == pytest.approx(row["ap"], abs=1e-12)
-        assert np.trapezoid(y, x) == pytest.approx(row["ap"], abs=1e-12)
+        assert slow_reference.trapezoid(y, x) == pytest.approx(row["ap"], abs=1e-12)
         assert (counted["verdict"] == "TP").cumsum().tolist() == curve.tp.tolist()
         assert counted["precision"].tolist() == curve.precision.tolist()
 
