@@ -159,5 +159,6 @@ def test_damage_is_an_input_error_or_nothing(truth, results):
         except aplens.InputError:
             refusals += 1
         else:
-            assert not aplens.evaluate(data, "voc2012").map > 1
+            result = aplens.evaluate(data, "voc2012")
+            assert 0 <= result.map <= 1 or (data.images.relative.any() and "sizes" in result.undefined)
     assert refusals >= 5
