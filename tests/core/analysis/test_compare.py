@@ -7,8 +7,9 @@ import aplens
 import aplens_samples
 from aplens import PROTOCOLS
 from aplens.analysis.compare import lead_by_preset, who_wins
-from tests.simulate import awkward_pair, load
+from tests.simulate import awkward_pair, load, one_image
 
+BOX = [0, 0, 10, 10]
 PROTOCOLS_TO_RESAMPLE = [
     *(PROTOCOLS[name] for name in ("coco", "voc2007", "fiftyone", "yolov5", "tide", "darknet")),
     replace(PROTOCOLS["coco"], size="medium"),
@@ -57,3 +58,37 @@ def test_the_samples_winner_depends_on_the_protocol(scenes):
 def test_different_truths_are_refused(scenes):
     with pytest.raises(aplens.InputError, match="different ground truths"):
         aplens.compare(scenes, load(*awkward_pair(0)))
+
+
+def finding(found, objects):
+    """A run that finds the first `found` objects. Each has its own image; three more are empty."""
+    rows = [(BOX, {"image_id": k + 1}) for k in range(objects)]
+    truth, results = one_image(rows, rows[:found])
+    truth["images"] = [{"id": k + 1, "file_name": f"{k}.jpg"} for k in range(objects + 3)]
+    return load(truth, [row | {"score": 0.9} for row in results])
+
+
+def test_the_interval_leaves_out_one_resample_in_forty_at_each_end():
+    result = aplens.evaluate(finding(6, 6))
+    comparison = aplens.Comparison(result, result, np.random.default_rng(0).permutation(1001) / 1000)
+    assert comparison.interval == pytest.approx((0.025, 0.975))
+
+
+def test_the_interval_is_that_of_the_binomial_where_each_image_is_a_coin():
+    # Of 100 fair coins, the middle 95% of throws show 40 to 60 heads.
+    comparison = aplens.compare(finding(0, 100), finding(50, 100), "voc2012", samples=1000)
+    assert comparison.interval == pytest.approx((0.4, 0.6), abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("images", "significant", "ending"),
+    [
+        (5, False, "on too few images to tell that from noise."),
+        (6, True, "which is more than noise (95% interval +100.0 to +100.0)."),
+    ],
+)
+def test_winning_everywhere_is_significant_only_from_six_images_with_objects(images, significant, ending):
+    # By the sign test, one run or the other wins five of five 1 time in 16, and six of six 1 time in 32.
+    comparison = aplens.compare(finding(0, images), finding(images, images), samples=40)
+    assert (comparison.interval, comparison.significant) == ((1, 1), significant)
+    assert comparison.verdict() == f"b is ahead by 100.0 points, {ending}"
