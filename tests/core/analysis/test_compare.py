@@ -92,3 +92,38 @@ def test_winning_everywhere_is_significant_only_from_six_images_with_objects(ima
     comparison = aplens.compare(finding(0, images), finding(images, images), samples=40)
     assert (comparison.interval, comparison.significant) == ((1, 1), significant)
     assert comparison.verdict() == f"b is ahead by 100.0 points, {ending}"
+
+
+def test_each_classes_difference_is_b_less_a():
+    dog, cat = BOX, (BOX, {"category_id": 2})
+    a, b = (load(*one_image([dog, cat], [found])) for found in (dog, cat))
+    assert aplens.compare(a, b, samples=0).per_class.to_dict("index") == {
+        "dog": {"a": 1, "b": 0, "delta": -1},
+        "cat": {"a": 0, "b": 1, "delta": 1},
+    }
+
+
+@pytest.mark.parametrize(
+    ("least", "most", "ending"),
+    [
+        (0.3, 0.7, "which is more than noise (95% interval +31.0 to +69.0)."),
+        (-0.1, 0.9, "and the difference could be noise (95% interval −7.5 to +87.5)."),
+    ],
+)
+def test_the_verdict_gives_the_leaders_interval_whichever_run_comes_first(least, most, ending):
+    good, poor = (aplens.evaluate(finding(found, 6), "voc2012") for found in (6, 3))
+    lead, verdict = np.linspace(least, most, 1001), f"good is ahead by 50.0 points, {ending}"
+    assert aplens.Comparison(poor, good, lead).verdict("poor", "good") == verdict
+    assert aplens.Comparison(good, poor, -lead).verdict("good", "poor") == verdict
+
+
+@pytest.mark.parametrize(
+    ("found_by_a", "found_by_b", "sentence"),
+    [
+        (2, 1, "No preset puts B ahead."),
+        (1, 2, "No preset puts A ahead."),
+        (1, 1, "No preset tells the two runs apart."),
+    ],
+)
+def test_the_run_that_finds_less_is_the_one_that_is_never_ahead(found_by_a, found_by_b, sentence):
+    assert who_wins(lead_by_preset(finding(found_by_a, 2), finding(found_by_b, 2)), "A", "B") == sentence

@@ -83,3 +83,21 @@ def test_the_sweep_with_empty_sides():
     assert np.isnan(aplens.sweep_masks([], []).score)
     with pytest.raises(aplens.InputError, match="different sizes"):
         aplens.sweep_masks(mask, np.ones((1, 5, 5)))
+
+
+def two_errors():
+    """Two dogs and a cat. By score: a dog on nothing, a dog found, a dog called a cat, and the cat found."""
+    second, cat = [50, 0, 10, 10], ([100, 0, 10, 10], {"category_id": 2})
+    detections = [[0, 100, 10, 10], BOX, (second, {"category_id": 2}), cat]
+    return aplens.error_types(load(*one_image([BOX, second, cat], detections)))
+
+
+def test_each_kind_costs_a_class_what_fixing_it_would_gain():
+    costs, half = two_errors().per_class, 51 / 101  # the recall points up to 1/2
+    assert costs.loc["dog"].tolist() == pytest.approx([2 / 3 - half / 2, 0, 0, 0, half - half / 2, 0])
+    assert costs.loc["cat"].tolist() == pytest.approx([1 - 1 / 2, 0, 0, 0, 0, 0])
+
+
+def test_a_wrong_class_is_counted_for_both_of_its_classes():
+    errors = two_errors()
+    assert (errors.counts(0), errors.counts(1)) == ([1, 0, 0, 0, 1, 0], [1, 0, 0, 0, 0, 0])

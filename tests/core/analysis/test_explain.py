@@ -85,3 +85,32 @@ def test_headlines_claim_nothing_that_is_not_there():
     assert perfect.headline == "All 0.5 points come from how the curve is summed."
     only_difficult = load(*one_image([(BOX, {"difficult": 1})], [BOX]))
     assert "no objects" in aplens.explain(only_difficult, "coco", "darknet").headline
+
+
+def test_flipped_detections_come_best_score_first():
+    objects = [[x, 0, 10, 10] for x in (0, 50, 100)]
+    detections = [([x + 3.5, 0, 10, 10], {"score": s}) for x, s in [(0, 0.5), (50, 0.9), (100, 0.2)]]
+    step = aplens.explain(load(*one_image(objects, detections)), "voc2012", "mmdet").largest
+    assert step.flips()["score"].to_dict() == {1: 0.9, 0: 0.5, 2: 0.2}
+    assert (step.flipped.tolist(), step.flips(1).index.tolist()) == ([1, 0, 2], [1])
+
+
+def test_evidence_is_taken_at_the_threshold_where_the_rule_matters():
+    strict = replace(PROTOCOLS["coco"], iou_test=">")
+    (step,) = aplens.explain(load(*one_image([BOX], [[0, 0, 10, 7.5]])), "coco", strict).steps
+    assert (step.thresholds, step.flipped.tolist()) == ((0.75, 0.75), [0])
+
+
+def test_identify_matches_only_what_rounds_to_the_digits_typed():
+    def fitting(typed):
+        return {match.name for match in aplens.identify(aplens.from_ranking([True], 3), typed)}
+
+    assert "voc2012" in fitting("0.333")
+    assert "voc2012" not in fitting("0.334")
+
+
+@pytest.mark.parametrize(("typed", "nearest"), [("0.600", 0.55), ("0.200", 2 / 11), ("0.170", 2 / 11)])
+def test_identify_offers_the_nearest_from_above_or_below(typed, nearest):
+    # One object found of ten: 0.55 with the ramp, 2/11 at eleven points, and about 0.1 by every other rule.
+    nothing = aplens.identify(aplens.from_ranking([True], 10), typed)
+    assert (list(nothing), nothing.nearest[0].map) == ([], pytest.approx(nearest))

@@ -1,10 +1,14 @@
 """Tables over several evaluations, against cases worked by hand and the slow version."""
 
+from dataclasses import replace
+
 import pytest
 
 import aplens
 from aplens import PROTOCOLS
-from aplens.analysis.tables import class_table, map_by_score_cut
+from aplens.analysis.tables import class_table, first_class_with_curve, map_by_iou, map_by_score_cut, tie_note
+from tests import slow_reference
+from tests.simulate import awkward_pair, load, one_image
 
 VOC = {name: PROTOCOLS[name] for name in ("voc2007", "voc2012")}
 
@@ -24,3 +28,39 @@ def test_a_score_cut_keeps_only_the_detections_above_it():
     assert table["voc2012"].to_dict() == pytest.approx(
         {0: 3 / 5, 0.25: 2.5 / 5, 0.6: (1 + 2 / 3) / 5, 0.9: 0}
     )
+
+
+def test_the_class_tables_spread_runs_from_the_lowest_ap_to_the_highest():
+    protocols = VOC | {"yolov5": PROTOCOLS["yolov5"]}
+    row = class_table(aplens.from_ranking([True], 10), protocols, VOC["voc2012"], 0.5).loc["object"]
+    assert row[["objects", "detections", *protocols, "spread"]].tolist() == pytest.approx(
+        [10, 1, 2 / 11, 0.1, 0.55, 0.55 - 0.1]
+    )
+
+
+def test_the_higher_of_the_cut_and_the_protocols_own_floor_holds():
+    floored = {"floored": replace(VOC["voc2012"], score_floor=0.5)}
+    table = map_by_score_cut(eight_detections(), floored, [0, 0.1, 0.85])
+    assert table["floored"].tolist() == pytest.approx([2.5 / 5, 2.5 / 5, 1 / 5])
+
+
+def test_each_map_stands_beside_its_own_threshold_in_whatever_order_they_are_given():
+    (truth, results), thresholds = awkward_pair(1), [0.75, 0.3, 0.5]
+    table = map_by_iou(load(truth, results), VOC, thresholds)
+    for name, rules in VOC.items():
+        assert table[name].to_dict() == pytest.approx(
+            {t: slow_reference.mean_ap(truth, results, rules.at(t)) for t in thresholds}
+        )
+
+
+def test_the_tie_note_gives_the_range_only_for_ties_in_a_tool_that_sorts_unstably():
+    tied, apart = (aplens.from_ranking([True, False], 1, scores) for scores in ([0.5, 0.5], [0.6, 0.5]))
+    assert tie_note(tied, "mmdet", PROTOCOLS["mmdet"]).endswith("may print 50.00 to 100.00.")
+    assert tie_note(apart, "mmdet", PROTOCOLS["mmdet"]) is None
+    assert tie_note(tied, "coco", PROTOCOLS["coco"]) is None
+
+
+@pytest.mark.parametrize(("objects", "detections", "first"), [([1, 2], [2], 1), ([2], [1], 1), ([1], [2], 0)])
+def test_the_first_class_shown_has_objects_and_if_possible_detections(objects, detections, first):
+    rows = ([([0, 0, 10, 10], {"category_id": k}) for k in side] for side in (objects, detections))
+    assert first_class_with_curve(load(*one_image(*rows))) == first
