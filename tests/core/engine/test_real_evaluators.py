@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from pycocotools.cocoeval import Params
 
 import aplens
-from aplens.adapters.crosscheck import run_pycocotools
-from tests.simulate import awkward_pair, load, with_masks
+from aplens.adapters.crosscheck import agreement, run_pycocotools
+from tests.simulate import awkward_pair, load, one_image, with_masks
 
 MADE = Path(__file__).parents[2] / "made"
 EXPECTED = json.loads((MADE / "expected.json").read_text())
@@ -123,3 +124,14 @@ def test_any_size_ranges_and_caps(monkeypatch, seed):
     np.testing.assert_allclose(list(ours.values()), np.where(stats < 0, np.nan, stats), rtol=0, atol=1e-12)
     three = run_pycocotools(*copy.deepcopy((truth, results)), "bbox", 3).eval["recall"][:, :, 0, 1]
     assert result.summarize({}, [3])["AR3"] == pytest.approx(three[three > -1].mean(), abs=1e-12)
+
+
+def test_cross_check_tells_a_figure_of_zero_from_one_that_is_undefined():
+    table = aplens.cross_check(load(*one_image([[0, 0, 10, 10]], [[0, 0, 10, 6]])))
+    np.testing.assert_allclose(table.loc[["AP50", "AP75", "APl"], "pycocotools"], [1, 0, np.nan])
+    assert agreement(table).startswith("pycocotools agrees on all twelve")
+
+
+def test_the_cross_checks_sentence_names_just_the_figures_that_differ():
+    table = pd.DataFrame({"agree": {"AP": False, "AP50": True, "AR1": False}})
+    assert agreement(table).startswith("pycocotools differs on AP, AR1.")
