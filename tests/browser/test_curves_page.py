@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import aplens
+from tests.slow_reference import trapezoid
 
 
 def assert_shows(visitor, data, name, iou, protocol="coco"):
@@ -18,7 +19,7 @@ def assert_shows(visitor, data, name, iou, protocol="coco"):
     )
     summed = [
         np.mean(drawn["11-point"]["y"]),
-        np.trapezoid(drawn["area"]["y"], drawn["area"]["x"]),
+        trapezoid(drawn["area"]["y"], drawn["area"]["x"]),
         np.mean(drawn["101-point"]["y"]),
     ]
     assert summed == pytest.approx(aps, abs=1e-12)

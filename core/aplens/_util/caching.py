@@ -1,6 +1,6 @@
 """Results that are computed once and handed to every caller, and so must be read-only."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import is_dataclass
 from functools import cached_property, wraps
 from threading import Lock
@@ -9,6 +9,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from aplens._util import limits
+
 Owner = TypeVar("Owner")
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -16,16 +18,30 @@ Result = TypeVar("Result")
 _lock = Lock()
 
 
-def frozen(value: Result) -> Result:
-    """The same value, with every array in its tuples and dataclasses made read-only."""
+def _arrays_in(value: object) -> Iterator[np.ndarray]:
+    """Those in its tuples and dataclasses too."""
     if isinstance(value, np.ndarray):
-        value.flags.writeable = False
+        yield value
     elif isinstance(value, tuple) and value and not isinstance(value[0], str):  # a tuple of names can be long
         for part in value:
-            frozen(part)
+            yield from _arrays_in(part)
     elif is_dataclass(value) and type(value).__eq__ is object.__eq__:  # one that compares by value has none
         for part in vars(value).values():
-            frozen(part)
+            yield from _arrays_in(part)
+
+
+def _freeze(value: object) -> int:
+    """Returns the bytes that its arrays take."""
+    size = 0
+    for array in _arrays_in(value):
+        array.flags.writeable = False
+        size += array.nbytes
+    return size
+
+
+def frozen(value: Result) -> Result:
+    """The same value, with every array in it made read-only."""
+    _freeze(value)
     return value
 
 
@@ -36,13 +52,14 @@ def cached(
 ]:
     """Keep a function's last `keep` results, frozen, for as long as its first argument lives.
 
-    A result must not refer to that argument, or neither would ever be freed.
+    Very large ones are dropped sooner, before the next is computed. A result must not refer
+    to that argument, or neither would ever be freed.
     """
 
     def decorate(
         function: Callable[Concatenate[Owner, Arguments], Result],
     ) -> Callable[Concatenate[Owner, Arguments], Result]:
-        by_owner: WeakKeyDictionary[Any, dict[Hashable, Result]] = WeakKeyDictionary()
+        by_owner: WeakKeyDictionary[Any, dict[Hashable, tuple[Result, int]]] = WeakKeyDictionary()
 
         @wraps(function)
         def look_up(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -51,12 +68,13 @@ def cached(
                 results = by_owner.setdefault(owner, {})
                 if key in results:
                     results[key] = results.pop(key)
-                    return results[key]
-            result = frozen(function(owner, *args, **kwargs))
-            with _lock:
-                results[key] = result
-                if len(results) > keep:
+                    return results[key][0]
+                while len(results) >= keep or sum(size for _, size in results.values()) > limits.CACHED_BYTES:
                     del results[next(iter(results))]
+            result = function(owner, *args, **kwargs)
+            size = _freeze(result)
+            with _lock:
+                results[key] = result, size
             return result
 
         return look_up

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from aplens._util import limits
@@ -36,9 +36,10 @@ class Content(NamedTuple):
 class MemoryPath:
     """An upload, or part of a zip. Its path is only a label: nothing is ever read from or written to it."""
 
+    __slots__ = ("content", "entries", "name", "parent")
+
     def __init__(self, name: str = "", parent: "MemoryPath | None" = None) -> None:
         self.name = name
-        self.suffix, self.stem = PurePosixPath(name).suffix, PurePosixPath(name).stem
         self.parent: MemoryPath = parent or self
         self.content: Content | None = None
         self.entries: dict[str, MemoryPath] = {}
@@ -75,6 +76,14 @@ class MemoryPath:
 
     def __str__(self) -> str:
         return self.name if self.parent is self else f"{self.parent}/{self.name}".lstrip("/")
+
+    @property
+    def suffix(self) -> str:
+        return os.path.splitext(self.name)[1]  # noqa: PTH122
+
+    @property
+    def stem(self) -> str:
+        return self.name.removesuffix(self.suffix)
 
     def is_dir(self) -> bool:
         return self.content is None

@@ -14,10 +14,10 @@ FILE_BYTES = 2 * 2**30 * _SCALE  # for a list of COCO results, which is read in 
 JSON_BYTES = 512 * 2**20 * _SCALE
 TEXT_BYTES = 128 * 2**20 * _SCALE
 ZIP_BYTES = 4 * 2**30 * _SCALE
-FILES = 1_000_000 * _SCALE
+FILES = 500_000 * _SCALE
 ROWS = 10_000_000 * _SCALE
 OVERLAPS = 20_000_000 * _SCALE
-MASK_CHARACTERS = 200_000_000 * _SCALE
+MASK_CHARACTERS = 400_000_000 * _SCALE
 RANKED_OBJECTS = 1_000_000 * _SCALE
 ROW_ORDER_PIXELS = 30_000_000 * _SCALE
 _SCALED = {
@@ -31,6 +31,7 @@ _SCALED = {
     MASK_CHARACTERS,
     ROW_ORDER_PIXELS,
 }
+CACHED_BYTES = 200 * 2**20 * _SCALE  # of one function's earlier results for one dataset
 
 CLASSES = 50_000
 # pycocotools counts a mask's pixels in 32 bits, and takes about 100 bytes for each pixel of an outline.

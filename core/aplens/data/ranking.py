@@ -81,7 +81,7 @@ def places_in_image(order: Ints, start: Ints, image: Ints, images: int) -> Ints:
 def beyond_cap(data: Dataset, order: Ints, cap: Cap) -> Ints:
     """The detections of `order`, which is best first, that the cap drops."""
     detections = data.detections
-    if _most_in_one_image(data) <= cap.most:
+    if most_in_one_image(data) <= cap.most:
         return order[:0]
     start: Ints = np.array([0, len(order)], np.int64)
     if cap.per == "class":
@@ -90,5 +90,5 @@ def beyond_cap(data: Dataset, order: Ints, cap: Cap) -> Ints:
 
 
 @cached(keep=1)
-def _most_in_one_image(data: Dataset) -> int:
+def most_in_one_image(data: Dataset) -> int:
     return int(np.bincount(data.detections.image, minlength=1).max())

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aplens._util.arrays import Flags, Ints
-from aplens._util.caching import cached
+from aplens._util.caching import cached, frozen
 from aplens._util.threads import all_at_once, in_parallel
 from aplens.data import Dataset
+from aplens.data.ranking import most_in_one_image
 from aplens.engine import select
 from aplens.engine.accumulate import Accumulator, ClassScores, count_unlisted, orders_ties_by_verdict
 from aplens.engine.codes import COUNTS_IN_RECALL, IS_ON_CURVE, Reason
@@ -135,6 +136,12 @@ def _overlaps(data: Dataset, inclusive: bool, floor: float, any_class: bool) -> 
     return data.detections.overlaps(data.objects, len(data.images), floor, any_class, inclusive)
 
 
+def _overlaps_of(data: Dataset, rows: Ints, inclusive: bool, floor: float) -> Overlaps:
+    """In a pile, most pairs belong to detections that the cap drops. These are not shared among protocols."""
+    pairs = data.detections.take(rows).overlaps(data.objects, len(data.images), floor, inclusive=inclusive)
+    return frozen(pairs._replace(detection=rows.astype(np.int32)[pairs.detection]))
+
+
 @cached(keep=4)
 def _matcher(data: Dataset, rules: Protocol, floor: float) -> Matcher:
     inclusive = rules.pixels == "inclusive"
@@ -156,11 +163,15 @@ def _matcher(data: Dataset, rules: Protocol, floor: float) -> Matcher:
 
 @cached(keep=4)
 def _listed(data: Dataset, selection: Selection, inclusive: bool, floor: float, with_ties: bool) -> Listed:
-    stages: list[Callable[[], Any]] = [
-        lambda: select.rank(data, selection),
-        lambda: _overlaps(data, inclusive, floor, False),
-    ]
-    ranking, pairs = all_at_once(stages, len(data.detections))
+    if selection.cap and most_in_one_image(data) > 10 * selection.cap.most:
+        ranking = select.rank(data, selection)
+        pairs = _overlaps_of(data, np.flatnonzero(ranking.left_out == 0), inclusive, floor)
+    else:
+        stages: list[Callable[[], Any]] = [
+            lambda: select.rank(data, selection),
+            lambda: _overlaps(data, inclusive, floor, False),
+        ]
+        ranking, pairs = all_at_once(stages, len(data.detections))
 
     overlapping = np.zeros(len(data.detections), bool)
     overlapping[pairs.detection] = True

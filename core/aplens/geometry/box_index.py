@@ -74,7 +74,8 @@ class BoxIndex:
     def pairs(self, box: Floats, groups: Groups, floor: float, inclusive: bool = False) -> Pairs:
         """The pairs that touch, and whose IoU or cover reaches `floor`."""
         image, label, box = read_only(groups.image), read_only(groups.label), read_only(box)
-        room = (16 if self._is_reordered else 2) * len(box) + 1024  # memory that is not written to is free
+        # Memory that is not written to is free.
+        room = min((16 if self._is_reordered else 2) * len(box) + 1024, limits.OVERLAPS)
         while True:
             keys = np.empty(room, np.int64)
             count = _search(image, label, box, *self._sorted, float(inclusive), float(floor), keys)

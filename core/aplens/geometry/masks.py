@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aplens._util.arrays import Flags, Floats, Ints, as_array, offsets, ranges
+from aplens._util.arrays import Flags, Floats, Ints, as_array, offsets
 from aplens._util.compiled import compiled
 from aplens._util.errors import InputError
 from aplens.geometry import rle
@@ -20,8 +20,8 @@ _MOST_RUNS_TO_DRAW = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Masks(Geometry):
-    runs: rle.Runs  # of all masks, end to end
-    start: Ints  # mask k has runs[start[k] : start[k + 1]]
+    runs: rle.Runs  # of all masks, end to end; a selection of rows shares them
+    span: Ints  # (n, 2) the offsets at which each mask's runs begin and end
     size: Ints  # (n, 2) height and width
     pixels: Floats  # how many each mask has
     tight_box: Floats
@@ -39,15 +39,15 @@ class Masks(Geometry):
     def from_compressed(cls, strings: Sequence[str], sizes: ArrayLike, place: Callable[[int], str]) -> Self:
         """From COCO's strings, with each mask's height and width. `place` names a row in an error."""
         size = np.array(sizes, np.int64).reshape(-1, 2)
-        runs, start = rle.decompress(strings)
-        pixels, bounds, corrupt = _measure(runs, start, size)
+        runs, span = rle.decompress(strings)
+        pixels, bounds, corrupt = _measure(runs, span, size)
         if corrupt >= 0:
             height, width = size[corrupt]
             raise InputError(
                 f"{place(corrupt)}: the run lengths are corrupt, since they do not add up to a mask of "
                 f"{width}x{height} pixels. Encode the mask again."
             )
-        return cls(bounds, runs, start, size, pixels, bounds)
+        return cls(bounds, runs, span, size, pixels, bounds)
 
     @classmethod
     def from_arrays(cls, stack: Any, name: str) -> Self:
@@ -89,10 +89,13 @@ class Masks(Geometry):
         return np.asarray(np.abs(area - self.area) > 0.3 * self.area + 20)
 
     def take(self, rows: Ints) -> Self:
-        lengths = np.diff(self.start)[rows]
-        runs = self.runs[ranges(self.start[rows], lengths)]
         return type(self)(
-            self.box[rows], runs, offsets(lengths), self.size[rows], self.pixels[rows], self.tight_box[rows]
+            self.box[rows],
+            self.runs,
+            self.span[rows],
+            self.size[rows],
+            self.pixels[rows],
+            self.tight_box[rows],
         )
 
     @classmethod
@@ -101,7 +104,8 @@ class Masks(Geometry):
         columns: dict[str, Any] = {
             name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])
         }
-        columns["start"] = offsets(np.concatenate([np.diff(part.start) for part in parts]))
+        shifts = offsets(np.array([len(part.runs) for part in parts]))[:-1]
+        columns["span"] += np.repeat(shifts, list(map(len, parts)))[:, None]
         return cls(**columns)
 
     def candidate_pairs(self, objects: Self, search: PairSearch) -> Pairs:
@@ -115,7 +119,7 @@ class Masks(Geometry):
         return Pairs(detection[possible], object_row[possible])
 
     def similarity(self, objects: Self, pairs: Pairs, search: PairSearch) -> Overlaps:
-        shared = _intersections(*pairs, self.runs, self.start, objects.runs, objects.start)
+        shared = _intersections(*pairs, self.runs, self.span, objects.runs, objects.span)
         own, other = self.area[pairs.detection], objects.area[pairs.object]
         return Overlaps(*pairs, shared / (own + other - shared), shared / own * search.regions[pairs.object])
 
@@ -139,15 +143,15 @@ class Masks(Geometry):
         return self._runs_of(row).tobytes()
 
     def to_coco(self) -> dict[str, list[Any]]:
-        masks = zip(self.size.tolist(), rle.compress(self.runs, self.start), strict=True)
+        masks = zip(self.size.tolist(), rle.compress(self.runs, self.span), strict=True)
         return super().to_coco() | {"segmentation": [{"size": size, "counts": text} for size, text in masks]}
 
     def _runs_of(self, row: int) -> rle.Runs:
-        return self.runs[self.start[row] : self.start[row + 1]]
+        return self.runs[slice(*self.span[row])]
 
 
 @compiled
-def _measure(runs: rle.Runs, start: Ints, size: Ints) -> tuple[Floats, Floats, int]:
+def _measure(runs: rle.Runs, span: Ints, size: Ints) -> tuple[Floats, Floats, int]:
     """Each mask's area and bounds, and the first row whose runs do not fill its image, or -1."""
     area, bounds = np.zeros(len(size)), np.zeros((len(size), 4))
     for row in range(len(size)):
@@ -156,7 +160,7 @@ def _measure(runs: rle.Runs, start: Ints, size: Ints) -> tuple[Floats, Floats, i
             return area, bounds, row
         x, y, filled = 0, 0, 0
         left, top, right, bottom = width, height, 0, 0
-        for index, run in enumerate(runs[start[row] : start[row + 1]]):
+        for index, run in enumerate(runs[span[row, 0] : span[row, 1]]):
             if index % 2:
                 filled += run
                 left, right = min(left, x), x + 1
@@ -184,13 +188,13 @@ def _measure(runs: rle.Runs, start: Ints, size: Ints) -> tuple[Floats, Floats, i
 
 @compiled
 def _intersections(
-    detection: Ints, object_row: Ints, runs: rle.Runs, start: Ints, object_runs: rle.Runs, object_start: Ints
+    detection: Ints, object_row: Ints, runs: rle.Runs, span: Ints, object_runs: rle.Runs, object_span: Ints
 ) -> Floats:
     """The pixels that each pair shares, by walking both masks' filled runs side by side."""
     shared = np.empty(len(detection))
     for pair in range(len(detection)):
-        own = runs[start[detection[pair]] : start[detection[pair] + 1]]
-        other = object_runs[object_start[object_row[pair]] : object_start[object_row[pair] + 1]]
+        own = runs[span[detection[pair], 0] : span[detection[pair], 1]]
+        other = object_runs[object_span[object_row[pair], 0] : object_span[object_row[pair], 1]]
         total, next_run, begin, end, other_end = 0, 1, 0, 0, 0
         for k in range(1, len(other), 2):
             other_begin = other_end + other[k - 1]

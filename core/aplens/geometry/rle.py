@@ -20,26 +20,31 @@ from aplens._util.compiled import compiled
 Size = tuple[int, int]  # height, width: the order that COCO writes
 Runs: TypeAlias = NDArray[np.int32]
 
+_BATCH = 5000  # strings that are joined at a time, so that their text is not held three times over
+
 
 class MaskError(ValueError):
     """A mask that cannot be used. Whoever catches it knows the file and the row."""
 
 
 def decompress(strings: Sequence[str]) -> tuple[Runs, Ints]:
-    """All runs end to end, and where each mask's start. A malformed string gets no runs."""
-    text = "".join(strings)
-    if not text.isascii():
-        return decompress([string if string.isascii() else "" for string in strings])
-    start = offsets(np.fromiter(map(len, strings), np.int64, len(strings)))
-    return _decompress(np.frombuffer(text.encode(), np.uint8), start)
+    """All runs end to end, and (n, 2) where each mask's begin and end. A malformed string gets no runs."""
+    runs, start = np.empty(sum(map(len, strings)), np.int32), np.zeros(len(strings) + 1, np.int64)
+    for first in range(0, len(strings), _BATCH):
+        batch = strings[first : first + _BATCH]
+        if not (text := "".join(batch)).isascii():
+            text = "".join(batch := [string if string.isascii() else "" for string in batch])
+        text_start = offsets(np.fromiter(map(len, batch), np.int64, len(batch)))
+        _decompress(np.frombuffer(text.encode(), np.uint8), text_start, runs, start[first:])
+    return runs[: start[-1]], np.column_stack([start[:-1], start[1:]])
 
 
 @compiled
-def _decompress(text: NDArray[np.uint8], text_start: Ints) -> tuple[Runs, Ints]:
+def _decompress(text: NDArray[np.uint8], text_start: Ints, runs: Runs, start: Ints) -> None:
     """A character holds five bits of a signed number and a "more follows" bit. From the fourth run on,
     the number is the difference from the run two places back.
     """
-    runs, start, end = np.empty(len(text), np.int32), np.zeros(len(text_start), np.int64), 0
+    end = start[0]
     for row in range(len(text_start) - 1):
         read, two_back, one_back, value, shift, pixels, is_sound = 0, 0, 0, 0, 0, 0, True
         for character in text[text_start[row] : text_start[row + 1]]:
@@ -61,22 +66,25 @@ def _decompress(text: NDArray[np.uint8], text_start: Ints) -> tuple[Runs, Ints]:
                 end += 1
             read, two_back, one_back, value, shift = read + 1, one_back, value, 0, 0
         end = start[row + 1] = end if is_sound and not shift else start[row]
-    return runs[:end], start
 
 
-def compress(runs: Runs, start: Ints) -> list[str]:
+def compress(runs: Runs, span: Ints) -> list[str]:
     """The reverse of `decompress`."""
-    characters, text_start = _compress(runs, start)
-    text = characters.tobytes().decode()
-    return [text[begin:end] for begin, end in pairwise(text_start.tolist())]
+    strings = []
+    for first in range(0, len(span), _BATCH):
+        batch = span[first : first + _BATCH]
+        characters, start = _compress(runs, batch, 7 * int(np.diff(batch).sum()))  # 7 hold any run
+        text = characters.tobytes().decode()
+        strings += [text[begin:end] for begin, end in pairwise(start.tolist())]
+    return strings
 
 
 @compiled
-def _compress(runs: Runs, start: Ints) -> tuple[NDArray[np.uint8], Ints]:
-    text, text_start, end = np.empty(7 * len(runs), np.uint8), np.zeros(len(start), np.int64), 0
-    for row in range(len(start) - 1):
-        for k in range(start[row], start[row + 1]):
-            value = np.int64(runs[k]) - (runs[k - 2] if k - start[row] > 2 else 0)
+def _compress(runs: Runs, span: Ints, room: int) -> tuple[NDArray[np.uint8], Ints]:
+    text, text_start, end = np.empty(room, np.uint8), np.zeros(len(span) + 1, np.int64), 0
+    for row in range(len(span)):
+        for k in range(span[row, 0], span[row, 1]):
+            value = np.int64(runs[k]) - (runs[k - 2] if k - span[row, 0] > 2 else 0)
             more = True
             while more:
                 bits, value = value & 31, value >> 5
@@ -128,7 +136,7 @@ def encode_runs(runs: Sequence[int], size: Size) -> str:
     _check_size(size)
     if min(runs, default=0) < 0 or sum(runs) != size[0] * size[1]:
         raise MaskError(f"the run lengths do not add up to a mask of {size[1]}x{size[0]} pixels")
-    return compress(read_only(np.array(runs, np.int32)), read_only(np.array([0, len(runs)])))[0]
+    return compress(read_only(np.array(runs, np.int32)), read_only(np.array([[0, len(runs)]])))[0]
 
 
 def encode_spans(spans: Ints, size: Size, rows: tuple[int, int, int] | None = None) -> str:
@@ -153,15 +161,17 @@ def encode_spans(spans: Ints, size: Size, rows: tuple[int, int, int] | None = No
         pixels.sort()
         first, last = np.diff(pixels, prepend=-2) > 1, np.diff(pixels, append=2**62) > 1
         edges = np.stack([pixels[first], pixels[last] + 1], axis=1).ravel()
-    return encode_runs(np.diff(edges, prepend=0, append=height * width).tolist(), size)
+    return encode_runs(
+        np.diff(edges[edges < height * width], prepend=0, append=height * width).tolist(), size
+    )
 
 
 def union(strings: Sequence[str], size: Size) -> str:
     """The pixels that are in any of these masks."""
     if len(strings) == 1:
         return strings[0]
-    runs, start = decompress(strings)
-    edges = [np.cumsum(runs[begin:end]) for begin, end in pairwise(start.tolist())]
+    runs, span = decompress(strings)
+    edges = [np.cumsum(runs[begin:end]) for begin, end in span.tolist()]
     begins, ends = (
         np.sort(np.concatenate([own[side : len(own) // 2 * 2 : 2] for own in edges])) for side in (0, 1)
     )

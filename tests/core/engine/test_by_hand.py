@@ -114,3 +114,10 @@ def test_ultralytics_raises_its_cap_to_the_fullest_image(preset, kept):
     result = aplens.evaluate(load(*one_image(objects, [(box, {"score": 0.5}) for box in grid])), preset, 0.5)
     assert result.summary[f"AR{kept}"] == kept / 400
     assert result.matches("dog")["reason"].iloc[-1] == f"beyond the cap of {kept} per image"
+
+
+def test_a_pile_is_scored_under_a_cap_that_leaves_few_enough_pairs(monkeypatch):
+    aplens.evaluate(load(*one_image([BOX], [BOX])))  # compiled first, with the real limit
+    monkeypatch.setattr("aplens.limits.OVERLAPS", 100)
+    data = load(*one_image([BOX] * 20, [[100, 100, 5, 5]] * 2 + [BOX] * 60))
+    assert aplens.evaluate(data, aplens.Protocol(cap=5, matcher="free")).map == pytest.approx(3 / 5 * 3 / 20)
