@@ -96,7 +96,8 @@ def _keypoint_numbers(lines: Lines, request: Request) -> int:
         return numbers
     if fits[numbers, each] < 0.8:
         return 0
-    if _polygon_share(rows[:, : length // 2 * 2]) < 0.9:
+    points = rows[:, : length // 2 * 2].reshape(len(rows), -1, 2)
+    if _polygon_share(points) < 0.9 or (fits.get((numbers, 2), 0) < 0.8 and _zigzags(points)):
         return numbers
     option = "result_layout" if request.results else "gt_layout"
     raise InputError(
@@ -118,14 +119,21 @@ def _pose_share(rows: Floats, each: int) -> float:
     return float(fits.mean()) if is_spread else 0.0
 
 
-def _polygon_share(rows: Floats) -> float:
+def _polygon_share(points: Floats) -> float:
     """The share of the rows whose second point, which in a pose is the box's size, lies near the others."""
-    points = rows.reshape(len(rows), -1, 2)
     others = np.delete(points, 1, axis=1)
     low, high = others.min(axis=1), others.max(axis=1)
     margin = 0.5 * (high - low).max(axis=1, keepdims=True)
     is_near = ((points[:, 1] >= low - margin) & (points[:, 1] <= high + margin)).all(axis=1)
-    return float((is_near & (rows < RELATIVE_BELOW).all(axis=1) & np.all(points.any(axis=2), axis=1)).mean())
+    return float(
+        (is_near & (points < RELATIVE_BELOW).all(axis=(1, 2)) & np.all(points.any(axis=2), axis=1)).mean()
+    )
+
+
+def _zigzags(points: Floats) -> bool:
+    """Read in pairs, x, y and visibility jump about. A convex outline goes across and down exactly twice."""
+    travelled = np.abs(points - np.roll(points, 1, axis=1)).sum(axis=(1, 2))
+    return bool(np.median(travelled - 2.4 * np.ptp(points, axis=1).sum(axis=1)) > 0)
 
 
 def outlines(lines: Lines, scored: bool, with_shapes: bool) -> tuple[Floats, list[Polygons | None] | None]:

@@ -1,8 +1,7 @@
 """Closes the account: every file that was met is used by a side, helps one, or is left out with a reason."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 from aplens._util import words
@@ -26,31 +25,40 @@ class Taken(NamedTuple):
 def close_account(sides: tuple[Taken, Taken], helpers: Mapping[Node, str], pictures: int) -> Account:
     """`helpers` are the other files that were read, each with what it gave."""
 
-    @cache
-    def read_elsewhere() -> set[str]:
-        return {
-            str(absolute(file))
-            for files in (helpers, sides[0].selection.unlisted, *(s.selection.source.files for s in sides))
-            for file in files
-        }
+    settled: set[str] = set()
 
-    def unread(files: Collection[Node]) -> list[Node]:
+    def unsettled(files: Iterable[Node]) -> list[Node]:
+        """Those that are neither read nor listed yet. From here on they count as listed."""
         files = [file for file in files if not any(file in taken.selection.source.files for taken in sides)]
-        return [file for file in files if str(absolute(file)) not in read_elsewhere()]
+        if files and not settled:  # one file can be reached by two paths, which takes longer to see
+            read = (helpers, *(taken.selection.source.files for taken in sides))
+            settled.update(str(absolute(file)) for own in read for file in own)
+        fresh = {key: file for file in files if (key := str(absolute(file))) not in settled}
+        settled.update(fresh)
+        return list(fresh.values())
 
-    reasons = sides[0].selection.passed_over | sides[1].selection.passed_over
+    omissions_of = {taken.name: Omissions() for taken in sides}
+    for taken in sides:
+        by_reason: dict[tuple[str, Severity], list[Node]] = {}
+        for file, why in taken.selection.passed_over.items():
+            by_reason.setdefault(why, []).append(file)
+        for (reason, severity), files in by_reason.items():
+            top = taken.survey.root if taken.survey else absolute(taken.selection.source.path)
+            omissions_of[taken.name].add("file", reason, _shown(top, unsettled(files)), severity)
+
     used, left_out, surveys = [], list[LeftOut](), []
     for taken in sides:
-        omissions = Omissions()
-        omissions.add(
-            "file", "its image is not in the image list", (file.name for file in taken.selection.unlisted)
-        )
+        omissions = omissions_of[taken.name]
         if (found := taken.survey) and found not in surveys:
             surveys.append(found)
             for group in found.groups:
-                reason, severity = reasons.get(group) or _other_side(group, taken)
-                omissions.add("file", reason, _shown(found, unread(group.files)), severity)
-            _add_strays(omissions, found, unread([*found.others, *found.yamls]), sides)
+                reason, severity = _other_side(group, taken)
+                omissions.add("file", reason, _shown(found.root, unsettled(group.files)), severity)
+            _add_strays(omissions, found, unsettled([*found.others, *found.yamls]), sides)
+            omissions.add(
+                "file", "it cannot be read", _shown(found.root, unsettled(found.unreadable)), "warning"
+            )
+            omissions.add("file", "hidden", _shown(found.root, unsettled(found.hidden)))
         entries = (*taken.side.left_out, *taken.selection.omissions.entries(), *omissions.entries())
         left_out += (replace(entry, side=taken.name) for entry in entries)
         refused = sum(entry.count for entry in taken.side.left_out if entry.noun == "file")
@@ -81,12 +89,13 @@ def _add_strays(omissions: Omissions, found: Survey, files: list[Node], sides: t
         and any(group.files[0] in s.selection.source.files for s in sides)
     }
     damaged = {file: None for file in files if (file.parent, file.suffix.lower()) in beside}
-    omissions.add("file", "not in the format of the files beside it", _shown(found, damaged), "warning")
-    omissions.add("file", "a zip is read only where it is given itself", _shown(found, filter(is_zip, files)))
+    omissions.add("file", "not in the format of the files beside it", _shown(found.root, damaged), "warning")
+    omissions.add(
+        "file", "a zip is read only where it is given itself", _shown(found.root, filter(is_zip, files))
+    )
     rest = (file for file in files if file not in damaged and not is_zip(file))
-    omissions.add("file", "no annotations that aplens reads", _shown(found, rest))
-    omissions.add("file", "hidden", _shown(found, found.hidden))
+    omissions.add("file", "no annotations that aplens reads", _shown(found.root, rest))
 
 
-def _shown(found: Survey, files: Iterable[Node]) -> list[str]:
-    return ["/".join(parts_below(found.root, file)) for file in files]
+def _shown(top: Node, files: Iterable[Node]) -> list[str]:
+    return ["/".join(parts_below(top, file)) for file in files]

@@ -13,7 +13,7 @@ from aplens.formats import text, voc
 from aplens.formats.format import Source
 from aplens.loading.selection import NamedImages, Selection, common_folder
 from aplens.loading.splits import is_split, split_names
-from aplens.loading.survey import Group, Survey, survey
+from aplens.loading.survey import Group, Survey, files_of, survey
 
 Candidate = list[Group]  # files that make one side together
 
@@ -57,8 +57,8 @@ def _nothing_in(found: Survey, what: str) -> InputError:
     advice = "See the docs for the formats."
     if zips := list(filter(is_zip, found.others)):
         advice = f"Give a zip itself, such as {zips[0]}."
-    elif found.others:
-        names = words.some(file.name for file in found.others)
+    elif files := found.unreadable + found.others:
+        names = words.some(file.name for file in files)
         advice = f"It holds {names}. Give a file itself to learn why it is not read."
     return InputError(f"{str(found.root) or 'The upload'}: no {what} found in it. {advice}")
 
@@ -111,7 +111,7 @@ def select_results(found: Survey, is_shared: bool) -> list[Selection]:
     """The forms in which the run was saved, the best first. `is_shared`: the ground truth is there too."""
     runs = _runs(found, is_shared)
     if not runs:
-        if is_shared or found.pictures or found.others:
+        if is_shared or found.pictures or found.others or found.unreadable:
             raise _nothing_in(found, "results")
         return [Selection(text.FORMAT, Source(found.root, {}))]  # YOLO writes no file for no detections
     if len(runs) > 1 and not _is_one_run(runs):
@@ -120,9 +120,11 @@ def select_results(found: Survey, is_shared: bool) -> list[Selection]:
     for selection, own in zip(selections, runs, strict=True):
         others = [group for group in found.groups if group.holds_results and group not in own]
         if len(runs) > 1:
-            selection.pass_over(others, "the same run, saved in another form", "note")
+            selection.pass_over(files_of(others), "the same run, saved in another form", "note")
         else:
-            selection.pass_over(others, "results in another format than the folder's own files", "warning")
+            selection.pass_over(
+                files_of(others), "results in another format than the folder's own files", "warning"
+            )
     return selections
 
 
@@ -182,22 +184,24 @@ def select_truth(
     name, chosen = candidates[0]
     selection = _select(found, chosen, len(by_split) == 1 and split is None and not is_shared)
     others = [group for group in found.groups if group.holds_results is False and group not in chosen]
-    selection.pass_over(others, "ground truth in another format. Give it itself to use it", "warning")
     other_splits = [
         group for group in others if group.format is chosen[0].format and (split or len(by_split) > 1)
     ]
     if split is not None:
         selection.decisions.append(f"split {split}")
-        selection.pass_over(other_splits, f"not in the split {split}", "note")
+        selection.pass_over(files_of(other_splits), f"not in the split {split}", "note")
     elif other_splits:
         selection.decisions.append(
             f"split {name}, which the results name" if name else "without the splits below it"
         )
         selection.pass_over(
-            other_splits,
+            files_of(other_splits),
             "another split, of which the results name no image. Name the split to confirm that",
             "warning",
         )
+    selection.pass_over(
+        files_of(others), "ground truth in another format. Give it itself to use it", "warning"
+    )
     return selection
 
 

@@ -24,13 +24,13 @@ def nearby(path: Node, *patterns: str, levels: int = 2) -> Iterator[Node]:
             yield from map(files.__getitem__, filter(re.compile(pattern, re.IGNORECASE).fullmatch, files))
 
 
-def name_files(path: Node) -> list[Node]:
-    """Those that may name the classes of these labels, the best first.
+def name_files(path: Node, depth: int) -> list[Node]:
+    """Those that may name the classes of these labels, the best first. The labels lie `depth` folders down.
 
     A YAML that states the labels, or no split at all, comes before a list. One about other labels comes last.
     """
-    found = dict.fromkeys(nearby(path, *_LIST_NAMES, *_YAML_NAMES, levels=3))
-    near, folder = upwards(path, 2), Place.of(upwards(path, 0)[0])
+    found = dict.fromkeys(nearby(path, *_LIST_NAMES, *_YAML_NAMES, levels=depth + 3))
+    near, folder = upwards(path, depth + 2), Place.of(upwards(path, 0)[0])
 
     def rank(file: Node) -> int | None:
         if not re.fullmatch(_YAML_NAMES[-1], file.name, re.IGNORECASE):
@@ -71,7 +71,7 @@ def voc_image_list(truth: Node, results: Selection, split: str | None) -> Node |
 def pictures_for(truth: Node) -> Node | None:
     chain = upwards(truth)
     here, above = chain[0], chain[min(1, len(chain) - 1)]
-    for depth, folder in enumerate(chain[:4]):
+    for depth, folder in enumerate(chain[:8]):
         beside = {"labels": "images", "Labels": "Images"}.get(folder.name)
         if beside and (
             mirror := child(folder.parent, beside, *(step.name for step in reversed(chain[:depth])))

@@ -44,6 +44,7 @@ class Pair:
             NamedImages(runs[0].images), has_list=self._image_list is not None
         )
         self._decisions += selection.decisions
+        self._helpers |= dict.fromkeys([*filter(None, [selection.yaml]), *selection.lists], "the split")
         self._narrow_to_list(selection)
         truths = (
             self._read_truth(selection)
@@ -121,7 +122,7 @@ class Pair:
         if truth.format.many_files or self._run.format.many_files:
             files = [
                 *filter(None, [options.names, truth.yaml]),
-                *([] if truth.yaml else self._name_files(truth.source.path)),
+                *([] if truth.yaml else self._name_files(truth.source.path, truth.depth)),
             ]
             yaml = next((file for file in files if file.suffix.lower() in YAML_SUFFIXES), None)
             if yaml and (numbers := DatasetYaml(yaml).keypoint_numbers):
@@ -180,7 +181,9 @@ class Pair:
         listed = set(found.tolist())
         kept = {file: name for k, (file, name) in enumerate(files.items()) if k in listed}
         selection.source = Source(path, kept)
-        selection.unlisted = [file for file in files if file not in kept]
+        selection.pass_over(
+            (file for file in files if file not in kept), "its image is not in the image list"
+        )
 
     def _pictures(self, truth: Selection) -> Node | Mapping[str, Node] | None:
         stated = {name: file for name, file in truth.images.items() if file}
@@ -195,18 +198,22 @@ class Pair:
             if not (first := next(filter(None, files), None)):
                 return None
             self._decisions.append(f"class names from {first.name}")
-            self._helpers[first] = "class names"
+            self._helpers[first] = " and ".join(filter(None, [self._helpers.get(first), "class names"]))
             return read_names(first)
 
         def near_truth() -> list[Node | None]:
             stated = selection.yaml if selection.yaml and DatasetYaml(selection.yaml).names else None
-            return [options.names or stated] if options.names or stated else [*self._name_files(truth.path)]
+            return (
+                [options.names or stated]
+                if options.names or stated
+                else [*self._name_files(truth.path, selection.depth)]
+            )
 
         unnamed = truth.format != coco.DATASET and not any(ref.name for ref in truth.classes)
         naming = Naming(
             names_in(near_truth() if unnamed else [options.names]),
             names_in([options.result_names]),
-            lambda: names_in([*self._name_files(results.path), *near_truth()]),
+            lambda: names_in([*self._name_files(results.path, self._run.depth), *near_truth()]),
             options.class_offset,
         )
         shares_ids = images.by_id and results.format in (coco.LIST, coco.DATASET)

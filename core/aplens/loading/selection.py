@@ -17,13 +17,14 @@ class Selection:
     format: Format
     source: Source
     decisions: list[str] = field(default_factory=list)
-    omissions: Omissions = field(default_factory=Omissions)
-    passed_over: dict[Group, tuple[str, Severity]] = field(default_factory=dict)  # with the reason
+    omissions: Omissions = field(default_factory=Omissions)  # of anything but files
+    passed_over: dict[Node, tuple[str, Severity]] = field(default_factory=dict)  # files, with the reason
+    depth: int = 0  # how far the files' common folder lies below the one from which images are named
     yaml: Node | None = None  # the one that states these files
     images: Mapping[str, Node | None] = field(
         default_factory=dict
     )  # those that it states, with their pictures
-    unlisted: list[Node] = field(default_factory=list)  # the files of images that an image list omits
+    lists: Sequence[Node] = ()  # the text files that state them
     lists_images: bool = False  # and there are no others
 
     @classmethod
@@ -44,10 +45,11 @@ class Selection:
         for group, folder in zip(groups, folders, strict=True):
             prefix = "".join(f"{part}/" for part in parts_below(top, folder)[skipped:])
             files |= {file: prefix + file.name.rpartition(".")[0] for file in group.files}
-        return cls(first.format, Source(common, files))
+        return cls(first.format, Source(common, files), depth=len(shared) - skipped)
 
-    def pass_over(self, groups: Iterable[Group], reason: str, severity: Severity) -> None:
-        self.passed_over |= dict.fromkeys(groups, (reason, severity))
+    def pass_over(self, files: Iterable[Node], reason: str, severity: Severity = "note") -> None:
+        """A file keeps the first reason that it is given."""
+        self.passed_over = dict.fromkeys(files, (reason, severity)) | self.passed_over
 
 
 def common_folder(folders: Sequence[Node]) -> Node:

@@ -10,7 +10,7 @@ from aplens.loading import discover
 from aplens.loading.dataset_yaml import DatasetYaml
 from aplens.loading.selection import NamedImages, Selection
 from aplens.loading.stated import StatedDataset
-from aplens.loading.survey import YAML_SUFFIXES, Survey, survey
+from aplens.loading.survey import YAML_SUFFIXES, Survey, files_of, survey
 
 
 @dataclass(eq=False)
@@ -53,7 +53,7 @@ class GivenPaths:
                 if not is_yaml:
                     others = [group for group in self._survey(self.truth).groups if not group.holds_results]
                     selection.pass_over(
-                        others, f"not in the split that {dataset.yaml.file.name} states", "note"
+                        files_of(others), f"not in the split that {dataset.yaml.file.name} states", "note"
                     )
                 return selection
 

@@ -30,6 +30,7 @@ class _Split:
     labels: dict[ImageKey, Node] = field(default_factory=dict)
     unlisted: dict[ImageKey, Node] = field(default_factory=dict)  # labels of images that a list omits
     others: list[Node] = field(default_factory=list)
+    lists: list[Node] = field(default_factory=list)
     folders: list[Node] = field(default_factory=list)
     is_complete: bool = (
         True  # False where a folder's pictures are not here, so its background images are unknown
@@ -89,24 +90,17 @@ class StatedDataset:
             yaml=file,
             images={name(key): picture for key, picture in found.images.items()},
             lists_images=is_complete,
+            lists=found.lists,
         )
         for stated, place in list(self.yaml.moved.items())[:3]:
             selection.decisions.append(f"{stated} is not here, so {place} is used in its place")
-        add = selection.omissions.add
         if is_complete:
-            add(
-                "label file",
-                "no picture has its name, so Ultralytics passes over it too",
-                orphans.values(),
-                "warning",
-            )
-        add("label file", f"not in the list of the split {split}", found.unlisted.values())
-        add("file", "not a label", found.others)
-        add(
-            "split",
-            f"{file.name} states it beside {split}",
-            (s for s in self.yaml.splits if self.yaml.entries(s) != self.yaml.entries(split)),
-        )
+            reason = "no picture has its name, so Ultralytics passes over it too"
+            selection.pass_over(orphans.values(), reason, "warning")
+        selection.pass_over(found.unlisted.values(), f"not in the list of the split {split}")
+        selection.pass_over(found.others, "not a label")
+        others = [name for name in self.yaml.splits if self.yaml.entries(name) != self.yaml.entries(split)]
+        selection.omissions.add("split", f"{file.name} states it beside {split}", others)
         return selection
 
     def _read_split(self, split: str) -> _Split:
@@ -119,6 +113,7 @@ class StatedDataset:
                 )
             if (node := place.node) and not node.is_dir():
                 self._add_listed(found, node)
+                found.lists.append(node)
             else:
                 _add_folder(found, place)
         return found

@@ -1,6 +1,6 @@
 """What a folder holds: every file in and below it, sorted by format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from aplens._util.errors import InputError
@@ -39,6 +39,7 @@ class Survey:
     yamls: list[Node] = field(default_factory=list)
     pictures: list[Node] = field(default_factory=list)
     others: list[Node] = field(default_factory=list)
+    unreadable: list[Node] = field(default_factory=list)
     hidden: list[Node] = field(default_factory=list)
 
 
@@ -74,8 +75,8 @@ def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
     for position, file in enumerate(tracked(files, f"Looking through {listing.folder.name}")):
         try:
             start = FileStart(file, read_start(file))
-        except InputError:  # a broken link, or a file that may not be read
-            found.others.append(file)
+        except InputError:  # a broken link, a damaged zip, or a file that may not be read
+            found.unreadable.append(file)
             continue
         if not (format := recognise(start)):
             found.others.append(file)
@@ -100,3 +101,7 @@ def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
             Group(next(iter(blank)) if is_one_list else listing.folder, format, None, list(blank))
         )
     found.groups.extend(Group(listing.folder, format, roles[format], own) for format, own in members.items())
+
+
+def files_of(groups: Iterable[Group]) -> list[Node]:
+    return [file for group in groups for file in group.files]
