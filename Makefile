@@ -7,7 +7,7 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 run: $(VENV)/.installed
 	$(BIN)/aplens $(ARGS)
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-test
 	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/.installed-dev

@@ -20,7 +20,7 @@ from aplens._util.files import (
 )
 from aplens.data import Dataset
 
-_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "GIF", "AVIF", "JPEG2000", "PPM")
+_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM")
 _TURNED_SIDEWAYS = (5, 6, 7, 8)
 _UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
@@ -88,12 +88,12 @@ def _ends(name: str) -> Iterator[str]:
 
 @contextmanager
 def _opened(file: Node) -> Iterator[Image.Image]:
-    formats: tuple[str, ...] = _FORMATS
     if file.suffix.lower() in (".heic", ".heif"):
         import pi_heif  # only now, since few datasets need it
 
         pi_heif.register_heif_opener()
-        formats += ("HEIF",)
+    known = Image.registered_extensions().values()  # an older Pillow has no AVIF
+    formats = [format for format in _FORMATS if format in known]
     with warnings.catch_warnings(action="ignore"), open_binary(file, limits.FILE_BYTES) as stream:
         yield Image.open(stream, formats=formats)
 
