@@ -10,13 +10,24 @@ import numpy as np
 from aplens._util import limits
 from aplens._util.errors import InputError
 from aplens._util.files import Node
-from aplens.data import Instances
+from aplens.data import Instances, Key
 from aplens.data.account import Omissions
 from aplens.formats.format import Request
 from aplens.formats.shapes import Shape
-from aplens.formats.side import BOXES, MASKS, ClassRef, ImageRef, Side, class_numbering
+from aplens.formats.side import (
+    ANY_CLASS,
+    BOXES,
+    MASKS,
+    ImageRef,
+    Side,
+    class_numbering,
+    class_refs,
+    is_scored,
+)
 from aplens.geometry import Boxes
 from aplens.geometry.boxes import to_xywh
+
+UNNAMED = "(unnamed)"  # the class of every row of a file that names none
 
 
 class SideBuilder:
@@ -29,6 +40,7 @@ class SideBuilder:
         self._places: list[str] = []
         self._first_rows: list[int] = []
         self._classes, self._listed_classes = class_numbering(), 0
+        self._class_ids: set[tuple[int, Key]] = set()
         self._columns: dict[str, list[Any]] = {name: [] for name in ("label", "score", "crowd", "difficult")}
         self._numbers: list[float] = []
         self._shapes: list[Shape | None] = []
@@ -52,12 +64,13 @@ class SideBuilder:
 
     def add(
         self,
-        name: str | int | None,
+        name: str | float | None,
         box: Sequence[float],
         score: float | None = None,
         crowd: bool = False,
         difficult: bool = False,
         shape: Shape | None = None,
+        class_id: Key | None = None,
     ) -> None:
         if name is None or not str(name).strip():
             raise InputError(f"{self.place}: it has no class name. Give it one, or remove it.")
@@ -66,6 +79,8 @@ class SideBuilder:
         values = self._classes[name], math.nan if score is None else score, crowd, difficult
         for column, value in zip(self._columns.values(), values, strict=True):
             column.append(value)
+        if class_id is not None:
+            self._class_ids.add((self._classes[name], class_id))
         self._numbers += box
         self._shapes.append(shape if self._request.masks else None)
         if shape is not None:
@@ -74,10 +89,11 @@ class SideBuilder:
     def side(self, lists_images: bool = False, **more: Any) -> Side:
         """`lists_images`: the format names its background images too. `more` are other fields of `Side`."""
         image = np.repeat(np.arange(len(self._images)), np.diff([*self._first_rows, len(self._shapes)]))
-        boxes = Boxes(to_xywh(np.array(self._numbers, np.float64).reshape(-1, 4), self._layout))
+        with np.errstate(all="ignore"):  # an infinite number is refused with its row
+            boxes = Boxes(to_xywh(np.array(self._numbers, np.float64).reshape(-1, 4), self._layout))
+        names = list(self._classes.seen)
         columns: dict[str, Any] = self._columns
         rows = Instances.of(boxes, image=image, **columns)
-        has_score = ~np.isnan(rows.score)
         places, first_rows = self._places, self._first_rows
 
         def place(row: int) -> str:
@@ -89,9 +105,9 @@ class SideBuilder:
             self._path,
             place,
             self._images,
-            [ClassRef.written(key) for key in self._classes.seen],
+            [ANY_CLASS] if names == [UNNAMED] else class_refs(names, self._class_ids),
             rows,
-            scored=bool(has_score.any() if self._request.results else len(rows) and has_score.all()),
+            scored=is_scored(rows.score, self._request.results),
             geometries=frozenset(self.geometries),
             shapes=self._shapes if any(shape is not None for shape in self._shapes) else None,
             listed_images=len(self._images) if lists_images else 0,
@@ -99,9 +115,3 @@ class SideBuilder:
             left_out=self.omissions.entries(),
             **more,
         )
-
-
-def corners_around(polygons: Sequence[Sequence[float]]) -> list[float]:
-    """x1, y1, x2, y2 around flat x, y lists; NaN if they hold no point."""
-    x, y = ([value for polygon in polygons for value in polygon[axis::2]] or [math.nan] for axis in (0, 1))
-    return [min(x), min(y), max(x), max(y)]

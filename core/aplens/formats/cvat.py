@@ -2,25 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from aplens._util.errors import InputError
-from aplens.formats.builder import SideBuilder, corners_around
+from aplens.formats.builder import SideBuilder
+from aplens.formats.drawings import Drawing, objects_of, omit_without_area
 from aplens.formats.format import Format, Request, Source
-from aplens.formats.shapes import Joined, Patch, Polygons, ellipse
+from aplens.formats.shapes import Patch, ellipse
 from aplens.formats.side import KEYPOINTS, ImageRef, Side, number, truth_value
 from aplens.formats.xml_text import parse_xml, stated_length
 
 NAME = "CVAT XML"
 _WITH_AREA = ("box", "polygon", "ellipse", "mask")
-
-
-class _Part(NamedTuple):
-    corners: list[float]
-    shape: Polygons | Patch | None
 
 
 def _read(source: Source, request: Request) -> list[Side]:
@@ -39,7 +34,6 @@ def _read(source: Source, request: Request) -> list[Side]:
 
 
 def _objects(image: Element, name: str, builder: SideBuilder) -> list[list[Element]]:
-    """Shapes of one label and group are one object, as in CVAT's COCO export, unless all are boxes."""
     groups: dict[object, list[Element]] = {}
     for element in image:
         if element.tag in _WITH_AREA:
@@ -48,36 +42,27 @@ def _objects(image: Element, name: str, builder: SideBuilder) -> list[list[Eleme
         elif element.tag == "tag":
             builder.omissions.add("tag", "they label a whole image", [name])
         else:
-            builder.omissions.add("object", f"a <{element.tag}> shape has no box or mask", [name], "warning")
+            omit_without_area(element.tag, builder.omissions, name)
             if element.tag in ("skeleton", "points"):
                 builder.geometries.add(KEYPOINTS)
-    objects = []
-    for elements in groups.values():
-        if len(elements) > 1 and all(element.tag == "box" for element in elements):
-            reason = "each box of a group is taken as an object, where CVAT's COCO export makes them one"
-            builder.omissions.add("group", reason, [name], "warning")
-            objects += [[element] for element in elements]
-        else:
-            objects.append(elements)
-    return objects
+    return objects_of(groups.values(), lambda element: element.tag == "box", builder.omissions, name)
 
 
 def _add_object(builder: SideBuilder, elements: Sequence[Element]) -> None:
-    parts = [_part(element, builder.place) for element in elements]
-    shapes = [part.shape for part in parts if part.shape is not None]
+    drawing = Drawing.union([_drawing(element, builder.place) for element in elements])
     fields = {str(field.get("name")).lower(): field.text or "" for field in elements[0]}
     score = fields.get("score") or fields.get("confidence")
     builder.add(
         elements[0].get("label"),
-        corners_around([part.corners for part in parts]),
+        drawing.corners,
         score=number(score, "the score", builder.place) if score else None,
         crowd=bool(truth_value(fields.get("is_crowd") or fields.get("iscrowd", ""))),
         difficult=bool(truth_value(fields.get("difficult", ""))),
-        shape=Joined(shapes) if shapes else None,
+        shape=drawing.shape,
     )
 
 
-def _part(element: Element, place: str) -> _Part:
+def _drawing(element: Element, place: str) -> Drawing:
     def values(*keys: str) -> list[float]:
         return [number(element.get(key), key, place) for key in keys]
 
@@ -88,13 +73,13 @@ def _part(element: Element, place: str) -> _Part:
     if element.tag == "box":
         if degrees % 180:
             raise InputError(f"{place}: the box is rotated, and aplens takes upright boxes only.")
-        return _Part(values("xtl", "ytl", "xbr", "ybr"), None)
+        return Drawing.box_around(values("xtl", "ytl", "xbr", "ybr"))
     if element.tag == "mask":
         left, top, width, height = box = values("left", "top", "width", "height")
         runs = np.array(listed("rle"))
         if not (all(0 <= value < 2**31 for value in [*box, *runs]) and 0 < runs.sum() <= width * height):
             raise InputError(f"{place}: the mask's run lengths do not fit its box. Export it again.")
-        return _Part(
+        return Drawing(
             [left, top, left + width, top + height],
             Patch(int(left), int(top), int(width), runs.astype(np.int64)),
         )
@@ -103,7 +88,7 @@ def _part(element: Element, place: str) -> _Part:
         outline = ellipse(cx, cy, rx, ry, math.radians(degrees))
     else:
         outline = listed("points")
-    return _Part(corners_around([outline]), [outline])
+    return Drawing.polygon(outline)
 
 
 FORMAT = Format(

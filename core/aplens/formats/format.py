@@ -1,5 +1,6 @@
 """What a format is: how to recognise its files, and how to read them."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +14,9 @@ class FileStart(NamedTuple):
 
     file: Node
     text: str
+
+    def has(self, *patterns: str) -> bool:
+        return all(re.search(pattern, self.text) for pattern in patterns)
 
 
 class Source(NamedTuple):

@@ -11,6 +11,9 @@ from aplens._util.files import Node, read_text
 
 Decoded = TypeVar("Decoded")
 
+# Patterns for the start of a file.
+A_LIST, AN_OBJECT = r"\A\s*\[", r"\A\s*\{"
+
 # Python writes these three words, which are not JSON. Strings are matched too, so that they are skipped.
 _NOT_FINITE = re.compile(r'"(?:[^"\\]|\\.)*+"|(:\s*)?(NaN|-?Infinity)')
 
@@ -54,7 +57,8 @@ def _malformed(text: str, error: str, where: str) -> str:
         )
     index = len(text.encode()[: int(at[1])].decode(errors="ignore"))
     line, column = text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index)
+    place = f"line {line}, column {column}" if "\n" in text else f"column {column}"
     return (
-        f"{where}, line {line}, column {column}: this is not valid JSON, at {text[index : index + 20]!r}. "
+        f"{where}, {place}: this is not valid JSON, at {text[index : index + 20]!r}. "
         "Fix it, or export it again."
     )

@@ -3,10 +3,17 @@
 from aplens._util import words
 from aplens._util.errors import InputError
 from aplens._util.files import Node, read_start
-from aplens.formats import coco, cvat, run_lengths, table, text, voc
+from aplens.formats import (
+    coco,
+    cvat,
+    run_lengths,
+    table,
+    text,
+    voc,
+)
 from aplens.formats.format import FileStart, Format
 
-# The first that recognises a file reads it. If none does, the last with its suffix explains what is wrong.
+# The first that recognises a file reads it.
 FORMATS = (
     coco.FORMAT,
     cvat.FORMAT,
@@ -15,6 +22,8 @@ FORMATS = (
     table.FORMAT,
     text.FORMAT,
 )
+# For a file that none recognises, the first of these with its suffix explains what is wrong.
+_EXPLAINING = (coco.FORMAT, voc.FORMAT, text.FORMAT, table.FORMAT, *FORMATS)
 SUFFIXES = sorted({suffix for format in FORMATS for suffix in format.suffixes})
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth")
 
@@ -34,6 +43,9 @@ def format_of(file: Node) -> Format:
             f"{file}: pickles can run code, so they are never opened. Save the results as COCO JSON."
         )
     if suffix not in SUFFIXES:
-        kinds = words.some(SUFFIXES, len(SUFFIXES))
+        read = sorted({own for format in FORMATS for own in format.suffixes})
+        kinds = words.some(read, len(read))
         raise InputError(f"{file}: this kind of file is not read. Give {kinds}, or a folder or zip of them.")
-    return recognise(FileStart(file, read_start(file))) or [f for f in FORMATS if suffix in f.suffixes][-1]
+    return recognise(FileStart(file, read_start(file))) or next(
+        f for f in _EXPLAINING if suffix in f.suffixes
+    )

@@ -46,7 +46,7 @@ class Patch(NamedTuple):
 class Joined(NamedTuple):
     """The union of several shapes."""
 
-    parts: Sequence[Polygons | Patch]
+    parts: Sequence["Shape"]
 
 
 Shape = Rle | Spans | Patch | Joined | Polygons

@@ -20,6 +20,8 @@ from aplens.data.account import LeftOut
 RELATIVE_BELOW = 2.0
 _LARGEST_COORDINATE = 1e12
 
+NUMBER = r"-?\d++(?:\.\d*+)?(?:[eE][-+]?\d++)?"  # a pattern
+
 BOXES, MASKS, KEYPOINTS = "boxes", "masks", "keypoints"
 
 
@@ -124,6 +126,24 @@ def class_numbering() -> Numbering:
     return Numbering(canonical)
 
 
+def class_refs(names: Collection[Key], ids: Collection[tuple[int, Key]] = ()) -> list[ClassRef]:
+    """`ids` pairs positions in `names` with the numbers written beside them, which count if one to one."""
+    id_of = dict(ids)
+    if (
+        not len(names) == len(ids) == len(id_of) == len(set(id_of.values()))
+        or not all(isinstance(key, int) for key in id_of.values())
+        or all(name == id_of[k] for k, name in enumerate(names))
+    ):
+        return [ClassRef.written(name) for name in names]
+    return [ClassRef(id_of[k], str(name)) for k, name in enumerate(names)]
+
+
+def counts_from_zero(classes: Collection[ClassRef]) -> bool:
+    """The only sign, in a format that does not say, that class numbers are positions in a list of names."""
+    ids = [ref.id for ref in classes]
+    return 0 in ids and None not in ids
+
+
 def number(text: str | None, what: str, place: str) -> float:
     """A number as people write it, with a point or a comma."""
     try:
@@ -131,6 +151,12 @@ def number(text: str | None, what: str, place: str) -> float:
     except ValueError:
         found = "is missing" if not (text or "").strip() else f"is {text!r:.40}, which is not a number"
         raise InputError(f"{place}: {what} {found}. Fix or remove it.") from None
+
+
+def is_scored(score: Floats, are_results: bool) -> bool:
+    """Results with some scores need them all. Labels that a model began may keep a few."""
+    has_score = ~np.isnan(score)
+    return bool(has_score.any() if are_results else len(score) and has_score.all())
 
 
 def is_relative(largest: Floats, place: Callable[[int], str]) -> bool:
