@@ -6,13 +6,13 @@ import numpy as np
 
 from aplens._util.arrays import Flags, Floats
 from aplens._util.errors import InputError
-from aplens.formats.columns import CORRECT, RUNS, SCORE, box_columns
+from aplens.formats.columns import CORRECT, RUNS, SCORE, has_boxes
 from aplens.formats.sheet import find_header, first_of, read_sheet
 from aplens.formats.side import truth_value
 
 
 def _is_ranking_header(names: list[str]) -> bool:
-    return bool(first_of(CORRECT, names)) and not (box_columns(names) or first_of(RUNS, names))
+    return bool(first_of(CORRECT, names)) and not (has_boxes(names) or first_of(RUNS, names))
 
 
 def is_ranking(text: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from aplens._util.arrays import Ints
 from aplens._util.errors import InputError
 from aplens._util.files import read_text
-from aplens.formats.columns import RUNS, box_columns, image_column
+from aplens.formats.columns import RUNS, has_boxes, image_column
 from aplens.formats.format import Format, Request, Source
 from aplens.formats.shapes import Spans
 from aplens.formats.sheet import Sheet, find_header, first_of, read_sheet
@@ -24,7 +24,8 @@ def has_runs(names: list[str]) -> bool:
 def _read(source: Source, request: Request) -> list[Side]:
     sheet = read_sheet(read_text(source.path), str(source.path), has_runs, "ImageId, EncodedPixels")
     column = sheet.column(RUNS) or ""
-    rows = TableRows.of(source.path, sheet, request, [column], nothing=["", "-1"], needs_class=False)
+    has_object = ~sheet.cells[column].isin(["", "-1"]).to_numpy()
+    rows = TableRows.of(source.path, sheet, request, [column], has_object, needs_class=False)
     pairs = [_spans(cell, rows.sheet, row) for row, cell in enumerate(rows.sheet.text(column))]
     return [
         rows.side(
@@ -50,7 +51,7 @@ def _spans(cell: str, sheet: Sheet, row: int) -> Ints:
 FORMAT = Format(
     NAME,
     TABLE_SUFFIXES,
-    recognises=lambda start: bool(find_header(start.text, lambda n: has_runs(n) and not box_columns(n))),
+    recognises=lambda start: bool(find_header(start.text, lambda n: has_runs(n) and not has_boxes(n))),
     holds_results=lambda start: holds_results(start, has_runs),
     read=_read,
 )

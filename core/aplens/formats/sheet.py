@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,26 +14,29 @@ import pandas as pd
 from aplens._util import limits
 from aplens._util.arrays import Flags, Floats
 from aplens._util.errors import InputError
+from aplens.data.account import LeftOut, Omissions
 from aplens.formats.side import truth_value
 
 _LINES_TO_SEARCH = 30
+_TITLE = "a title or a comment"
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
     source: str
-    cells: (
-        pd.DataFrame
-    )  # text, indexed by line number; columns are named in lower case, letters and digits only
+    # Text, indexed by line number. Columns are named in lower case, letters and digits only.
+    cells: pd.DataFrame
+    line_place: Callable[[int], str]
+    left_out: tuple[LeftOut, ...]
 
     def place(self, row: int) -> str:
-        return f"{self.source}, line {self.cells.index[row]}"
+        return self.line_place(self.cells.index[row])
 
     def column(self, names: Iterable[str]) -> str | None:
         return first_of(names, self.cells.columns)
 
     def only(self, rows: Flags) -> "Sheet":
-        return self if rows.all() else Sheet(self.source, self.cells[rows])
+        return self if rows.all() else replace(self, cells=self.cells[rows])
 
     def text(self, column: str) -> list[str]:
         self._refuse(column, (self.cells[column] == "").to_numpy(), "is empty. Fill it in, or remove the row")
@@ -83,22 +87,40 @@ def first_of(names: Iterable[str], present: Collection[str]) -> str | None:
     return next((name for name in names if name in present), None)
 
 
-def find_header(text: str, is_header: Callable[[list[str]], bool]) -> tuple[int, str, list[str]] | None:
-    """The header's line (from 0), its separator, and its column names."""
+class Header(NamedTuple):
+    line: int  # from 0
+    separator: str
+    names: list[str]
+
+
+def find_header(text: str, is_header: Callable[[list[str]], bool]) -> Header | None:
     for line_number, line in enumerate(islice(io.StringIO(text[:200_000], newline=None), _LINES_TO_SEARCH)):
         for separator in ",;\t|":
             cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-            names = [_plain(cell) for cell in cells]
+            names = [plain_name(cell) for cell in cells]
             if is_header(names):
-                return line_number, separator, names
+                return Header(line_number, separator, names)
     return None
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def read_sheet(text: str, source: str, is_header: Callable[[list[str]], bool], expected: str) -> Sheet:
+def omit_titles(lines: Iterable[str], file: str, omissions: Omissions) -> None:
+    """`lines` are those above the header."""
+    titles = (f"{file}, line {k}" for k, line in enumerate(lines, 1) if re.search(r"\w", line))
+    omissions.add("line", _TITLE, titles)
+
+
+def read_sheet(
+    text: str,
+    source: str,
+    is_header: Callable[[list[str]], bool],
+    expected: str,
+    line_place: Callable[[int], str] | None = None,
+) -> Sheet:
+    """`line_place` is for a text that was put together from several files."""
     if not (header := find_header(text, is_header)):
         raise InputError(f"{source}: no header row with the needed columns was found. Name them {expected}.")
     skipped, separator, names = header
@@ -106,8 +128,8 @@ def read_sheet(text: str, source: str, is_header: Callable[[list[str]], bool], e
     if "\0" in text:
         raise InputError(f"{source}: it holds binary data. Save it again as CSV.")
     body = io.StringIO(text, newline=None)
-    for _ in range(skipped):
-        body.readline()
+    place, omissions = line_place or (lambda line: f"{source}, line {line}"), Omissions()
+    omit_titles([body.readline() for _ in range(skipped)], source, omissions)
     try:
         # One spare column takes a trailing separator; anything in it is a row that is too long.
         pieces = pd.read_csv(
@@ -127,13 +149,13 @@ def read_sheet(text: str, source: str, is_header: Callable[[list[str]], bool], e
     if filled[len(names)].any():
         line = filled[len(names)].idxmax()
         raise InputError(
-            f"{source}, line {line}: it has more cells than the header. Put cells with {separator!r} in "
-            "quotes."
+            f"{place(int(line))}: it has more cells than the header. Put cells with {separator!r} in quotes."
         )
-    # Files joined end to end repeat their header.
-    is_data = filled.any(axis=1) & ~(cells == cells.iloc[0]).all(axis=1) & ~cells[0].str.startswith("# ")
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"{source}: two columns are named {repeated[0]!r}. Rename or remove one.")
-    return Sheet(
-        source, cells[is_data].rename(columns=dict(enumerate(names)))[[name for name in names if name]]
-    )
+    # Files joined end to end repeat their header.
+    is_header_row, is_comment = (cells == cells.iloc[0]).all(axis=1), cells[0].str.startswith("# ")
+    omissions.add("line", "the header again", map(place, cells.index[is_header_row][1:]))
+    omissions.add("line", _TITLE, map(place, cells.index[is_comment & ~is_header_row]))
+    rows = cells[filled.any(axis=1) & ~is_header_row & ~is_comment].rename(columns=dict(enumerate(names)))
+    return Sheet(source, rows[[name for name in names if name]], place, omissions.entries())

@@ -1,23 +1,21 @@
-"""A CSV with a box in each row: TensorFlow style, Open Images, and the like."""
-
-import numpy as np
+"""A CSV with a box in each row: TensorFlow style, Open Images, Kaggle's, and the like."""
 
 from aplens._util.errors import InputError
 from aplens._util.files import read_text
 from aplens.formats import run_lengths
-from aplens.formats.columns import box_columns, image_column
+from aplens.formats.columns import has_boxes, image_column
 from aplens.formats.format import Format, Request, Source
 from aplens.formats.ranked_list import is_ranking
 from aplens.formats.sheet import find_header, read_sheet
-from aplens.formats.side import Side, is_relative
-from aplens.formats.table_rows import TABLE_SUFFIXES, TableRows, holds_results
-from aplens.geometry.boxes import LAYOUTS, to_xywh
+from aplens.formats.side import Side
+from aplens.formats.table_boxes import read_boxes
+from aplens.formats.table_rows import TABLE_SUFFIXES, holds_results
 
 NAME = "CSV"
 
 
 def _is_header(names: list[str]) -> bool:
-    return bool(image_column(names) and box_columns(names))
+    return bool(image_column(names) and has_boxes(names))
 
 
 def _read(source: Source, request: Request) -> list[Side]:
@@ -31,11 +29,7 @@ def _read(source: Source, request: Request) -> list[Side]:
     sheet = read_sheet(
         text, str(path), _is_header, "filename, class, xmin, ymin, xmax, ymax (and score for results)"
     )
-    layout, columns = box_columns(sheet.cells.columns) or ("", [])
-    rows = TableRows.of(path, sheet, request, columns, nothing=[""], needs_class=True)
-    numbers = rows.sheet.numbers(*columns)
-    box = to_xywh(numbers, request.layout if request.layout in LAYOUTS else layout)
-    return [rows.side(NAME, box, relative=is_relative(np.abs(numbers).max(axis=1), rows.sheet.place))]
+    return read_boxes(NAME, path, sheet, request)
 
 
 FORMAT = Format(

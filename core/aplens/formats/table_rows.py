@@ -7,14 +7,24 @@ from typing import Any
 import numpy as np
 
 from aplens._util import words
-from aplens._util.arrays import Floats, Ints
+from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Instances
-from aplens.formats.columns import KNOWN, SCORE, class_column, image_column
+from aplens.formats.columns import KNOWN, SCORE, class_column, class_id_column, image_column
 from aplens.formats.format import FileStart, Request
 from aplens.formats.sheet import Sheet, find_header, first_of
-from aplens.formats.side import ANY_CLASS, ClassRef, ImageRef, Numbering, Side, class_numbering
+from aplens.formats.side import (
+    ANY_CLASS,
+    ClassRef,
+    ImageRef,
+    Numbering,
+    Side,
+    class_key,
+    class_numbering,
+    class_refs,
+    counts_from_zero,
+)
 from aplens.geometry import Boxes
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -22,7 +32,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 def holds_results(start: FileStart, is_header: Callable[[list[str]], bool]) -> bool:
     """Judged by the header, or else by the file's name."""
-    names = header[2] if (header := find_header(start.text, is_header)) else []
+    names = header.names if (header := find_header(start.text, is_header)) else []
     # Open Images' ground truth has a Confidence column too.
     is_scored = bool(first_of(SCORE, names)) and "isgroupof" not in names
     return (
@@ -47,10 +57,10 @@ class TableRows:
         sheet: Sheet,
         request: Request,
         geometry: list[str],
-        nothing: list[str],
+        has_object: Flags,
         needs_class: bool,
     ) -> "TableRows":
-        """A row with `nothing` in all the `geometry` columns stands for a background image."""
+        """A row without an object stands for a background image."""
         numbering = Numbering(str)
         image = numbering.of(sheet.text(image_column(sheet.cells.columns) or ""))
         names, size = list(map(str, numbering.seen)), _sizes(sheet, image, len(numbering.seen), geometry)
@@ -60,7 +70,6 @@ class TableRows:
             ImageRef(None, name, size[k, 0], size[k, 1], lost_zeros=lost_zeros)
             for k, name in enumerate(names)
         ]
-        has_object = (~sheet.cells[geometry].isin(nothing)).any(axis=1).to_numpy()
         sheet = sheet.only(has_object)
         label, classes = _classes(sheet, needs_class)
         # In Open Images' ground truth, Confidence is not a score.
@@ -78,8 +87,19 @@ class TableRows:
         return cls(path, sheet, images, classes, columns)
 
     def side(self, format: str, box: Floats, **more: Any) -> Side:
-        rows, scored = Instances.of(Boxes(box), **self.columns), self.columns["score"] is not None
-        return Side(format, self.path, self.sheet.place, self.images, self.classes, rows, scored, **more)
+        return Side(
+            format,
+            self.path,
+            self.sheet.place,
+            self.images,
+            self.classes,
+            Instances.of(Boxes(box), **self.columns),
+            scored=self.columns["score"] is not None,
+            # A number alone may be a name; beside a name it is not.
+            indexed=counts_from_zero(self.classes) and all(ref.name for ref in self.classes),
+            left_out=self.sheet.left_out,
+            **more,
+        )
 
 
 def _sizes(sheet: Sheet, image: Ints, images: int, geometry: list[str]) -> Floats:
@@ -96,9 +116,13 @@ def _sizes(sheet: Sheet, image: Ints, images: int, geometry: list[str]) -> Float
 def _classes(sheet: Sheet, needed: bool) -> tuple[Ints, list[ClassRef]]:
     if column := class_column(sheet.cells.columns):
         classes = class_numbering()
-        return classes.of(sheet.text(column)), [ClassRef.written(key) for key in classes.seen]
+        label = classes.of(sheet.text(column))
+        id_column = class_id_column(sheet.cells.columns)
+        pairs = set(zip(sheet.cells[column], sheet.cells[id_column], strict=True)) if id_column else set()
+        return label, class_refs(classes.seen, {(classes[name], class_key(key)) for name, key in pairs})
     if needed and (others := [name for name in sheet.cells.columns if name not in KNOWN]):
         raise InputError(
-            f"{sheet.source}: no class column was found among {words.some(others)}. Name it 'class'."
+            f"{sheet.source}: no class column was found among {words.some(others)}. Name it 'class' or, if "
+            "there is only one class, remove those columns."
         )
     return np.zeros(len(sheet.cells), np.int32), [ANY_CLASS]

@@ -3,12 +3,13 @@
 import random
 import re
 from functools import cache
+from itertools import cycle, product
 
 import pytest
 
 import aplens
 from aplens._util.files import MemoryPath, child
-from tests import writers
+from tests import tool_writers, writers
 from tests.simulate import awkward_pair, load
 from tests.writers import RESULTS, TRUTHS, Pair
 
@@ -45,7 +46,25 @@ def test_every_pairing(tmp_path, truth, results, seed):
     )
 
 
-@pytest.mark.parametrize(("truth", "results"), list(zip(TRUTHS, RESULTS, strict=False)))
+# Pairing the tools' formats with all others would take minutes.
+TOOL_PAIRS = [(truth, writers.text_results) for truth in tool_writers.TRUTHS] + [
+    (writers.coco_truth, results) for results in tool_writers.RESULTS
+]
+
+
+@pytest.mark.parametrize(
+    ("truth", "results"),
+    [
+        *product(tool_writers.TRUTHS, [writers.ultralytics_results, writers.yolo_results]),
+        *product([writers.yolo_truth, writers.voc_truth], tool_writers.RESULTS),
+        *zip(tool_writers.TRUTHS, cycle(tool_writers.RESULTS)),
+    ],
+)
+def test_a_few_pairings_of_each_tool(tmp_path, truth, results):
+    assert map_on_disk(tmp_path, *files_of(truth, results, 1)) == pytest.approx(pair_and_map(1)[1], abs=1e-12)
+
+
+@pytest.mark.parametrize(("truth", "results"), [*zip(TRUTHS, RESULTS, strict=False), *TOOL_PAIRS])
 def test_a_folder_that_holds_both(tmp_path, truth, results):
     for files in files_of(truth, results):
         writers.write(tmp_path, files)
@@ -59,7 +78,10 @@ def is_rows(name):
 
 
 def european(name, text):
-    return re.sub(r"(?<=\d)\.(?=\d)", ",", text.replace(",", ";")) if is_rows(name) else text
+    """A spreadsheet leaves the text in a quoted cell as it is."""
+    marks = {",": ";", ".": ","}
+    changed = re.sub(r'"[^"]*"|,|(?<=\d)\.(?=\d)', lambda found: marks.get(found[0], found[0]), text)
+    return changed if is_rows(name) else text
 
 
 def upper_header(name, text):
@@ -84,6 +106,7 @@ WAYS_TO_SAVE = {
 EACH_FORMAT = [(truth, writers.csv_results) for truth in TRUTHS] + [
     (writers.yolo_truth, results) for results in RESULTS
 ]
+EACH_FORMAT += TOOL_PAIRS
 
 
 @pytest.mark.parametrize(("truth", "results"), EACH_FORMAT)

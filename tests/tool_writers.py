@@ -1,0 +1,42 @@
+"""More writers, as in `writers.py`: what annotation tools, detectors and competitions save."""
+
+import json
+from functools import partial
+
+from tests.simulate import HEIGHT, WIDTH
+from tests.writers import corners
+
+as_json = partial(json.dumps, ensure_ascii=False)
+
+
+def by_image(pair, rows):
+    """Each image's file name, and its rows with their class's name and index."""
+    rows = [r | {"name": pair.names[r["category_id"]], "index": pair.index[r["category_id"]]} for r in rows]
+    return {name: [row for row in rows if row["image_id"] == key] for key, name in pair.files.items()}
+
+
+def objects(pair):
+    return by_image(pair, pair.truth["annotations"])
+
+
+def detections(pair):
+    return by_image(pair, pair.results)
+
+
+def file_for_each(pattern, images, text):
+    return {pattern.format(name.removesuffix(".jpg")): text(name, rows) for name, rows in images.items()}
+
+
+def box_cells_truth(pair):
+    rows = (
+        f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
+        for name, own in objects(pair).items()
+        for row in own
+    )
+    return {"train.csv": "image_id,width,height,bbox,class_name,class_id\n" + "".join(rows)}
+
+
+TRUTHS = [
+    box_cells_truth,
+]
+RESULTS = []
