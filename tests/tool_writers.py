@@ -27,6 +27,18 @@ def file_for_each(pattern, images, text):
     return {pattern.format(name.removesuffix(".jpg")): text(name, rows) for name, rows in images.items()}
 
 
+def labelme_truth(pair):
+    def shape(row):
+        x, y, w, h = row["bbox"]
+        return {"label": row["name"], "points": [[x + w, y], [x, y + h]], "shape_type": "rectangle"}
+
+    def text(name, rows):
+        picture = {"imagePath": name, "imageData": None, "imageHeight": HEIGHT, "imageWidth": WIDTH}
+        return as_json({"version": "5.4.1", "shapes": list(map(shape, rows))} | picture, indent=2)
+
+    return file_for_each("drawn/{}.json", objects(pair), text)
+
+
 def box_cells_truth(pair):
     rows = (
         f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
@@ -37,6 +49,7 @@ def box_cells_truth(pair):
 
 
 TRUTHS = [
+    labelme_truth,
     box_cells_truth,
 ]
 RESULTS = []

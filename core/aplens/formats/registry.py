@@ -6,6 +6,7 @@ from aplens._util.files import Node, read_start
 from aplens.formats import (
     coco,
     cvat,
+    labelme,
     run_lengths,
     table,
     text,
@@ -16,6 +17,7 @@ from aplens.formats.format import FileStart, Format
 # The first that recognises a file reads it.
 FORMATS = (
     coco.FORMAT,
+    labelme.FORMAT,
     cvat.FORMAT,
     voc.FORMAT,
     run_lengths.FORMAT,
