@@ -39,6 +39,41 @@ def labelme_truth(pair):
     return file_for_each("drawn/{}.json", objects(pair), text)
 
 
+def label_studio_value(row):
+    percent = (100 * value / length for value, length in zip(row["bbox"], (WIDTH, HEIGHT) * 2, strict=True))
+    return dict(zip(("x", "y", "width", "height"), percent, strict=True)) | {"rectanglelabels": [row["name"]]}
+
+
+def label_studio_tasks(images, key):
+    def result(row):
+        size = {"original_width": WIDTH, "original_height": HEIGHT}
+        return size | {"value": label_studio_value(row), "from_name": "label", "score": row.get("score")}
+
+    tasks = [
+        {key: [{"result": list(map(result, rows))}], "data": {"image": f"/data/upload/3/0a1b2c3d-{name}"}}
+        for name, rows in images.items()
+    ]
+    return {f"{key}.json": as_json(tasks, indent=1)}
+
+
+def label_studio_truth(pair):
+    return label_studio_tasks(objects(pair), "annotations")
+
+
+def label_studio_results(pair):
+    return label_studio_tasks(detections(pair), "predictions")
+
+
+def label_studio_min_truth(pair):
+    size = {"original_width": WIDTH, "original_height": HEIGHT}
+    tasks = [
+        {"image": f"s3://bucket/{name}", "id": k, "annotation_id": k, "lead_time": 2.5}
+        | ({"label": [label_studio_value(row) | size for row in rows]} if rows else {})
+        for k, (name, rows) in enumerate(objects(pair).items())
+    ]
+    return {"project-3.json": as_json(tasks, indent=1)}
+
+
 def box_cells_truth(pair):
     rows = (
         f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
@@ -50,6 +85,10 @@ def box_cells_truth(pair):
 
 TRUTHS = [
     labelme_truth,
+    label_studio_truth,
+    label_studio_min_truth,
     box_cells_truth,
 ]
-RESULTS = []
+RESULTS = [
+    label_studio_results,
+]

@@ -6,6 +6,7 @@ from aplens._util.files import Node, read_start
 from aplens.formats import (
     coco,
     cvat,
+    label_studio,
     labelme,
     run_lengths,
     table,
@@ -16,6 +17,7 @@ from aplens.formats.format import FileStart, Format
 
 # The first that recognises a file reads it.
 FORMATS = (
+    label_studio.FORMAT,
     coco.FORMAT,
     labelme.FORMAT,
     cvat.FORMAT,
