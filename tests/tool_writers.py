@@ -74,6 +74,25 @@ def label_studio_min_truth(pair):
     return {"project-3.json": as_json(tasks, indent=1)}
 
 
+def createml_image(name, rows):
+    def entry(row):
+        x, y, w, h = row["bbox"]
+        return {
+            "label": row["name"],
+            "coordinates": {"x": x + w / 2, "y": y + h / 2, "width": w, "height": h},
+        }
+
+    return {"image": name, "annotations": list(map(entry, rows))}
+
+
+def createml_truth(pair):
+    return {"createml.json": as_json([createml_image(*image) for image in objects(pair).items()], indent=1)}
+
+
+def createml_files_truth(pair):
+    return file_for_each("drawn/{}.json", objects(pair), lambda *image: as_json([createml_image(*image)]))
+
+
 def box_cells_truth(pair):
     rows = (
         f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
@@ -87,6 +106,8 @@ TRUTHS = [
     labelme_truth,
     label_studio_truth,
     label_studio_min_truth,
+    createml_truth,
+    createml_files_truth,
     box_cells_truth,
 ]
 RESULTS = [

@@ -5,6 +5,7 @@ from aplens._util.errors import InputError
 from aplens._util.files import Node, read_start
 from aplens.formats import (
     coco,
+    createml,
     cvat,
     label_studio,
     labelme,
@@ -18,6 +19,8 @@ from aplens.formats.format import FileStart, Format
 # The first that recognises a file reads it.
 FORMATS = (
     label_studio.FORMAT,
+    createml.FILE_FOR_EACH_IMAGE,
+    createml.FORMAT,
     coco.FORMAT,
     labelme.FORMAT,
     cvat.FORMAT,
