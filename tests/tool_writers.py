@@ -93,6 +93,23 @@ def createml_files_truth(pair):
     return file_for_each("drawn/{}.json", objects(pair), lambda *image: as_json([createml_image(*image)]))
 
 
+def via_truth(pair):
+    def region(row):
+        box = dict(zip(("x", "y", "width", "height"), row["bbox"], strict=True))
+        return {"shape_attributes": {"name": "rect"} | box, "region_attributes": {"animal": row["name"]}}
+
+    images = {
+        f"{name}512": {
+            "filename": name,
+            "size": 512,
+            "regions": list(map(region, rows)),
+            "file_attributes": {},
+        }
+        for name, rows in objects(pair).items()
+    }
+    return {"via_region_data.json": as_json(images, indent=1)}
+
+
 def box_cells_truth(pair):
     rows = (
         f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
@@ -108,6 +125,7 @@ TRUTHS = [
     label_studio_min_truth,
     createml_truth,
     createml_files_truth,
+    via_truth,
     box_cells_truth,
 ]
 RESULTS = [

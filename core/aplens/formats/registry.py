@@ -12,6 +12,7 @@ from aplens.formats import (
     run_lengths,
     table,
     text,
+    via,
     voc,
 )
 from aplens.formats.format import FileStart, Format
@@ -22,6 +23,7 @@ FORMATS = (
     createml.FILE_FOR_EACH_IMAGE,
     createml.FORMAT,
     coco.FORMAT,
+    via.FORMAT,
     labelme.FORMAT,
     cvat.FORMAT,
     voc.FORMAT,
