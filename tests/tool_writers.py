@@ -110,6 +110,22 @@ def via_truth(pair):
     return {"via_region_data.json": as_json(images, indent=1)}
 
 
+def kitti_truth(pair):
+    def line(row):
+        in_3d = "1.65 1.67 3.64 -0.65 1.71 46.70 -1.59"
+        return f"{pair.names[row['category_id']]} 0.00 0 -1.58 {corners(row)} {in_3d}\n"
+
+    return pair.per_image("label_2", pair.truth["annotations"], line, every_image=True)
+
+
+def kitti_results(pair):
+    def line(row):
+        unknown = "-1 -1 -1 -1000 -1000 -1000 -10"
+        return f"{pair.names[row['category_id']]} -1 -1 -10 {corners(row)} {unknown} {row['score']}\n"
+
+    return pair.per_image("found", pair.results, line, every_image=True)
+
+
 def box_cells_truth(pair):
     rows = (
         f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
@@ -126,8 +142,10 @@ TRUTHS = [
     createml_truth,
     createml_files_truth,
     via_truth,
+    kitti_truth,
     box_cells_truth,
 ]
 RESULTS = [
     label_studio_results,
+    kitti_results,
 ]

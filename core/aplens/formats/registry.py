@@ -7,6 +7,7 @@ from aplens.formats import (
     coco,
     createml,
     cvat,
+    kitti,
     label_studio,
     labelme,
     run_lengths,
@@ -29,6 +30,7 @@ FORMATS = (
     voc.FORMAT,
     run_lengths.FORMAT,
     table.FORMAT,
+    kitti.FORMAT,
     text.FORMAT,
 )
 # For a file that none recognises, the first of these with its suffix explains what is wrong.
