@@ -126,6 +126,25 @@ def kitti_results(pair):
     return pair.per_image("found", pair.results, line, every_image=True)
 
 
+def darknet_results(pair):
+    def entry(row):
+        x, y, w, h = row["bbox"]
+        centre = {"center_x": (x + w / 2) / WIDTH, "center_y": (y + h / 2) / HEIGHT}
+        box = centre | {"width": w / WIDTH, "height": h / HEIGHT}
+        return {
+            "class_id": row["index"],
+            "name": row["name"],
+            "relative_coordinates": box,
+            "confidence": row["score"],
+        }
+
+    frames = [
+        {"frame_id": k, "filename": f"data/obj/{name}", "objects": list(map(entry, rows))}
+        for k, (name, rows) in enumerate(detections(pair).items(), 1)
+    ]
+    return {"result.json": as_json(frames, indent=1)}
+
+
 def box_cells_truth(pair):
     rows = (
         f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
@@ -148,4 +167,5 @@ TRUTHS = [
 RESULTS = [
     label_studio_results,
     kitti_results,
+    darknet_results,
 ]
