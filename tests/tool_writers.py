@@ -145,6 +145,14 @@ def darknet_results(pair):
     return {"result.json": as_json(frames, indent=1)}
 
 
+def hugging_face_truth(pair):
+    def line(name, rows):
+        columns = {"bbox": [row["bbox"] for row in rows], "category": [row["index"] for row in rows]}
+        return as_json({"file_name": name, "objects": columns}) + "\n"
+
+    return {"metadata.jsonl": "".join(line(*image) for image in objects(pair).items())}
+
+
 def box_cells_truth(pair):
     rows = (
         f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
@@ -162,6 +170,7 @@ TRUTHS = [
     createml_files_truth,
     via_truth,
     kitti_truth,
+    hugging_face_truth,
     box_cells_truth,
 ]
 RESULTS = [

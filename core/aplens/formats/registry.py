@@ -8,6 +8,7 @@ from aplens.formats import (
     createml,
     cvat,
     darknet,
+    hugging_face,
     kitti,
     label_studio,
     labelme,
@@ -28,6 +29,7 @@ FORMATS = (
     coco.FORMAT,
     via.FORMAT,
     labelme.FORMAT,
+    hugging_face.FORMAT,
     cvat.FORMAT,
     voc.FORMAT,
     run_lengths.FORMAT,
@@ -36,7 +38,7 @@ FORMATS = (
     text.FORMAT,
 )
 # For a file that none recognises, the first of these with its suffix explains what is wrong.
-_EXPLAINING = (coco.FORMAT, voc.FORMAT, text.FORMAT, table.FORMAT, *FORMATS)
+_EXPLAINING = (coco.FORMAT, voc.FORMAT, text.FORMAT, table.FORMAT, hugging_face.FORMAT, *FORMATS)
 SUFFIXES = sorted({suffix for format in FORMATS for suffix in format.suffixes})
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth")
 
