@@ -153,6 +153,16 @@ def hugging_face_truth(pair):
     return {"metadata.jsonl": "".join(line(*image) for image in objects(pair).items())}
 
 
+def ultralytics_json_results(pair):
+    def entry(row):
+        box = dict(zip(("x1", "y1", "x2", "y2"), map(float, corners(row).split()), strict=True))
+        return {"name": row["name"], "class": row["index"], "confidence": row["score"], "box": box}
+
+    return file_for_each(
+        "found/{}.json", detections(pair), lambda _, rows: as_json(list(map(entry, rows)), indent=2)
+    )
+
+
 def box_cells_truth(pair):
     rows = (
         f'{name},{WIDTH},{HEIGHT},"{row["bbox"]}",{row["name"]},{row["index"]}\n'
@@ -177,4 +187,5 @@ RESULTS = [
     label_studio_results,
     kitti_results,
     darknet_results,
+    ultralytics_json_results,
 ]

@@ -15,6 +15,7 @@ from aplens.formats import (
     run_lengths,
     table,
     text,
+    ultralytics_json,
     via,
     voc,
 )
@@ -26,6 +27,8 @@ FORMATS = (
     createml.FILE_FOR_EACH_IMAGE,
     createml.FORMAT,
     darknet.FORMAT,
+    ultralytics_json.FORMAT,
+    ultralytics_json.EMPTY_LISTS,
     coco.FORMAT,
     via.FORMAT,
     labelme.FORMAT,
