@@ -172,6 +172,15 @@ def box_cells_truth(pair):
     return {"train.csv": "image_id,width,height,bbox,class_name,class_id\n" + "".join(rows)}
 
 
+def prediction_string_results(pair):
+    def line(name, rows):
+        groups = " ".join(f"{row['index']} {row['score']} {corners(row)}" for row in rows)
+        return f"{name.removesuffix('.jpg')},{groups or '14 1 0 0 1 1'}\n"
+
+    lines = (line(*image) for image in detections(pair).items())
+    return {"submission.csv": "image_id,PredictionString\n" + "".join(lines)}
+
+
 TRUTHS = [
     labelme_truth,
     label_studio_truth,
@@ -188,4 +197,5 @@ RESULTS = [
     kitti_results,
     darknet_results,
     ultralytics_json_results,
+    prediction_string_results,
 ]
