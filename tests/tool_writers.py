@@ -181,6 +181,14 @@ def prediction_string_results(pair):
     return {"submission.csv": "image_id,PredictionString\n" + "".join(lines)}
 
 
+def image_tables_results(pair):
+    def text(_, rows):
+        lines = (f"{k},{corners(r, ',')},{r['score']},{r['index']},{r['name']}\n" for k, r in enumerate(rows))
+        return ",xmin,ymin,xmax,ymax,confidence,class,name\n" + "".join(lines)
+
+    return file_for_each("found/{}.csv", detections(pair), text)
+
+
 TRUTHS = [
     labelme_truth,
     label_studio_truth,
@@ -198,4 +206,5 @@ RESULTS = [
     darknet_results,
     ultralytics_json_results,
     prediction_string_results,
+    image_tables_results,
 ]
