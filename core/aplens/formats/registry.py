@@ -4,6 +4,7 @@ from aplens._util import words
 from aplens._util.errors import InputError
 from aplens._util.files import Node, read_start
 from aplens.formats import (
+    benchmarks,
     coco,
     createml,
     cvat,
@@ -25,6 +26,7 @@ from aplens.formats.format import FileStart, Format
 
 # The first that recognises a file reads it.
 FORMATS = (
+    *benchmarks.FORMATS,
     label_studio.FORMAT,
     createml.FILE_FOR_EACH_IMAGE,
     createml.FORMAT,
@@ -65,7 +67,9 @@ def format_of(file: Node) -> Format:
             f"{file}: pickles can run code, so they are never opened. Save the results as COCO JSON."
         )
     if suffix not in SUFFIXES:
-        read = sorted({own for format in FORMATS for own in format.suffixes})
+        read = sorted(
+            {own for format in FORMATS if format not in benchmarks.FORMATS for own in format.suffixes}
+        )
         kinds = words.some(read, len(read))
         raise InputError(f"{file}: this kind of file is not read. Give {kinds}, or a folder or zip of them.")
     return recognise(FileStart(file, read_start(file))) or next(
