@@ -103,7 +103,7 @@ WAYS_TO_SAVE = {
         "Validation set, exported 2026\n\n" + text if is_rows(name) and text else text
     ),
 }
-EACH_FORMAT = [(truth, writers.csv_results) for truth in TRUTHS] + [
+EACH_FORMAT = [(truth, writers.text_results) for truth in TRUTHS] + [
     (writers.yolo_truth, results) for results in RESULTS
 ]
 EACH_FORMAT += TOOL_PAIRS
