@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from aplens._util import words
@@ -75,7 +76,11 @@ def close_account(sides: tuple[Taken, Taken], helpers: Mapping[Node, str], pictu
 def _other_side(group: Group, taken: Taken) -> tuple[str, Severity]:
     """A folder of the side's own format that looks like the other side may be a damaged part of this one."""
     kind = {True: "results, by the look of them", False: "ground truth, by the look of them", None: "empty"}
-    is_alike = group.format is taken.selection.format and group.is_folder and group.holds_results is not None
+    format, files = taken.selection.format, taken.selection.source.files
+    is_among = format.many_files and any(
+        (f.parent, f.suffix) == (group.path, group.suffix) for f in islice(files, 1)
+    )
+    is_alike = group.is_folder and group.holds_results is not None and (group.format is format or is_among)
     return kind[group.holds_results], "warning" if is_alike else "note"
 
 

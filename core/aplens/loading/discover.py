@@ -44,9 +44,16 @@ def _is_within(node: Node, folder: Node) -> bool:
     return common_folder([node, folder]) == folder
 
 
+def _without_strays(groups: list[Group]) -> list[Group]:
+    """A lone JSON or CSV for one image does not compete with a whole side."""
+    per_format = Counter(group.format for group in groups for _ in group.files)
+    kept = [g for g in groups if not g.is_folder or per_format[g.format] > 1 or g.suffix in (".txt", ".xml")]
+    return kept or groups
+
+
 def _with_role(found: Survey, results: bool, is_shared: bool) -> list[Group]:
     """Failing those, whatever else it holds: its reader then says why it is the wrong side."""
-    fitting = [group for group in found.groups if group.holds_results is results]
+    fitting = _without_strays([group for group in found.groups if group.holds_results is results])
     blank = [group for group in found.groups if group.holds_results is None]
     if not results:
         blank = [group for group in blank if group.format.many_files]
@@ -65,8 +72,9 @@ def _nothing_in(found: Survey, what: str) -> InputError:
 
 def _several(found: Survey, what: str, candidates: Sequence[Candidate], advice: str = "") -> InputError:
     paths = words.some(map(_path, candidates))
+    formats = words.some(dict.fromkeys(candidate[0].format.name for candidate in candidates))
     return InputError(
-        f"{str(found.root) or 'The upload'}: several could be the {what} ({paths}). "
+        f"{str(found.root) or 'The upload'}: several could be the {what} ({paths}), as {formats}. "
         f"Give the one that you mean{advice}."
     )
 

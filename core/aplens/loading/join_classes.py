@@ -51,6 +51,8 @@ def possible_joins(truth: Side, results: Side, naming: Naming, shares_ids: bool)
     if _numbers_are_names(truth, naming.names):
         truth = replace(truth, classes=[ClassRef(None, ref.name or str(ref.id)) for ref in truth.classes])
     known, listed = _truth_classes(truth, naming.names)
+    if results.indexed and not any(ref.name for ref in known) and _has_categories(results):
+        results = replace(results, classes=[ClassRef(ref.id, None) for ref in results.classes])
     joins: dict[tuple[object, ...], JoinedClasses] = {}
     for decision, meant in _meanings(truth, results, known, naming, shares_ids).items():
         join = _join(truth, known, listed, meant, decision, results)
@@ -58,9 +60,14 @@ def possible_joins(truth: Side, results: Side, naming: Naming, shares_ids: bool)
     return list(joins.values())
 
 
+def _has_categories(side: Side) -> bool:
+    """Ids with names beside them, which results may use or may count in an order of their own."""
+    return side.format == coco.DATASET or any(ref.id is not None and ref.name for ref in side.classes)
+
+
 def _numbers_are_names(truth: Side, names: Names | None) -> bool:
     """A class may be named `1`. It is, where the other classes have names, or the list of names has it."""
-    if truth.indexed or truth.format == coco.DATASET:
+    if truth.indexed or _has_categories(truth):
         return False
     written = {ref.name or str(ref.id) for ref in truth.classes}
     return any(ref.name for ref in truth.classes) or (names is not None and written <= set(names.values()))
@@ -105,7 +112,7 @@ def _meanings(
         return {index: ClassRef(None, name) for index, name in names.items()}
 
     numbered = all(ref.id is not None for ref in known)
-    indexed = numbered and truth.format != coco.DATASET
+    indexed = numbered and (not _has_categories(truth) or (truth.indexed and not naming.names))
     meanings: dict[str, list[ClassRef]] = {}
     lists: dict[str, dict[int, ClassRef]] = {}
     is_stated = naming.result_names or naming.offset is not None or shares_ids

@@ -4,9 +4,9 @@ import re
 
 from aplens._util import limits
 from aplens._util.errors import InputError
-from aplens._util.files import Node, read_text
+from aplens._util.files import Node, read_start, read_text
 from aplens.formats.columns import image_column
-from aplens.formats.sheet import read_sheet
+from aplens.formats.sheet import find_header, read_sheet
 from aplens.formats.side import ImageRef
 from aplens.loading.dataset_yaml import DatasetYaml, listed_lines
 from aplens.loading.survey import YAML_SUFFIXES
@@ -41,11 +41,16 @@ def one_size(text: str) -> tuple[float, float] | None:
     return (float(found[1]), float(found[2])) if found else None
 
 
-def read_sizes(file: Node) -> list[ImageRef]:
-    def is_header(names: list[str]) -> bool:
-        return bool(image_column(names)) and {"width", "height"} <= set(names)
+def _is_sizes_header(names: list[str]) -> bool:
+    return bool(image_column(names)) and {"width", "height"} <= set(names)
 
-    sheet = read_sheet(read_text(file), str(file), is_header, "file_name, width, height")
+
+def holds_sizes(file: Node) -> bool:
+    return bool(find_header(read_start(file), _is_sizes_header))
+
+
+def read_sizes(file: Node) -> list[ImageRef]:
+    sheet = read_sheet(read_text(file), str(file), _is_sizes_header, "file_name, width, height")
     sizes = dict(
         zip(
             sheet.text(image_column(sheet.cells.columns) or ""),

@@ -1,7 +1,6 @@
 """Image sizes that neither side states."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from aplens._util.errors import InputError
 from aplens._util.files import Location, Node, locate
 from aplens._util.progress import tracked
 from aplens.loading.join_images import JoinedImages
-from aplens.loading.lists import one_size, read_sizes
+from aplens.loading.lists import holds_sizes, one_size, read_sizes
 from aplens.loading.names import match_names
 from aplens.loading.nearby import nearby
 from aplens.loading.pictures import Pictures
@@ -60,7 +59,6 @@ def complete_sizes(
         if len(missing()) < len(rows):
             decisions.append("sizes from the pictures")
     if needed and missing():
-        for file in nearby(truth, r"(image[-_ ]?)?sizes\.csv"):
-            with suppress(InputError):  # nobody asked for this file, so it may be about something else
-                from_table(file)
+        for file in filter(holds_sizes, nearby(truth, r"(image[-_ ]?)?sizes\.csv")):
+            from_table(file)
     return size, decisions, tables
