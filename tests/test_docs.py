@@ -52,8 +52,20 @@ def test_the_generated_tables_are_current():
 
 def test_the_stated_limits_are_the_real_ones():
     page = (ROOT / "docs" / "formats.md").read_text("utf-8")
-    for limit in (limits.FILES, limits.ROWS, limits.CLASSES, limits.OVERLAPS, limits.MASK_PIXELS):
+    for limit in (
+        limits.FILES,
+        limits.ROWS,
+        limits.CLASSES,
+        limits.OVERLAPS,
+        limits.MASK_PIXELS,
+        limits.MASK_CHARACTERS,
+        limits.ROW_ORDER_PIXELS,
+        limits.OUTLINE_PIXELS,
+        limits.RANKED_OBJECTS,
+    ):
         assert f"| {limit:,} |" in page
+    for limit in (limits.FILE_BYTES, limits.JSON_BYTES, limits.TEXT_BYTES, limits.ZIP_BYTES):
+        assert f"| {limit >> 30} GiB |" in page or f"| {limit >> 20} MiB |" in page
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
