@@ -7,17 +7,21 @@ import numpy as np
 from aplens._util.arrays import Floats, Ints, best_rows, group_starts, pick, present
 from aplens.data.instances import Instances
 from aplens.geometry import Overlaps
+from aplens.geometry.base import Groups
 from aplens.geometry.box_index import BoxIndex, measure_boxes
 
 
 class OverlapSample:
     """A seeded sample of the images that both sides have, with their best-scoring detections, as boxes."""
 
-    def __init__(self, objects: Instances, detections: Instances, images: int, most_objects: int) -> None:
+    def __init__(
+        self, objects: Instances, detections: Instances, images: int, most_objects: int, least_images: int = 2
+    ) -> None:
         per_image = np.bincount(objects.image[~objects.crowd], minlength=images)
         shared = np.flatnonzero((per_image > 0) & present(detections.image, images))
         shared = np.random.default_rng(0).permutation(shared)
-        self.image = shared[: max(2, np.searchsorted(np.cumsum(per_image[shared]), most_objects) + 1)]
+        enough = int(np.searchsorted(np.cumsum(per_image[shared]), most_objects)) + 1
+        self.image = shared[: max(least_images, enough)]
         chosen = np.zeros(images, bool)
         chosen[self.image] = True
 
@@ -54,16 +58,56 @@ class OverlapSample:
         moved.detections = self.detections.with_columns(image=other[self.detections.image])
         return moved
 
+    def thinned(self, most: int) -> "OverlapSample":
+        """The same sample with only its best-scoring detections, for trying many readings quickly."""
+        thin = copy(self)
+        thin.detections = self.detections.take(np.argsort(-self.detections.score, kind="stable")[:most])
+        return thin
+
     def fit(self, box: Floats | None = None, object_box: Floats | None = None) -> float:
         """Each object adds 0 at a best IoU of 0.5 or less, rising to 1 for an exact box."""
-        return float(np.maximum(2 * self.best_iou(self.pairs(box, object_box)) - 1, 0).sum())
+        return float(_credit(self.best_iou(self.pairs(box, object_box))).sum())
+
+    def fit_by_image(self, box: Floats | None = None, object_box: Floats | None = None) -> Floats:
+        """Each image's part of `fit`, which is 0 outside the sample."""
+        return self.by_image(_credit(self.best_iou(self.pairs(box, object_box))))
+
+    def fits(self, boxes: Floats) -> Floats:
+        """The `fit` of each of (n, detections, 4) sets of boxes, in one search."""
+        box, objects = boxes.reshape(-1, 4), len(self.objects)
+        groups = Groups(np.tile(self.detections.image, len(boxes)), np.zeros(len(box), np.int32))
+        pairs = self._index.pairs(box, groups, 0.5)
+        iou = measure_boxes(box, self.objects.geometry.box, pairs, self.objects.difficult, False).iou
+        slot = pairs.detection // max(len(self.detections), 1) * objects + pairs.object
+        best = pick(iou, best_rows(slot, iou, len(boxes) * objects), 0.0)
+        return np.asarray(_credit(best).reshape(len(boxes), objects).sum(axis=1))
+
+    def by_image(self, of_object: Floats) -> Floats:
+        """The sum over each image's objects."""
+        return np.bincount(self.objects.image, of_object, self._images).astype(np.float64)
 
     def best_iou(self, pairs: Overlaps) -> Floats:
         return pick(pairs.iou, best_rows(pairs.object, pairs.iou, len(self.objects)), 0.0)
 
+    def predicted_classes(self) -> Ints:
+        """For each object, the class of the best-scoring detection on it, or -1."""
+        pairs = self.pairs()
+        best = best_rows(pairs.object, self.detections.score[pairs.detection], len(self.objects))
+        return pick(self.detections.label[pairs.detection], best, -1)
+
     def votes(self) -> tuple[Ints, Ints]:
         """For each object that is found: the class of its best-scoring detection, and its own class."""
-        pairs = self.pairs()
-        strength = self.detections.score[pairs.detection]
-        finder = pick(pairs.detection, best_rows(pairs.object, strength, len(self.objects)), -1)
-        return self.detections.label[finder[finder >= 0]], self.objects.label[finder >= 0]
+        predicted = self.predicted_classes()
+        return predicted[predicted >= 0], self.objects.label[predicted >= 0]
+
+
+def places(group: Ints) -> Ints:
+    """For each row, how many earlier rows are in its group."""
+    order = np.argsort(group, kind="stable")
+    place = np.empty(len(group), np.int64)
+    place[order] = np.arange(len(group)) - group_starts(group, 0)[group[order]]
+    return place
+
+
+def _credit(iou: Floats) -> Floats:
+    return np.maximum(2 * iou - 1, 0)
