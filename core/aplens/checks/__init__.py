@@ -1,20 +1,56 @@
 """`check`: the mistakes in a pair of files that most often make mAP wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from aplens._util.caching import cached
 from aplens.checks import coverage, rows
+from aplens.checks.all_boxes import box_mistakes
 from aplens.checks.class_mapping import class_mistakes
-from aplens.checks.finding import SEVERITIES, Finding, with_repair
-from aplens.checks.geometry import geometry_mistakes
+from aplens.checks.finding import SEVERITIES, Finding, Severity, Suspicion, with_repair
 from aplens.checks.image_mapping import image_mistakes
+from aplens.checks.repairs import InvertScores, MergeClasses, MoveClasses, MoveImages, RereadBoxes
+from aplens.checks.scores import inverted_scores
+from aplens.checks.some_boxes import mistakes_in_some_boxes
+from aplens.checks.spelling import spelling_mistakes
+from aplens.checks.units import unit_boxes
+from aplens.checks.unrelated import unrelated_files
 from aplens.data import Dataset
 
 __all__ = ["Finding", "apply_repairs", "check", "repaired", "repairs_up_to"]
 
+_Search = Callable[[Dataset], Iterator[Suspicion]]
+
+# Classes can only be judged once the boxes lie on their objects, and scores once the classes are right.
+_SEARCHES: tuple[_Search, ...] = (
+    image_mistakes,
+    mistakes_in_some_boxes,
+    box_mistakes,
+    spelling_mistakes,
+    class_mistakes,
+    inverted_scores,
+)
+_REPAIRS_OF_SEARCHES = (MoveImages, RereadBoxes, MergeClasses, MoveClasses, InvertScores)
+
 
 def check(data: Dataset) -> list[Finding]:
-    """Errors first. Those with a repair are listed in the order in which to apply them."""
+    """Look for mistakes in the files that make mAP wrong, such as corners read as width and height.
+
+    An error that rests on overlaps has passed a sign test over images, whose false-alarm rate is at most
+    1 in 1,000. With less evidence, the same finding is a warning.
+
+    Args:
+        data: from `load`, or from `Evaluator.dataset`. It stays as it is.
+
+    Returns:
+        Errors, then warnings, then notes. Those with a repair are in the order in which to apply them.
+
+    Example:
+        >>> aplens.check(data)
+        []
+        >>> mistaken = aplens.load("gt.json", "../mistakes/planted.json")
+        >>> [(finding.code, round(finding.repaired_map, 3)) for finding in aplens.check(mistaken)]
+        [('box_layout', 0.014), ('class_mapping', 0.539)]
+    """
     return list(_findings(data))
 
 
@@ -22,17 +58,13 @@ def check(data: Dataset) -> list[Finding]:
 def _findings(data: Dataset) -> tuple[Finding, ...]:
     if data.origin.ranking:
         return ()
-    findings, mended = [], data
-    # Classes can only be judged once the boxes lie on their objects.
-    for search in (image_mistakes, geometry_mistakes, class_mistakes):
-        for mistake, repair in list(search(mended)):
-            finding, mended = with_repair(mistake, mended, repair, "Read that way")
-            findings.append(finding)
-    if not findings:
-        findings += coverage.unrelated_files(data)
+    # No error may rest on a repair that is in doubt, so warnings are searched for after all errors.
+    findings, without_errors, first_doubt = _search(data, _SEARCHES, "error")
+    warnings, mended, _ = _search(without_errors, _SEARCHES[first_doubt:], "warning")
+    findings += [*warnings, *unrelated_files(mended), *coverage.unknown_rows(without_errors)]
     # What is left is judged after the repairs, so that one mistake is not blamed twice.
     looks = [
-        coverage.unknown_rows,
+        unit_boxes,
         coverage.unlabelled_images,
         coverage.partial_results,
         rows.faulty_rows,
@@ -45,10 +77,26 @@ def _findings(data: Dataset) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))
 
 
+def _search(
+    data: Dataset, searches: Sequence[_Search], severity: Severity
+) -> tuple[list[Finding], Dataset, int]:
+    """The findings, the data with their repairs, and the position of the first search left in doubt."""
+    findings, first_doubt = [], len(searches)
+    for position, search in enumerate(searches):
+        for code, title, message, repair, test in list(search(data)):
+            if severity == "error" and not test.passes:
+                first_doubt = min(first_doubt, position)
+                break
+            finding = Finding(code, severity, title, f"{message} {test}")
+            finding, data = with_repair(finding, data, repair, "Read that way")
+            findings.append(finding)
+    return findings, data, first_doubt
+
+
 def repairs_up_to(findings: Sequence[Finding], last: Finding) -> list[Finding]:
-    """A finding's repair, after those of the errors before it: it was judged with them in place."""
+    """A finding's repair, after the earlier ones that it was judged with."""
     before = findings[: findings.index(last)]
-    return [*(finding for finding in before if finding.repair and finding.severity == "error"), last]
+    return [*(finding for finding in before if isinstance(finding.repair, _REPAIRS_OF_SEARCHES)), last]
 
 
 def repaired(data: Dataset) -> Iterator[tuple[Dataset, list[str]]]:

@@ -7,15 +7,10 @@ import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Flags, Ints, mean_of_defined, present
-from aplens.checks.finding import COCO_AT_50, Finding, Severity, cost, map50, with_repair
+from aplens.checks.finding import COCO_AT_50, Finding, Severity, cost, with_repair
 from aplens.data import Dataset, Key
-from aplens.data.sample import OverlapSample
 from aplens.data.transforms import Subset
 from aplens.engine import evaluate
-
-# Below this many objects or detections, a weak detector looks like chance.
-_ENOUGH_TO_BE_SURE = 50
-_WORKING_DETECTOR = 0.15
 
 
 def unknown_rows(data: Dataset) -> Iterator[Finding]:
@@ -51,41 +46,6 @@ def unlabelled_images(data: Dataset) -> Iterator[Finding]:
             "They are taken as background, so every detection on them is a false positive."
         )
         yield Finding("unknown_images", "warning", "Many images have no labels", message)
-
-
-def unrelated_files(data: Dataset) -> Iterator[Finding]:
-    """For data in which no repair was found."""
-    found = data.detections.take(data.images.known[data.detections.image])
-    if not len(found) or not len(data.objects) or not map50(data) < _WORKING_DETECTOR:
-        return
-    sample = OverlapSample(data.objects, found, len(data.images), 3000)
-    own = sample.best_iou(sample.pairs(floor=0.0)) ** 2
-    others = [sample.elsewhere(shift) for shift in range(1, min(len(sample.image), 6))]
-    chance = np.mean([other.best_iou(other.pairs(floor=0.0)) ** 2 for other in others] or [0 * own], axis=0)
-    gain = np.bincount(sample.objects.image, own - chance, 1)
-    stands_out = gain.sum() > 3 * np.sqrt((gain**2).sum()) and own.sum() > 1.2 * chance.sum()
-    if stands_out or own.sum() > 2 * chance.sum() + 0.02 * len(own) + 1:
-        return
-    if len(sample.image):
-        seen = (
-            f"Detections lie on {(own >= 0.25).sum():,} of {words.count(len(own), 'object')} tried, which "
-            "is no better than they do on other images, and no other layout or scale helps."
-        )
-    else:
-        labelled, detected = (
-            words.some(data.images.names[k] for k in np.unique(r.image)) for r in (data.objects, found)
-        )
-        seen = f"No image has both objects ({labelled}) and detections ({detected})."
-    is_sure = min(len(data.objects), len(found)) >= _ENOUGH_TO_BE_SURE
-    advice = (
-        "They probably belong to another split."
-        if is_sure
-        else "They may belong to another split, or be very weak."
-    )
-    message = f"{seen} mAP50 is {words.percent(map50(data))}. {advice} {data.geometry.misreadings}".strip()
-    yield Finding(
-        "unrelated_files", "error" if is_sure else "warning", "Results do not fit these images", message
-    )
 
 
 def partial_results(data: Dataset) -> Iterator[Finding]:

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from aplens._util import words
+from aplens.checks.sign_test import SignTest
 from aplens.data import Dataset
 from aplens.data.transforms import Transform
 from aplens.engine import evaluate
@@ -19,17 +20,47 @@ COCO_AT_50 = PROTOCOLS["coco"].at(0.5)
 
 @dataclass(frozen=True)
 class Finding:
+    """Something in a pair of files that makes mAP wrong, or easy to misread. `check` lists them.
+
+    Attributes:
+        code: its kind, such as "box_layout".
+        severity: "error" if the number is wrong, "warning" if it may be, and "note" for what was assumed.
+        title: a few words, for a list.
+        message: what was seen, and what it costs.
+        repair: the `Transform` that mends the loaded data, or None. It changes no file.
+        repaired_map: mAP50 under "coco", from 0 to 1, after this repair and the earlier ones that the
+            finding was judged with. NaN without a repair.
+
+    Example:
+        >>> mistaken = aplens.load("gt.json", "../mistakes/planted.json")
+        >>> finding = aplens.check(mistaken)[0]
+        >>> finding.severity, finding.title
+        ('error', 'Boxes in another layout')
+        >>> aplens.evaluate(finding.repair(mistaken), iou=0.5).map == finding.repaired_map
+        True
+    """
+
     code: str
     severity: Severity
     title: str
     message: str
-    repair: Transform | None = None  # returns a new Dataset
-    repaired_map: float = math.nan  # mAP50 after this repair and those of the errors listed before it
+    repair: Transform | None = None
+    repaired_map: float = math.nan
 
     @property
     def serious(self) -> bool:
         """Errors and warnings are shown beside the number; notes are not."""
         return self.severity != "note"
+
+
+class Suspicion(NamedTuple):
+    """A reading of the files that fits better than the stated one. Its test decides how severe that is."""
+
+    code: str
+    title: str
+    message: str
+    repair: Transform
+    test: SignTest
 
 
 def map50(data: Dataset) -> float:

@@ -4,37 +4,50 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from aplens._util.arrays import Ints, present
 from aplens._util.files import picture_stem
-from aplens.checks.finding import Finding
+from aplens.checks.box_fit import Fits, perfect_fit
+from aplens.checks.finding import Suspicion
 from aplens.checks.repairs import MoveImages
-from aplens.data import Dataset, Key
+from aplens.checks.sign_test import IMAGES_TO_TEST
+from aplens.data import Dataset, Instances, Key
 from aplens.data.sample import OverlapSample
-from aplens.data.transforms import Transform
 
 _OBJECTS = 1000
 
 
-def image_mistakes(data: Dataset) -> Iterator[tuple[Finding, Transform]]:
-    def share(data: Dataset) -> tuple[float, float]:
-        """The fit for each object tried, and how far above chance that is in objects."""
-        sample = OverlapSample(data.objects, data.detections, len(data.images), _OBJECTS)
-        return sample.fit() / max(len(sample.objects), 1), sample.fit() - 3 * sample.elsewhere().fit()
-
-    stated = share(data)[0]
-    if stated > 0.1 and data.images.known.all():
+def image_mistakes(data: Dataset) -> Iterator[Suspicion]:
+    stated = OverlapSample(data.objects, data.detections, len(data.images), _OBJECTS)
+    if data.images.known.all() and stated.fit() > max(
+        0.1 * len(stated.objects), 1.5 * stated.elsewhere().fit()
+    ):
         return
-    for name, meaning in _meanings(data):
+    meanings = dict(_meanings(data))
+    for name, meaning in meanings.items():
         repair = MoveImages(tuple(meaning.items()))
-        mended = repair(data)
-        fit, above_chance = share(mended)
-        if (
-            fit > max(3 * stated, 0.1)
-            and above_chance > 4
-            and mended.images.known[mended.detections.image].mean() > 0.9
-        ):
+        moved = repair(data).detections
+        if (moved.image == data.detections.image).all() or data.images.known[moved.image].mean() <= 0.9:
+            continue
+        tried = OverlapSample(data.objects, moved, len(data.images), _OBJECTS, IMAGES_TO_TEST).image
+        fits = _fits(data, moved, tried)
+        test = fits.test(len(meanings))
+        # Among shuffled ids a few are 1 too high by chance.
+        is_general = 3 * test.wins > len(tried)
+        if fits.is_clear and test.is_lopsided and is_general:
             message = f"The detections lie on their objects only if the results' image ids {name}."
-            yield Finding("unknown_images", "error", "Image ids do not line up", message), repair
+            yield Suspicion("unknown_images", "Image ids do not line up", message, repair, test)
             return
+
+
+def _fits(data: Dataset, moved: Instances, tried: Ints) -> Fits:
+    """Both readings are held against the same objects."""
+    images = len(data.images)
+    objects = data.objects.take(present(tried, images)[data.objects.image])
+    stated, repaired = (
+        OverlapSample(objects, rows, images, len(objects)) for rows in (data.detections, moved)
+    )
+    chance = repaired.elsewhere().fit_by_image()
+    return Fits(repaired.fit_by_image(), stated.fit_by_image(), chance, perfect_fit(repaired))
 
 
 def _meanings(data: Dataset) -> Iterator[tuple[str, dict[Key, Key]]]:

@@ -6,52 +6,100 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from aplens._util import words
 from aplens._util.arrays import Flags, Floats, present
-from aplens.checks.scales import Scale
+from aplens.checks.areas import areas_after
+from aplens.checks.layouts import AS_STATED, MISREADINGS, read_as
+from aplens.checks.scales import UNIT, Flip, Scale
 from aplens.data import Dataset, Instances, Key
 from aplens.data.transforms import Transform, keep_only
 from aplens.geometry import Boxes
-from aplens.geometry.boxes import LAYOUTS, to_xywh
-
-AS_STATED = "xywh"
-# With the reverse mistakes: a conversion applied to boxes that did not need it.
-MISREADINGS = LAYOUTS | {
-    "sizes": "x, y, width, height, in the place of corners",
-    "shifted": "shifted up and left by half their size",
-}
 
 Moves = tuple[tuple[Key, Key], ...]  # from the id as stated to the id that is meant
 
 
 @dataclass(frozen=True)
 class RereadBoxes(Transform):
-    """Reads one side's boxes in another layout, at another scale, or both."""
+    """Reads one side's boxes in another layout, then flips their y axis, then undoes a scale."""
 
-    layout: str
-    scale: Scale | None
+    layout: str = AS_STATED
+    scale: Scale | None = None
     in_truth: bool = False
+    flip: Flip | None = None
+    images: frozenset[Key] | None = None  # the ids of those to repair; None for all
+
+    @property
+    def reading(self) -> str:
+        """As in "as corners (x1, y1, x2, y2) in 0-1 units"."""
+        parts = [] if self.layout == AS_STATED else [f"as {MISREADINGS[self.layout]}"]
+        if self.flip:
+            parts.append(f"with {self.flip}")
+        if self.scale:
+            parts.append(f"in {self.scale}")
+        return " ".join(parts)
 
     def __str__(self) -> str:
-        how = [] if self.layout == AS_STATED else [f"as {MISREADINGS[self.layout]}"]
-        how += [f"in {self.scale}"] if self.scale else []
-        return f"{'objects' if self.in_truth else 'detections'} repaired by reading them {' '.join(how)}"
+        side = "objects" if self.in_truth else "detections"
+        where = "" if self.images is None else f" of {words.count(len(self.images), 'image')}"
+        return f"{side}{where} repaired by reading them {self.reading}"
 
     def boxes(self, rows: Instances, size: Floats) -> Floats:
-        if self.layout == "sizes":
-            box = np.hstack([rows.geometry.box[:, :2], rows.geometry.box[:, :2] + rows.geometry.box[:, 2:]])
-        elif self.layout == "shifted":
-            box = np.hstack(
-                [rows.geometry.box[:, :2] + rows.geometry.box[:, 2:] / 2, rows.geometry.box[:, 2:]]
-            )
-        else:
-            box = to_xywh(rows.geometry.box, self.layout)
-        return self.scale.undo(box, size[rows.image]) if self.scale else box
+        """Every row's box under this reading. `size` has a row for each image."""
+        box, own_size = read_as(rows.geometry.box, self.layout), size[rows.image]
+        box = self.flip.undo(box, own_size) if self.flip else box
+        return self.scale.undo(box, own_size) if self.scale else box
 
     def _apply(self, data: Dataset) -> Dataset:
         rows = data.objects if self.in_truth else data.detections
-        moved = replace(rows, geometry=Boxes(self.boxes(rows, data.images.size)))
-        moved = moved.with_columns(stated_area=np.full(len(rows), np.nan))
-        return replace(data, objects=moved) if self.in_truth else replace(data, detections=moved)
+        box = self.boxes(rows, data.images.size)
+        if self.images is not None:
+            chosen = np.array([key in self.images for key in data.images.ids], bool)
+            box = np.where(chosen[rows.image, None], box, rows.geometry.box)
+        area = areas_after(rows, Boxes(box), rescaled=self.scale is not None)
+        rows = replace(rows, geometry=Boxes(box), stated_area=area)
+        return replace(data, objects=rows) if self.in_truth else replace(data, detections=rows)
+
+
+@dataclass(frozen=True)
+class ToPixels(Transform):
+    """Takes the boxes of both sides from 0-1 units to pixels."""
+
+    def __str__(self) -> str:
+        return "both sides converted from 0-1 units to pixels"
+
+    def _apply(self, data: Dataset) -> Dataset:
+        return RereadBoxes(scale=UNIT)(RereadBoxes(scale=UNIT, in_truth=True)(data))
+
+
+@dataclass(frozen=True)
+class InvertScores(Transform):
+    """Reverses the ranking: each score becomes 1 minus itself, or its negative if they are not all in 0-1."""
+
+    def __str__(self) -> str:
+        return "scores inverted"
+
+    def _apply(self, data: Dataset) -> Dataset:
+        score = data.detections.score
+        inverted = 1 - score if ((score >= 0) & (score <= 1)).all() else -score
+        return replace(data, detections=data.detections.with_columns(score=inverted))
+
+
+@dataclass(frozen=True)
+class MergeClasses(Transform):
+    """Moves all rows of some classes, on both sides, to other classes, and drops the emptied ones."""
+
+    moves: Moves
+
+    def __str__(self) -> str:
+        return f"{words.count(len(self.moves), 'class')} merged into another spelling"
+
+    def _apply(self, data: Dataset) -> Dataset:
+        label = _moved(data.classes.ids, self.moves)
+        objects, detections = (
+            rows.with_columns(label=label[rows.label]) for rows in (data.objects, data.detections)
+        )
+        data = replace(data, objects=objects, detections=detections)
+        return keep_only(data, np.ones(len(data.images), bool), present(label, len(label)))
 
 
 @dataclass(frozen=True)

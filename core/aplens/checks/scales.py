@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aplens._util.arrays import Floats
+from aplens._util.arrays import Flags, Floats
 
 INPUT_SIZES = sorted({*range(128, 1601, 32), 100, 300, 500, 600, 720, 1000, 1080, 1333, 1920, 2048})
 _LONGEST_SIDE = 1333  # where resizing by the shorter side stops, in Detectron2 and torchvision
@@ -33,7 +33,7 @@ class Scale(NamedTuple):
         return "the pixels of " + _WORDS[self.mode].format(self.width, self.height)
 
     def undo(self, box: Floats, size: Floats) -> Floats:
-        """`size` is the width and height of each box's own image. Where that is unknown, the box stays."""
+        """(..., n, 4) boxes in pixels. `size` is that of each box's image; where unknown, the box stays."""
         target, padding = np.array([self.width, self.height]), np.zeros(2)
         longer, shorter = np.maximum(size[:, :1], size[:, 1:]), np.minimum(size[:, :1], size[:, 1:])
         if self.mode == "factor":
@@ -48,15 +48,38 @@ class Scale(NamedTuple):
             gain = self.width / longer
             spare = np.round(self.width - size * gain)
             padding = {"letterbox": spare / 2, "padded": spare % _STRIDE / 2, "longer": padding}[self.mode]
-        restored = np.hstack([(box[:, :2] - padding) / gain, box[:, 2:] / gain])
+        shift, divisor = np.zeros((len(size), 4)), np.empty((len(size), 4))
+        shift[:, :2], divisor[:, :2], divisor[:, 2:] = padding, gain, gain
+        restored = (box - shift) / divisor
         return np.where(np.isnan(restored), box, restored)
 
 
 UNIT = Scale("stretch", 1, 1)
 
 
+class Flip(NamedTuple):
+    """A y axis that runs upwards from the bottom edge."""
+
+    height: float | None = None  # of every image; None for each image's own
+
+    def __str__(self) -> str:
+        edge = "the bottom edge" if self.height is None else f"a bottom edge at {self.height:g}"
+        return f"y counted upwards from {edge}"
+
+    def undo(self, box: Floats, size: Floats) -> Floats:
+        """Flipped corners leave a negative height, and a flipped box a positive one. Both are undone."""
+        x, y, w, h = box.T
+        top = (size[:, 1] if self.height is None else self.height) - np.maximum(y, y + h)
+        return np.column_stack([x, np.where(np.isnan(top), y, top), w, np.abs(h)])
+
+
+def in_unit_range(box: Floats) -> Flags:
+    """The boxes that can be in 0-1 units. Detectors overshoot the edge a little."""
+    return np.asarray((box[:, 2] < 1.5) & (box[:, 3] < 1.5) & (box[:, 0] < 1.5) & (box[:, 1] < 1.5))
+
+
 def usual_scales() -> Iterator[Scale]:
-    yield UNIT
+    """Besides 0-1 units."""
     yield Scale("swapped", 1, 1)
     yield from (Scale("factor", factor, factor) for factor in (0.25, 0.5, 2, 4))
     for mode in ("stretch", "longer", "letterbox", "padded", "shorter"):

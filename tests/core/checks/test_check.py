@@ -5,27 +5,24 @@ import random
 import pytest
 
 import aplens
+from aplens.checks import apply_repairs, repairs_up_to
+from tests.core.checks.planting import (
+    CORNERS,
+    FLIPPED,
+    UNIT,
+    H,
+    W,
+    boxes,
+    classes,
+    codes,
+    first_images,
+    map50,
+    scaled,
+)
 from tests.simulate import load, one_image
 
-W, H = 480, 320
-
-
-def boxes(change):
-    return lambda rows: [row | {"bbox": change(*row["bbox"])} for row in rows]
-
-
-def classes(change):
-    return lambda rows: [row | {"category_id": change(row["category_id"])} for row in rows]
-
-
-def scaled(across, down, left=0, top=0):
-    return boxes(lambda x, y, w, h: [x * across + left, y * down + top, w * across, h * down])
-
-
-CORNERS = boxes(lambda x, y, w, h: [x, y, x + w, y + h])
 Y_FIRST = boxes(lambda x, y, w, h: [y, x, y + h, x + w])
 CENTRES = boxes(lambda x, y, w, h: [x + w / 2, y + h / 2, w, h])
-UNIT = scaled(1 / W, 1 / H)
 LETTERBOX = scaled(640 / W, 640 / W, 0, 106.5)
 
 PLANTED = {
@@ -48,16 +45,15 @@ PLANTED = {
     "TensorFlow's own": ([UNIT, Y_FIRST], "box_layout box_scale"),
     "YOLO's own": ([UNIT, CENTRES, classes(lambda k: k - 1)], "box_layout box_scale class_mapping"),
     "letterboxed corners": ([LETTERBOX, CORNERS], "box_layout box_scale"),
+    "flipped": ([FLIPPED], "box_layout"),
+    "flipped, in 0-1 units": ([FLIPPED, UNIT], "box_layout box_scale"),
+    "inverted scores": ([lambda rows: [r | {"score": 1 - r["score"]} for r in rows]], "inverted_scores"),
+    "corners and negated scores": (
+        [CORNERS, lambda rows: [r | {"score": -r["score"]} for r in rows]],
+        "box_layout inverted_scores",
+    ),
     "corners and ids": ([CORNERS, classes(lambda k: k + 1)], "box_layout class_mapping"),
 }
-
-
-def map50(data):
-    return aplens.evaluate(data, "coco", 0.5).map
-
-
-def codes(data, *severities):
-    return [finding.code for finding in aplens.check(data) if finding.severity in severities]
 
 
 @pytest.mark.parametrize("mistake", PLANTED)
@@ -126,6 +122,30 @@ def test_another_split_is_an_error_unless_there_is_too_little_to_tell(scenes_jso
     moved = [row | {"image_id": 81 - row["image_id"]} for row in results]
     assert codes(load(truth, moved), "error") == ["unrelated_files"]
     assert "unrelated_files" in codes(load(truth, moved[:40]), "warning")
+
+
+def test_a_shorter_split_is_an_error_only_if_the_detector_is_confident(scenes_json):
+    truth, results = scenes_json
+    others = [row | {"image_id": row["image_id"] - 45} for row in results if row["image_id"] > 45]
+    truth, _ = first_images(truth, results, 45)
+    others += [row | {"score": row["score"] / 10} for row in others]
+    assert codes(load(truth, others), "error") == ["unrelated_files"]
+    unsure = load(truth, [row | {"score": row["score"] / 3} for row in others])
+    assert not codes(unsure, "error")
+    assert "unrelated_files" in codes(unsure, "warning")
+
+
+def test_with_few_images_the_same_mistakes_are_warnings_with_repairs(scenes_json):
+    truth, results = first_images(*scenes_json, 6)
+    data = load(truth, classes(lambda k: k % 8 + 1)(CORNERS(results)))
+    findings = aplens.check(data)
+    assert [(f.severity, f.code) for f in findings[:2]] == [
+        ("warning", "box_layout"),
+        ("warning", "class_mapping"),
+    ]
+    assert "too little to be sure" in findings[0].message
+    mended = apply_repairs(data, repairs_up_to(findings, findings[1]))
+    assert map50(mended) == findings[1].repaired_map == map50(load(truth, results))
 
 
 def test_results_for_unknown_images_are_an_error(scenes_json):
