@@ -1,8 +1,8 @@
-"""`python -m benchmarks [peers] [features] [commands] [browser] [soak]` prints Markdown tables."""
+"""`python -m benchmarks [PART]...` prints Markdown tables, for these parts or for all."""
 
 import sys
 
-from benchmarks import doors, library, soak
+from benchmarks import doors, false_alarms, library, soak
 
 PARTS = {
     "peers": library.peers,
@@ -10,6 +10,7 @@ PARTS = {
     "commands": doors.command_line,
     "browser": doors.browser,
     "soak": soak.soak,
+    "false-alarms": false_alarms.false_alarms,
 }
 
 for part in sys.argv[1:] or PARTS:
