@@ -13,6 +13,7 @@ from aplens._util.arrays import Floats, Ints, as_array
 from aplens._util.errors import InputError
 from aplens.adapters.export import save_coco
 from aplens.analysis.sweep import Sweep, sweep
+from aplens.checks.units import has_unit_boxes
 from aplens.data import Classes, Dataset, Images, Instances, Key, Origin, as_key
 from aplens.data.instances import require_one_size
 from aplens.engine import Evaluation, evaluate
@@ -108,8 +109,11 @@ class Evaluator:
         return self
 
     def compute(self) -> Evaluation:
-        """Evaluate all that was gathered."""
-        return evaluate(self.dataset(), self.protocol)
+        """Evaluate all that was gathered. Under a +1 pixel rule, boxes in 0-1 units give NaN."""
+        data = self.dataset()
+        if self.protocol.pixels == "inclusive" and has_unit_boxes(data):
+            data = replace(data, images=replace(data.images, relative=np.ones(len(data.images), bool)))
+        return evaluate(data, self.protocol)
 
     def sweep(self, one_to_one: bool = True) -> Sweep:
         """Kaggle's score of all that was gathered.

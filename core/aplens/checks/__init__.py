@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
+
 from aplens._util.caching import cached
+from aplens._util.errors import InputError
 from aplens.checks import coverage, rows
 from aplens.checks.all_boxes import box_mistakes
 from aplens.checks.class_mapping import class_mistakes
-from aplens.checks.finding import SEVERITIES, Finding, Severity, Suspicion, with_repair
+from aplens.checks.finding import SEVERITIES, Finding, Suspicion, map50, with_repair
 from aplens.checks.image_mapping import image_mistakes
+from aplens.checks.left_out import left_out
 from aplens.checks.repairs import InvertScores, MergeClasses, MoveClasses, MoveImages, RereadBoxes
 from aplens.checks.scores import inverted_scores
 from aplens.checks.some_boxes import mistakes_in_some_boxes
@@ -15,6 +19,8 @@ from aplens.checks.spelling import spelling_mistakes
 from aplens.checks.units import unit_boxes
 from aplens.checks.unrelated import unrelated_files
 from aplens.data import Dataset
+from aplens.data.account import Severity
+from aplens.data.transforms import keep_only
 
 __all__ = ["Finding", "apply_repairs", "check", "repaired", "repairs_up_to"]
 
@@ -58,10 +64,30 @@ def check(data: Dataset) -> list[Finding]:
 def _findings(data: Dataset) -> tuple[Finding, ...]:
     if data.origin.ranking:
         return ()
+    data = _as_chosen(data)
+    map50(data)  # a dataset that is too large even for this is refused
+    findings = list(left_out(data))
+    try:
+        for finding in _mistakes(data):
+            findings.append(finding)
+    except InputError as limit:
+        findings.append(Finding("unchecked", "warning", "Not everything was checked", str(limit)))
+    return tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))
+
+
+def _as_chosen(data: Dataset) -> Dataset:
+    """Without the images that the user left out, unless the results name no other."""
+    known = data.images.known
+    if not data.origin.narrowed or known.all() or not known[data.detections.image].any():
+        return data
+    return keep_only(data, known, np.ones(len(data.classes), bool))
+
+
+def _mistakes(data: Dataset) -> Iterator[Finding]:
     # No error may rest on a repair that is in doubt, so warnings are searched for after all errors.
     findings, without_errors, first_doubt = _search(data, _SEARCHES, "error")
     warnings, mended, _ = _search(without_errors, _SEARCHES[first_doubt:], "warning")
-    findings += [*warnings, *unrelated_files(mended), *coverage.unknown_rows(without_errors)]
+    yield from [*findings, *warnings, *unrelated_files(mended), *coverage.unknown_rows(without_errors)]
     # What is left is judged after the repairs, so that one mistake is not blamed twice.
     looks = [
         unit_boxes,
@@ -73,8 +99,7 @@ def _findings(data: Dataset) -> tuple[Finding, ...]:
     if data.origin.scored:
         looks += [rows.score_cut, rows.score_ties, rows.detection_cap, rows.annotation_ids]
     for look in (*looks, coverage.empty_classes, rows.filled_fields):
-        findings += look(mended)
-    return tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))
+        yield from look(mended)
 
 
 def _search(

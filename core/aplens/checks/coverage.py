@@ -7,8 +7,9 @@ import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Flags, Ints, mean_of_defined, present
-from aplens.checks.finding import COCO_AT_50, Finding, Severity, cost, with_repair
+from aplens.checks.finding import COCO_AT_50, Finding, cost, with_repair
 from aplens.data import Dataset, Key
+from aplens.data.account import Severity
 from aplens.data.transforms import Subset
 from aplens.engine import evaluate
 
@@ -23,8 +24,8 @@ def unknown_rows(data: Dataset) -> Iterator[Finding]:
         detections, strays = int((~known[of_detection]).sum()), int((~known[of_object]).sum())
         if not detections + strays:
             continue
-        rows = [f"{detections:,} of {len(found):,} detections"] * bool(detections)
-        rows += [f"{strays:,} of {len(objects):,} objects"] * bool(strays)
+        shares = {"detections": (detections, len(found)), "objects": (strays, len(objects))}
+        rows = [f"{count:,} of {total:,} {name}" for name, (count, total) in shares.items() if count]
         strangers = np.flatnonzero(~known & (present(of_detection, len(ids)) | present(of_object, len(ids))))
         message = (
             f"{' and '.join(rows)} belong to {words.count(len(strangers), noun)} that the ground truth does "

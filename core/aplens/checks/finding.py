@@ -2,16 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from aplens._util import words
 from aplens.checks.sign_test import SignTest
 from aplens.data import Dataset
+from aplens.data.account import Severity
 from aplens.data.transforms import Transform
 from aplens.engine import evaluate
 from aplens.protocols.presets import PROTOCOLS
-
-Severity = Literal["error", "warning", "note"]
 
 SEVERITIES = get_args(Severity)
 # Findings state their cost under this protocol, and call it mAP50.

@@ -18,9 +18,7 @@ _PLUS_ONE = PROTOCOLS["voc2012"]
 
 def unit_boxes(data: Dataset) -> Iterator[Finding]:
     # Where the format itself states 0-1 units, the engine refuses the rules that count pixels.
-    if not data.geometry.has_layouts or data.images.relative.any():
-        return
-    if not (_is_in_units(data.objects) and _is_in_units(data.detections)):
+    if data.images.relative.any() or not has_unit_boxes(data):
         return
     message = (
         "The boxes of both sides are in 0-1 units, but are read as pixels. The +1 pixel rule of voc2007, "
@@ -39,6 +37,10 @@ def unit_boxes(data: Dataset) -> Iterator[Finding]:
         stated = words.percent(evaluate(data, _PLUS_ONE).map)
         message += f" Under voc2012, mAP50 is {stated} as stated, and {words.percent(right)} {how}."
     yield replace(finding, message=message + advice)
+
+
+def has_unit_boxes(data: Dataset) -> bool:
+    return data.geometry.has_layouts and _is_in_units(data.objects) and _is_in_units(data.detections)
 
 
 def _is_in_units(rows: Instances) -> bool:

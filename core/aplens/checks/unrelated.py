@@ -7,9 +7,10 @@ import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Floats, present
-from aplens.checks.finding import Finding, Severity, map50
+from aplens.checks.finding import Finding, map50
 from aplens.checks.sign_test import SignTest
 from aplens.data import Dataset, Instances
+from aplens.data.account import Severity
 from aplens.data.sample import OverlapSample, places
 
 _WORKING_DETECTOR = 0.15

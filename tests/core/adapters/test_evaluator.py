@@ -127,3 +127,14 @@ def test_what_training_scripts_really_pass():
 def test_a_wrong_argument_is_an_input_error(call):
     with pytest.raises(InputError):
         call()
+
+
+def test_unit_boxes_never_match_through_the_extra_pixel():
+    far_apart = (
+        [PREDICTION | {"boxes": [[0.1, 0.1, 0.15, 0.15]]}],
+        [TARGET | {"boxes": [[0.2, 0.2, 0.25, 0.25]]}],
+    )
+    voc, coco = Evaluator("voc2012"), Evaluator("coco")
+    for evaluator in (voc, coco):
+        evaluator.update(*far_apart)
+    assert (coco.compute().map, "0-1 units" in voc.compute().undefined) == (0, True)
