@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import lzma
 import os
 import zipfile
 import zlib
@@ -21,7 +22,15 @@ PICTURE_SUFFIXES = frozenset(
 )  # fmt: skip
 _DEEPEST = 64
 # zipfile raises the last two for a password and for an unknown kind of compression.
-_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
+_BROKEN_ZIP = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    UnicodeDecodeError,
+    EOFError,
+    RuntimeError,
+    NotImplementedError,
+)
 
 
 class Content(NamedTuple):
@@ -110,7 +119,13 @@ def _unzip(source: Path | IO[bytes], folder: MemoryPath) -> MemoryPath:
     folder.content = None
     for member in members:
         content = Content(member.file_size, partial(archive.open, member))
-        folder.add(member.filename, None if member.filename.endswith(("/", "\\")) else content)
+        # Without the flag for UTF-8, which macOS omits, zipfile reads a name in the code page of MS-DOS.
+        name = (
+            member.filename
+            if member.flag_bits & 0x800
+            else _decode(member.filename.encode("cp437", "replace"))
+        )
+        folder.add(name, None if name.endswith(("/", "\\")) else content)
     return folder
 
 

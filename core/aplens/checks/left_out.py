@@ -14,4 +14,4 @@ def left_out(data: Dataset) -> Iterator[Finding]:
             title = f"{words.count(entry.count, entry.noun)} of the {entry.side} left out"
             yield Finding("left_out", entry.severity, title, f"Left out of the {entry.side}: {entry}.")
     for doubt in data.origin.doubts:
-        yield Finding("unmatched_folder", "warning", "A folder has no counterpart", doubt)
+        yield Finding("unmatched_files", "warning", "Files with no counterpart", doubt)

@@ -115,7 +115,7 @@ class Origin:
     other_geometry: str = ""  # what else the files hold, in words
     narrowed: bool = False  # the user chose the images, so detections on others are no mistake
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
-    doubts: tuple[str, ...] = ()  # folders that were read, although the other side has nothing for them
+    doubts: tuple[str, ...] = ()  # files that were read, although the other side has nothing for them
     scored: bool = True
     ranking: bool = False  # made from a ranked list, so its boxes are stand-ins
     transforms: tuple["Transform", ...] = ()  # applied since it was read, in order

@@ -1,6 +1,7 @@
 """The VOC devkit's results: a text file for each class, with rows `image score xmin ymin xmax ymax`."""
 
 import re
+from collections import Counter
 
 from aplens._util.errors import InputError
 from aplens._util.files import Node, picture_stem
@@ -36,7 +37,7 @@ def read_by_class(path: Node, lines: Lines) -> Side:
     lines.require(lines.lengths >= 5, "`image score xmin ymin xmax ymax`")
     images, classes = Numbering(str), Numbering()
     names = [found["name"] if (found := FILE_NAME.fullmatch(f.stem)) else f.stem for f in lines.files]
-    if repeated := [name for name in names if names.count(name) > 1]:
+    if repeated := [name for name, files in Counter(names).items() if files > 1]:
         raise InputError(
             f"{path}: several files hold results for {repeated[0]!r}. Keep one run in the folder."
         )

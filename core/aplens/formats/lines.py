@@ -15,7 +15,7 @@ from aplens._util.progress import tracked
 from aplens.data.account import LeftOut, Omissions
 
 NO_ROWS = "no line in it is a class and a box"
-_NOTE_NAMES = re.compile(r"(readme.*|licen[cs]e|classes|requirements|_darknet)", re.IGNORECASE)
+NOTE_NAMES = re.compile(r"(readme.*|licen[cs]e|classes|requirements|_darknet)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +127,7 @@ def read_lines(files: Sequence[Node], what: str) -> Lines:
 
 def _is_note(file: Node, text: str) -> bool:
     """A README may hold a few numbers, and a picture may be called license.jpg."""
-    if not _NOTE_NAMES.fullmatch(file.stem):
+    if not NOTE_NAMES.fullmatch(file.stem):
         return False
     return not all(len(_untidy(line)[1]) >= 4 for line in text.splitlines() if line.strip())
 

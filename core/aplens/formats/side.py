@@ -115,12 +115,15 @@ def class_key(value: Hashable) -> Key:
     return as_key(float(text) if is_float else value)
 
 
-def class_numbering() -> Numbering:
-    """Spellings of one name are one class. In a name of one or two letters, case matters."""
+def class_numbering(are_numbers: bool = False) -> Numbering:
+    """Spellings of one name are one class. In a name of one or two letters, case matters.
+
+    Among names, `1.0` is a name. Where all `are_numbers`, it is class 1.
+    """
     first_spelling: dict[str, str] = {}
 
     def canonical(value: Hashable) -> Key:
-        key = class_key(value)
+        key = class_key(value) if are_numbers else as_key(value)
         return first_spelling.setdefault(loosely(key), key) if isinstance(key, str) and len(key) > 2 else key
 
     return Numbering(canonical)

@@ -115,7 +115,9 @@ def _sizes(sheet: Sheet, image: Ints, images: int, geometry: list[str]) -> Float
 
 def _classes(sheet: Sheet, needed: bool) -> tuple[Ints, list[ClassRef]]:
     if column := class_column(sheet.cells.columns):
-        classes = class_numbering()
+        classes = class_numbering(
+            all(isinstance(class_key(cell), int) for cell in sheet.cells[column].unique())
+        )
         label = classes.of(sheet.text(column))
         id_column = class_id_column(sheet.cells.columns)
         pairs = set(zip(sheet.cells[column], sheet.cells[id_column], strict=True)) if id_column else set()

@@ -39,7 +39,9 @@ def _read(source: Source, request: Request) -> list[Side]:
         raise InputError(f"{source.path}: {NO_ROWS}. Check that it is the right file or folder.")
     if devkit.is_by_class(lines, request):
         return [devkit.read_by_class(source.path, lines)]
-    indexed = all(isinstance(class_key(head), int) or head.isdecimal() for head in set(lines.head))
+    indexed = all(
+        isinstance(class_key(head), int) or (head.isdecimal() and len(head) < 30) for head in set(lines.head)
+    )
     if not indexed:
         return _readings(source, lines, request, indexed)
     lines, had_keypoints, decisions = yolo_rows.trim(lines, request)
@@ -68,7 +70,9 @@ def _readings(source: Source, lines: Lines, request: Request, indexed: bool) -> 
         sound = lengths == 4 + scored if indexed else lengths >= 4 + scored
         lines.require(sound, "a class, a score and a box" if scored else "a class and a box")
 
-    classes = Numbering(int) if all(map(str.isdecimal, set(lines.head))) and indexed else class_numbering()
+    classes = (
+        Numbering(int) if all(map(str.isdecimal, set(lines.head))) and indexed else class_numbering(indexed)
+    )
     label = classes.of(lines.head if indexed else lines.names(4 + scored))
     difficult = np.zeros(len(label), bool)
     difficult[lines.flagged] = True

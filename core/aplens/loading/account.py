@@ -8,8 +8,9 @@ from typing import NamedTuple
 from aplens._util import words
 from aplens._util.files import Node, absolute, is_zip, parts_below
 from aplens.data.account import Account, LeftOut, Omissions, Severity, Used
+from aplens.formats.lines import NOTE_NAMES
 from aplens.formats.side import Side
-from aplens.loading.selection import Selection
+from aplens.loading.selection import Selection, is_within
 from aplens.loading.survey import Group, Survey
 
 
@@ -85,16 +86,16 @@ def _other_side(group: Group, taken: Taken) -> tuple[str, Severity]:
 
 
 def _add_strays(omissions: Omissions, found: Survey, files: list[Node], sides: tuple[Taken, Taken]) -> None:
-    """A file that is not recognised, among others of its suffix that are, may be a damaged one of them."""
-    beside = {
-        (group.path, group.suffix)
-        for group in found.groups
-        if group.is_folder
-        and group.suffix != ".txt"
-        and any(group.files[0] in s.selection.source.files for s in sides)
+    """A file that is not recognised, in a side's folder and with its suffix, may be a damaged one of it."""
+    sources = [taken.selection.source for taken in sides if taken.selection.format.many_files]
+    suffix_in = {source.path: file.suffix.lower() for source in sources for file in islice(source.files, 1)}
+    damaged = {
+        file: None
+        for file in files
+        if not NOTE_NAMES.fullmatch(file.stem)
+        and any(file.suffix.lower() == suffix and is_within(file, top) for top, suffix in suffix_in.items())
     }
-    damaged = {file: None for file in files if (file.parent, file.suffix.lower()) in beside}
-    omissions.add("file", "not in the format of the files beside it", _shown(found.root, damaged), "warning")
+    omissions.add("file", "not in the format of the files around it", _shown(found.root, damaged), "warning")
     omissions.add(
         "file", "a zip is read only where it is given itself", _shown(found.root, filter(is_zip, files))
     )

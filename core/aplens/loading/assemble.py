@@ -117,13 +117,15 @@ def choose_reading(
         raise errors[0]
     best = readings[0]
     if len(readings) > 1:
-        fits = np.array([reading.sample().fit() for reading in readings])
+        samples = [reading.sample() for reading in readings]
+        fits = np.array([sample.fit() for sample in samples])
         close = [readings[k] for k in np.flatnonzero(fits >= 0.8 * fits.max())]
         best = close[0]
         rivals = (
             close[1:] if fits.max() > 0 else [r for r in close if _differences(r, best) == {"score_column"}]
         )
-        if rivals and len(best.objects):
+        # With no image in common the number is 0 either way, and `check` names the real cause.
+        if rivals and len(samples[0].image):
             option = min(_differences(rivals[0], best))
             raise InputError(
                 f"{(best.truth if option == 'gt_layout' else best.results).path}: its rows fit more than "

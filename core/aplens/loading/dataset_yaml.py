@@ -10,7 +10,8 @@ from typing import Any
 import yaml
 
 from aplens._util.errors import InputError
-from aplens._util.files import Node, absolute, child, read_start, read_text, split_path, upwards
+from aplens._util.files import Node, absolute, child, list_folder, read_start, read_text, split_path, upwards
+from aplens.loading.splits import split_names
 
 _LONGEST = 4_000_000
 _NOT_SPLITS = ("path", "names", "nc", "download", "channels", "kpt_shape", "flip_idx", "kpt_names")
@@ -65,6 +66,13 @@ class Place:
         return Place(self.top, (*self.parts[:last], "labels", *self.parts[last + 1 :]))
 
     @property
+    def holds_splits(self) -> bool:
+        folder = self.labels.node
+        return bool(
+            folder and folder.is_dir() and any(split_names(folder, list_folder(folder).folders, lone=True))
+        )
+
+    @property
     def is_there(self) -> bool:
         return bool(self.node or self.labels.node)
 
@@ -81,7 +89,7 @@ class DatasetYaml:
         try:
             # The base loader keeps "no" and "001" as text, builds no objects, and merges no aliases.
             document = yaml.load(read_text(self.file, _LONGEST), yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError) as error:
+        except (yaml.YAMLError, RecursionError, OverflowError, ValueError) as error:
             line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
             raise InputError(
                 f"{self.file}, line {line}: this is not valid YAML. Fix it, or list one name a line."
@@ -113,7 +121,7 @@ class DatasetYaml:
     def keypoint_numbers(self) -> int:
         """How many numbers follow the box in each row, by `kpt_shape`; 0 without it."""
         match self._fields.get("kpt_shape"):
-            case None | "":
+            case None | "" | "null" | "~":
                 return 0
             case [str(points), "2" | "3" as each] if points.isdecimal() and len(points) < 5:
                 return int(points) * int(each)
@@ -145,13 +153,20 @@ class DatasetYaml:
 
     def resolve(self, entry: str, starts: Sequence[Place] = ()) -> Place | None:
         """Where a stated path is. One from another machine is looked for by its ever shorter ends."""
-        starts = [*starts, self.root]
+        is_split, starts = not starts, [*starts, self.root]
         # Roboflow writes a spare "../", which Ultralytics drops where the path is not there with it.
-        for path in (entry, entry.removeprefix("../")):
-            if place := next((p for start in starts if (p := start.follow(path)).is_there), None):
-                return place
+        spellings = dict.fromkeys([entry, entry.removeprefix("../")])
+        found = [place for path in spellings for start in starts if (place := start.follow(path)).is_there]
+        if is_split and len(set(found)) > 1:
+            raise InputError(
+                f"{self.file}: {entry!r:.200} could be {found[0]} or, as Roboflow means it, {found[1]}. "
+                "Write the path in full, or give the folder of labels itself."
+            )
+        if found:
+            return found[0]
         parts, starts = split_path(entry), [*starts, Place.of(absolute(self.file).parent)]
         ends = (start.below(parts[skipped:]) for skipped in range(len(parts)) for start in starts)
-        if place := next((end for end in ends if end.is_there), None):
-            self.moved[entry] = place
-        return place
+        stand_in = next((end for end in ends if end.is_there and not (is_split and end.holds_splits)), None)
+        if stand_in:
+            self.moved[entry] = stand_in
+        return stand_in

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from aplens._util import words
 from aplens._util.errors import InputError
-from aplens._util.files import Node, is_zip, parts_below
+from aplens._util.files import Node, is_zip, parts_below, without_picture_suffix
 from aplens.formats import text, voc
-from aplens.formats.format import Source
-from aplens.loading.selection import NamedImages, Selection, common_folder
+from aplens.formats.format import Request, Source
+from aplens.loading.selection import UNNAMED_SPLIT, NamedImages, Selection, common_folder, is_within
 from aplens.loading.splits import is_split, split_names
 from aplens.loading.survey import Group, Survey, files_of, survey
 
@@ -36,12 +36,8 @@ def _select(found: Survey, candidate: Candidate, is_alone: bool) -> Selection:
     if candidate[0].is_folder:
         suffix = candidate[0].suffix
         blank = [group for group in found.groups if group.holds_results is None and group not in candidate]
-        candidate = candidate + [g for g in blank if g.suffix == suffix and _is_within(g.path, top)]
+        candidate = candidate + [g for g in blank if g.suffix == suffix and is_within(g.path, top)]
     return Selection.of_groups(candidate, top)
-
-
-def _is_within(node: Node, folder: Node) -> bool:
-    return common_folder([node, folder]) == folder
 
 
 def _without_strays(groups: list[Group]) -> list[Group]:
@@ -67,6 +63,8 @@ def _nothing_in(found: Survey, what: str) -> InputError:
     elif files := found.unreadable + found.others:
         names = words.some(file.name for file in files)
         advice = f"It holds {names}. Give a file itself to learn why it is not read."
+    elif found.pictures:
+        advice = "It holds only pictures. Give the folder of labels, or the dataset's YAML."
     return InputError(f"{str(found.root) or 'The upload'}: no {what} found in it. {advice}")
 
 
@@ -139,20 +137,19 @@ def select_results(found: Survey, is_shared: bool) -> list[Selection]:
 # The ground truth
 
 
-def _truths(found: Survey, is_shared: bool) -> dict[str, list[Candidate]]:
+def _truths(found: Survey, is_shared: bool, lone_splits: bool = False) -> dict[str, list[Candidate]]:
     """By the name of their split, or "" for those in none."""
     groups = _with_role(found, False, is_shared)
     # Some tools write each label twice, and the XML says more.
     in_xml = {g.path: len(g.files) for g in groups if g.format is voc.FORMAT}
     groups = [g for g in groups if g.format is not text.FORMAT or 2 * in_xml.get(g.path, 0) < len(g.files)]
-    groups = [
-        g
-        for g in groups
-        if g.format is not voc.FORMAT or not any(o.path == g.path and o.format is text.FORMAT for o in groups)
-    ]
+    in_text = {g.path for g in groups if g.format is text.FORMAT}
+    groups = [g for g in groups if g.format is not voc.FORMAT or g.path not in in_text]
     groups = [group for candidate in _directly_in(found, _of_one_format(groups)) for group in candidate]
     by_split: dict[str, list[Group]] = {}
-    for group, name in zip(groups, split_names(found.root, [group.path for group in groups]), strict=True):
+    for group, name in zip(
+        groups, split_names(found.root, [group.path for group in groups], lone_splits), strict=True
+    ):
         by_split.setdefault(name, []).append(group)
     return {name: _of_one_format(own) for name, own in by_split.items()}
 
@@ -162,6 +159,11 @@ def select_truth(
 ) -> Selection:
     """Without `named`, the results are not read yet, and the first of several will do."""
     by_split = _truths(found, is_shared)
+    if len(by_split) == 1 and named and split is None and len(found.groups) > 1:
+        # A lone `train` among other folders is a split after all, if the results name none of its images.
+        lone = _truths(found, is_shared, lone_splits=True)
+        if [name for name, own in lone.items() if any(_is_named(found, each, named) for each in own)] == [""]:
+            by_split = lone
     if not by_split:
         raise _nothing_in(found, "ground truth")
     candidates = [(name, candidate) for name, own in by_split.items() for candidate in own]
@@ -176,20 +178,15 @@ def select_truth(
                 f"{found.root}: it has no split named {split!r:.40}, only {held}. Check `split=`."
             )
     if split is None and len(candidates) > 1 and named:
-        has_file = any(not candidate[0].is_folder and name for name, candidate in candidates)
-        fitting = [
-            (name, candidate)
-            for name, candidate in candidates
-            if candidate[0].is_folder
-            and named.include_any(Selection.of_groups(candidate, found.root).source.files.values())
-        ]
-        candidates = fitting if fitting and not has_file else candidates
+        candidates = [each for each in candidates if _is_named(found, each[1], named)] or candidates
     if len(candidates) > 1 and named:
         splits = words.some(filter(None, dict(candidates)))
         advice = f", or set `split=` to one of {splits}" if splits and split is None else ""
         raise _several(found, "ground truth", [candidate for _, candidate in candidates], advice)
 
     name, chosen = candidates[0]
+    if named:
+        _refuse_damaged_labels(found, chosen, named)
     selection = _select(found, chosen, len(by_split) == 1 and split is None and not is_shared)
     others = [group for group in found.groups if group.holds_results is False and group not in chosen]
     other_splits = [
@@ -204,13 +201,35 @@ def select_truth(
         )
         selection.pass_over(
             files_of(other_splits),
-            "another split, of which the results name no image. Name the split to confirm that",
+            UNNAMED_SPLIT,
             "warning",
         )
     selection.pass_over(
         files_of(others), "ground truth in another format. Give it itself to use it", "warning"
     )
     return selection
+
+
+def _is_named(found: Survey, candidate: Candidate, named: NamedImages) -> bool:
+    selection = Selection.of_groups(candidate, found.root)
+    if candidate[0].is_folder:
+        return named.include_any(selection.source.files.values())
+    try:
+        images = selection.format.read(selection.source, Request(results=False))[0].images
+    except InputError:  # it stays among the candidates, so it is not passed over unseen
+        return True
+    return named.include_any([without_picture_suffix(ref.name) for ref in images if ref.name])
+
+
+def _refuse_damaged_labels(found: Survey, chosen: Candidate, named: NamedImages) -> None:
+    """A file among the labels that is not recognised, but has the name of an image with results."""
+    first, folders = chosen[0], {group.path for group in chosen if group.is_folder}
+    for file in found.others:
+        if file.suffix.lower() == first.suffix and file.parent in folders and named.include_any([file.stem]):
+            raise InputError(
+                f"{file}: this is not {first.format.name}, as the files beside it are. It may be empty or "
+                "cut short: export it again, or remove it."
+            )
 
 
 def _of_split(found: Survey, split: str, candidates: Sequence[Candidate]) -> list[tuple[str, Candidate]]:

@@ -229,7 +229,8 @@ def choose_classes(joins: Sequence[JoinedClasses], reading: Reading) -> JoinedCl
     """The join under which detections agree with the objects that they lie on."""
     if len(joins) == 1:
         return joins[0]
-    predicted, actual = reading.sample().votes()
+    sample = reading.sample()
+    predicted, actual = sample.votes()
     agreement = np.array([(join.of_results[predicted] == join.of_truth[actual]).sum() for join in joins])
     best = joins[int(np.argmax(agreement))]
     right = best.of_results[predicted] == best.of_truth[actual]
@@ -244,7 +245,7 @@ def choose_classes(joins: Sequence[JoinedClasses], reading: Reading) -> JoinedCl
     if len(close) > 1 and any(ref.name for ref in reading.results.images):
         # Ultralytics began to write file_name after it began to count classes from 1.
         close = [join for join in close if join.decision.endswith("from 1")] or close
-    if len(close) > 1:
+    if len(close) > 1 and len(sample.image):  # with no image in common, `check` names the real cause
         raise InputError(
             f"{reading.results.path}: the overlaps do not decide whether {close[0].decision} or "
             f"{close[1].decision}. Give the number to subtract from them as `class_offset=`, or their names "

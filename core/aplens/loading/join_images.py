@@ -1,17 +1,21 @@
 """Which image of the results is which image of the ground truth, and how large it is."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from aplens._util import words
-from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.arrays import Flags, Floats, Ints, present
 from aplens._util.errors import InputError
 from aplens._util.files import without_picture_suffix
 from aplens.data import Key
 from aplens.formats.side import ImageRef, Side
 from aplens.loading.names import match_names
+
+_COPY = re.compile(r"(.+?)(?: -)?(?: [Cc]opy(?: \d+)?| ?\(\d+\))+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,3 +107,49 @@ def listed_among(image_list: Sequence[ImageRef], images: Sequence[ImageRef], tru
             "annotations."
         )
     return found
+
+
+def unmatched_folders(truth: Side, results: Side, images: JoinedImages) -> Iterator[str]:
+    """A whole subfolder that the other side has nothing for may be another split, or an old copy."""
+    sides = [
+        (
+            truth,
+            images.of_truth,
+            images.of_results,
+            "The results name no image of",
+            "objects count as missed",
+        ),
+        (
+            results,
+            images.of_results,
+            images.of_truth,
+            "The ground truth has no image of",
+            "detections find nothing",
+        ),
+    ]
+    for side, own, others, lead, effect in sides:
+        if not side.path.is_dir():
+            continue
+        has_rows = present(side.rows.image, len(side.images)) & images.known[own]
+        is_joined = present(others, len(images.refs))[own]
+        folders = [ref.shown.rpartition("/")[0] for ref in side.images]
+        joined = set(compress(folders, is_joined))
+        if joined and (alone := sorted(set(compress(folders, has_rows)) - joined)):
+            names = words.some(folder or "." for folder in alone)
+            yield f"{lead} {names} in {side.path}, so its {effect}. If it does not belong there, move it out."
+
+
+def copied_labels(truth: Side, images: JoinedImages) -> Iterator[str]:
+    """A file manager names a copy `a copy` or `a (1)`."""
+    names = {ref.shown for ref in truth.images}
+    has_results = present(images.of_results, len(images.refs))[images.of_truth]
+    copies = [
+        ref.shown
+        for ref in compress(truth.images, ~has_results)
+        if (copy := _COPY.fullmatch(ref.shown)) and copy[1] in names
+    ]
+    if copies and truth.path.is_dir():
+        yield (
+            f"{words.some(copies)} in {truth.path} may be a copy of another label. No results name it, so "
+            "its objects count as missed. If it is a copy, move it out."
+        )

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from aplens._util.files import picture_stem, split_path, without_picture_suffix
 from aplens.formats.side import ImageRef, loosely
 
 Parts = tuple[str, ...]  # an image's folders, and its stem
+
+Name = TypeVar("Name")
 
 KINDS_OF_FOLDER = ("images", "labels", "annotations", "jpegimages")
 
@@ -92,19 +95,27 @@ class _Matching:
                 "_".join(parts[-depth:]) if len(parts) >= depth or (may_be_flat and len(parts) == 1) else None
             )
 
-        def roots_of(ours: int, theirs: int) -> tuple[Parts, Parts]:
-            own, other = (
-                spell(parts)[:-depth] or () for parts in (self.wanted_parts[ours], self.have_parts[theirs])
-            )
-            return _SPELLINGS[-1]((*own, ""))[:-1], _SPELLINGS[-1]((*other, ""))[:-1]
+        def root(parts: Parts) -> Parts:
+            return _SPELLINGS[-1]((*spell(parts)[:-depth], ""))[:-1]
+
+        across: dict[Parts, list[Parts]] = defaultdict(list)
+        for own, other in roots:
+            across[own].append(other)
+
+        def under_known_roots(ours: list[int], theirs: list[int]) -> list[tuple[list[int], list[int]]]:
+            by_root = _by_key(theirs, lambda k: root(self.have_parts[k]))
+            return [
+                (own, [k for other in across[top] for k in by_root.get(other, [])])
+                for top, own in _by_key(ours, lambda k: root(self.wanted_parts[k])).items()
+            ]
 
         pairs = self._pair(
             lambda k: end(self.wanted_parts[k], True) if self.is_text[k] else None,
             lambda k: end(self.have_parts[k], False),
-            lambda ours, theirs: not roots or roots_of(ours, theirs) in roots,
+            under_known_roots if roots else None,
         )
         return {
-            roots_of(ours, theirs)
+            (root(self.wanted_parts[ours]), root(self.have_parts[theirs]))
             for ours, theirs in pairs
             if len(_without_kinds(spell(self.have_parts[theirs])[-depth:])) > 1
         }
@@ -124,32 +135,33 @@ class _Matching:
         self,
         wanted_key: Callable[..., str | None],
         have_key: Callable[..., str | None],
-        may_join: Callable[[int, int], bool] = lambda ours, theirs: True,
+        divide: Callable[[list[int], list[int]], list[tuple[list[int], list[int]]]] | None = None,
         stale: bool = False,
     ) -> list[tuple[int, int]]:
-        """Join the free images that have the same key. A `stale` key that repeats joins nothing."""
+        """Join the free images that have the same key, within the groups that `divide` makes of them.
+
+        A `stale` key that repeats joins nothing; any other is refused.
+        """
         asking = _by_key(np.flatnonzero(self.found < 0).tolist(), wanted_key)
         if not asking:
             return []
         free = _by_key(np.setdiff1d(np.arange(len(self.have)), self.found).tolist(), have_key)
-        joined = []
+        joined: dict[int, int] = {}  # from the image that is had to the one that is wanted
         for name in [name for name in asking if name in free]:
-            pairs = [
-                (ours, theirs) for ours in asking[name] for theirs in free[name] if may_join(ours, theirs)
-            ]
-            ours, theirs = {own for own, _ in pairs}, {other for _, other in pairs}
-            if not len(pairs) == len(ours) == len(theirs):
-                pairs = [
-                    (k, j)
-                    for k, j in pairs
-                    if self.wanted[k].id is not None and self.wanted[k].id == self.have[j].id
-                ]
-                if len(pairs) != len(ours) and not stale:
-                    raise self._ambiguous(name, sorted(ours), sorted(theirs))
-            joined += pairs
-        for own, other in joined:
-            self.found[own] = other
-        return joined
+            for ours, theirs in divide(asking[name], free[name]) if divide else [(asking[name], free[name])]:
+                if len(ours) + len(theirs) > 2 and theirs:
+                    by_id = {self.have[k].id: k for k in theirs if self.have[k].id is not None}
+                    if all(self.wanted[k].id in by_id for k in ours):
+                        theirs = [by_id[self.wanted[k].id] for k in ours]
+                    elif stale:
+                        continue
+                    else:
+                        raise self._ambiguous(name, ours, theirs)
+                for own, other in zip(ours, theirs, strict=False):
+                    if joined.setdefault(other, own) != own:
+                        raise self._ambiguous(name, [joined[other], own], [other])
+        self.found[list(joined.values())] = list(joined)
+        return [(own, other) for other, own in joined.items()]
 
     def _ambiguous(self, name: str, ours: Sequence[int], theirs: Sequence[int]) -> InputError:
         names = (
@@ -161,7 +173,7 @@ class _Matching:
         )
 
 
-def _by_key(positions: Iterable[int], key_of: Callable[[int], str | None]) -> dict[str, list[int]]:
+def _by_key(positions: Iterable[int], key_of: Callable[[int], Name | None]) -> dict[Name, list[int]]:
     by_key = defaultdict(list)
     for position in positions:
         if (key := key_of(position)) is not None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from aplens._util.errors import InputError
 from aplens._util.files import Node, absolute, child, is_picture, list_folder, upwards
@@ -40,12 +41,19 @@ def name_files(path: Node, depth: int) -> list[Node]:
             return None
         if not (yaml.describes_dataset and yaml.names):
             return None
-        places = [yaml.resolve(entry) for split in yaml.splits for entry in yaml.entries(split)]
+        places = []
+        for entry in (entry for split in yaml.splits for entry in yaml.entries(split)):
+            with suppress(InputError):  # the labels were given themselves, so an unclear path does no harm
+                places.append(yaml.resolve(entry))
         if any(place and _states(place, folder) for place in places):
             return 0
         return None if file.parent not in near else 3 if any(places) else 1
 
-    ranks = {file: own for file in found if (own := rank(file)) is not None}
+    ranks = {}
+    for file in found:
+        with suppress(InputError):  # nobody asked for this YAML, so it may be about something else
+            if (own := rank(file)) is not None:
+                ranks[file] = own
     return sorted(ranks, key=ranks.__getitem__)
 
 
@@ -66,6 +74,16 @@ def voc_image_list(truth: Node, results: Selection, split: str | None) -> Node |
     return next(
         filter(None, (child(f, "ImageSets", "Main", f"{split}.txt") for f in upwards(truth, 1))), None
     )
+
+
+def voc_splits(truth: Node) -> list[Node]:
+    """The lists of images beside a VOC folder."""
+    lists = (
+        child(folder, "ImageSets", "Main", f"{split}.txt")
+        for folder in upwards(truth, 1)
+        for split in ("val", "test", "train", "trainval")
+    )
+    return list(filter(None, lists))
 
 
 def pictures_for(truth: Node) -> Node | None:

@@ -17,12 +17,19 @@ from aplens.geometry import Geometry
 from aplens.loading import nearby
 from aplens.loading.account import Taken, close_account
 from aplens.loading.assemble import Reading, choose_reading
-from aplens.loading.dataset_yaml import DatasetYaml
+from aplens.loading.dataset_yaml import DatasetYaml, listed_lines
 from aplens.loading.join_classes import JoinedClasses, Names, Naming, choose_classes, possible_joins
-from aplens.loading.join_images import JoinedImages, join_images, listed_among
+from aplens.loading.join_images import (
+    JoinedImages,
+    copied_labels,
+    join_images,
+    listed_among,
+    unmatched_folders,
+)
 from aplens.loading.lists import read_image_list, read_names
+from aplens.loading.names import match_names
 from aplens.loading.options import Options
-from aplens.loading.selection import NamedImages, Selection
+from aplens.loading.selection import UNNAMED_SPLIT, NamedImages, Selection
 from aplens.loading.sides import GivenPaths
 from aplens.loading.sizes import complete_sizes
 from aplens.loading.survey import YAML_SUFFIXES
@@ -33,6 +40,7 @@ class Pair:
         self._paths, self._run, self._options = paths, run, options
         self._decisions: list[str] = []
         self._helpers: dict[Node, str] = {}
+        self._image_list: list[ImageRef] | None = None
         self._name_files = cache(nearby.name_files)
         self._read_file = cache(lambda file: self._read_truth(Selection.of_file(file)))
 
@@ -40,12 +48,13 @@ class Pair:
         options = self._options
         # The results come first, since the images that they name say which split is meant.
         runs = self._read_results()
+        is_guess = self._read_image_list(runs[0].images)
         selection = self._paths.select_truth(
             NamedImages(runs[0].images), has_list=self._image_list is not None
         )
         self._decisions += selection.decisions
         self._helpers |= dict.fromkeys([*filter(None, [selection.yaml]), *selection.lists], "the split")
-        self._narrow_to_list(selection)
+        self._narrow_to_list(selection, is_guess)
         truths = (
             self._read_truth(selection)
             if selection.format.many_files
@@ -105,6 +114,11 @@ class Pair:
             _other_geometry(reading, type(objects.geometry)),
             narrowed=options.image_list is not None
             or (options.split is not None and self._image_list is not None),
+            doubts=(
+                *selection.doubts,
+                *unmatched_folders(truth, results, images),
+                *copied_labels(truth, images),
+            ),
             unlabelled=tuple(images.unlabelled),
             scored=results.scored or not len(results.rows),
         )
@@ -160,19 +174,23 @@ class Pair:
             for side in sides
         ]
 
-    @cached_property
-    def _image_list(self) -> list[ImageRef] | None:
-        options = self._options
-        file = options.image_list or nearby.voc_image_list(
-            self._likely_truth.source.path, self._run, options.split
-        )
-        if file is None:
-            return None
-        self._decisions.append(f"images listed in {file.name}")
-        self._helpers[file] = "the list of images"
-        return read_image_list(file)
+    def _read_image_list(self, named: Sequence[ImageRef]) -> bool:
+        """Returns whether it is a guess: the shortest of VOC's splits that has every image of the results."""
+        options, truth = self._options, self._likely_truth.source.path
+        stated = file = options.image_list or nearby.voc_image_list(truth, self._run, options.split)
+        if file is None and named and not options.split and self._likely_truth.format.many_files:
+            lists = {own: read_image_list(own) for own in nearby.voc_splits(truth) if listed_lines(own)}
+            holding = [own for own, refs in lists.items() if (match_names(named, refs, own) >= 0).all()]
+            file = min(holding, key=lambda own: len(lists[own]), default=None)
+        if file is not None:
+            self._decisions.append(
+                f"images listed in {file.name}" + ("" if stated else ", which the results name")
+            )
+            self._helpers[file] = "the list of images"
+            self._image_list = read_image_list(file)
+        return stated is None
 
-    def _narrow_to_list(self, selection: Selection) -> None:
+    def _narrow_to_list(self, selection: Selection, is_guess: bool) -> None:
         """VOC keeps every split in one folder, so most of its files need not be read."""
         path, files = selection.source
         if self._image_list is None or len(files) < 2:
@@ -181,9 +199,10 @@ class Pair:
         listed = set(found.tolist())
         kept = {file: name for k, (file, name) in enumerate(files.items()) if k in listed}
         selection.source = Source(path, kept)
-        selection.pass_over(
-            (file for file in files if file not in kept), "its image is not in the image list"
-        )
+        others = [file for file in files if file not in kept]
+        if is_guess:
+            selection.pass_over(others, UNNAMED_SPLIT, "warning")
+        selection.pass_over(others, "its image is not in the image list")
 
     def _pictures(self, truth: Selection) -> Node | Mapping[str, Node] | None:
         stated = {name: file for name, file in truth.images.items() if file}

@@ -9,7 +9,10 @@ from aplens.formats.format import Format, Source
 from aplens.formats.registry import format_of
 from aplens.formats.side import ImageRef, loosely
 from aplens.loading.names import KINDS_OF_FOLDER
+from aplens.loading.splits import is_plain_split
 from aplens.loading.survey import Group
+
+UNNAMED_SPLIT = "another split, of which the results name no image. Name the split to confirm that"
 
 
 @dataclass(eq=False)
@@ -17,6 +20,7 @@ class Selection:
     format: Format
     source: Source
     decisions: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     omissions: Omissions = field(default_factory=Omissions)  # of anything but files
     passed_over: dict[Node, tuple[str, Severity]] = field(default_factory=dict)  # files, with the reason
     depth: int = 0  # how far the files' common folder lies below the one from which images are named
@@ -33,13 +37,15 @@ class Selection:
 
     @classmethod
     def of_groups(cls, groups: Sequence[Group], top: Node) -> "Selection":
-        """Images are named by their path below `top`, or below a `labels` that holds them all."""
+        """Images are named by their path below `top`, or below a `labels` or `val` that holds them all."""
         first = groups[0]
         if not first.is_folder:
             return cls(first.format, Source(first.path, {first.path: first.path.stem}))
         folders = [group.files[0].parent for group in groups]
         common = common_folder(folders)
-        shared = [part.lower() in KINDS_OF_FOLDER for part in parts_below(top, common)]
+        shared = [
+            part.lower() in KINDS_OF_FOLDER or is_plain_split(part) for part in parts_below(top, common)
+        ]
         skipped = max((k + 1 for k, is_kind in enumerate(shared) if is_kind), default=0)
         files: dict[Node, str] = {}
         for group, folder in zip(groups, folders, strict=True):
@@ -75,3 +81,7 @@ class NamedImages:
             if any("_".join(parts[k:]).lstrip("0") in self._stems for k in range(len(parts))):
                 return True
         return False
+
+
+def is_within(node: Node, folder: Node) -> bool:
+    return common_folder([node, folder]) == folder

@@ -97,7 +97,8 @@ class GivenPaths:
 
         if not here:
             return sorted(datasets, key=precedence)[:1]
-        first = [dataset for dataset in here if precedence(dataset) == min(map(precedence, here))]
+        best = min(map(precedence, here))
+        first = [dataset for dataset in here if precedence(dataset) == best]
         if len(first) > 1:
             files = words.some(dataset.yaml.file for dataset in first)
             raise InputError(

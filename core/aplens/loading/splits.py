@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from aplens._util.files import Node, parts_below
 
 _SPLIT = re.compile(
-    r"(?P<kind>trainval|train|val|test)(?:ing|id|idation)?(?:[-_ ]?(?:\d+|set|dev\d*))?(?P<more>[-_ ].+)?",
+    r"(?P<kind>trainval|train|val|test|eval|dev|holdout)(?:ing|id|idation|uation)?"
+    r"(?:[-_ ]?(?:\d+|set|dev\d*))?(?P<more>[-_ ].+)?",
     re.IGNORECASE,
 )
 
@@ -17,11 +18,12 @@ def is_split(name: str, wanted: str) -> bool:
     return bool(own and other and wanted.isalpha() and own["kind"].lower() == other["kind"].lower())
 
 
-def split_names(root: Node, paths: Sequence[Node]) -> list[str]:
+def split_names(root: Node, paths: Sequence[Node], lone: bool = False) -> list[str]:
     """The split that each path lies in, or "" for none.
 
     `train` alone may be a kind of vehicle, and `test_track` a place. So folders are splits only where there
-    are two kinds, and a longer name is one only where nothing else stands beside it.
+    are two kinds (or one, with `lone`), and
+    a longer name is one only where nothing else stands beside it.
     """
 
     def first_match(path: Node) -> re.Match[str] | None:
@@ -31,8 +33,12 @@ def split_names(root: Node, paths: Sequence[Node]) -> list[str]:
         return next(filter(None, map(_SPLIT.fullmatch, names)), None)
 
     matches = [first_match(path) for path in paths]
-    if not all(matches):
+    if lone or not all(matches):
         matches = [match if match and not match["more"] else None for match in matches]
-    if len({match["kind"].lower() for match in matches if match}) < 2:
+    if len({match["kind"].lower() for match in matches if match}) < (1 if lone else 2):
         return [""] * len(paths)
     return ["" if not match else match["kind"] if match["more"] else match[0] for match in matches]
+
+
+def is_plain_split(name: str) -> bool:
+    return bool((match := _SPLIT.fullmatch(name)) and not match["more"])

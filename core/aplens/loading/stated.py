@@ -30,11 +30,19 @@ class _Split:
     labels: dict[ImageKey, Node] = field(default_factory=dict)
     unlisted: dict[ImageKey, Node] = field(default_factory=dict)  # labels of images that a list omits
     others: list[Node] = field(default_factory=list)
+    without_labels: list[str] = field(default_factory=list)  # entries of the YAML
     lists: list[Node] = field(default_factory=list)
     folders: list[Node] = field(default_factory=list)
     is_complete: bool = (
         True  # False where a folder's pictures are not here, so its background images are unknown
     )
+
+    def key_of(self, folder: Place, file: Node) -> ImageKey | None:
+        """The image that a file would be the label of. Some tools write `a.jpg.txt`."""
+        stem, suffix = file.name[:-4], file.name[-4:].lower()
+        if suffix != ".txt" or (folder, stem) in self.images:
+            return (folder, stem) if suffix == ".txt" else None
+        return None if stem == "classes" else (folder, without_picture_suffix(stem))
 
     @property
     def names(self) -> list[str]:
@@ -94,6 +102,10 @@ class StatedDataset:
         )
         for stated, place in list(self.yaml.moved.items())[:3]:
             selection.decisions.append(f"{stated} is not here, so {place} is used in its place")
+        for entry in found.without_labels:
+            selection.doubts.append(
+                f"{entry}, which {file.name} states, has no labels, so all its images count as background."
+            )
         if is_complete:
             reason = "no picture has its name, so Ultralytics passes over it too"
             selection.pass_over(orphans.values(), reason, "warning")
@@ -111,11 +123,14 @@ class StatedDataset:
                     f"{self.yaml.file}: {entry!r:.200}, which is part of {split}, is not here. "
                     "Correct the path."
                 )
+            labels_so_far = len(found.labels)
             if (node := place.node) and not node.is_dir():
                 self._add_listed(found, node)
                 found.lists.append(node)
             else:
                 _add_folder(found, place)
+            if len(found.labels) == labels_so_far:
+                found.without_labels.append(entry)
         return found
 
     def _add_listed(self, found: _Split, file: Node) -> None:
@@ -133,9 +148,9 @@ class StatedDataset:
             pictures, labels = _files_in(place), _files_in(place.labels)
             for name in names:
                 found.images[place.labels, without_picture_suffix(name)] = pictures.get(name)
-            for name, label in labels.items():
-                if name.endswith(".txt"):
-                    found.unlisted[place.labels, name[:-4]] = label
+            for label in labels.values():
+                if key := found.key_of(place.labels, label):
+                    found.unlisted[key] = label
             found.folders += filter(None, [place.labels.node])
         found.labels |= {key: label for key, label in found.unlisted.items() if key in found.images}
         found.unlisted = {
@@ -167,10 +182,9 @@ def _add_folder(found: _Split, place: Place) -> None:
         listings = _listings(place.labels)
     for here, files, hidden in listings:
         for file in files:
-            name = file.name
-            if name.lower().endswith(".txt") and (name != "classes.txt" or (here, "classes") in found.images):
-                found.labels[here, name[:-4]] = file
-            elif not is_picture(name):
+            if key := found.key_of(here, file):
+                found.labels[key] = file
+            elif not is_picture(file.name):
                 found.others.append(file)
         found.others += hidden
     found.folders += filter(None, [place.labels.node])

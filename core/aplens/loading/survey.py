@@ -72,6 +72,7 @@ def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
     members: dict[Format, list[Node]] = {}
     roles: dict[Format, bool] = {}
     blank: dict[Node, Format] = {}
+    unknown: list[Node] = []
     for position, file in enumerate(tracked(files, f"Looking through {listing.folder.name}")):
         try:
             start = FileStart(file, read_start(file))
@@ -79,7 +80,7 @@ def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
             found.unreadable.append(file)
             continue
         if not (format := recognise(start)):
-            found.others.append(file)
+            unknown.append(file)
         elif not format.many_files and (role := format.holds_results(start)) is not None:
             found.groups.append(Group(file, format, role, [file]))
         elif format in roles:
@@ -91,9 +92,12 @@ def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
             if is_uniform:
                 members[format] += files[position + 1 :]
                 break
-    if members and blank:  # an empty file is an image with nothing on it
+    # Among such files, one that is not recognised may be a damaged one, which their reader must see.
+    joins = unknown if members and files[0].suffix.lower() in _UNIFORM_SUFFIXES else []
+    found.others.extend([] if joins else unknown)
+    if members:  # an empty file is an image with nothing on it
         most = max(members.values(), key=len)
-        most[:] = sorted([*most, *blank], key=lambda file: file.name)
+        most[:] = sorted([*most, *blank, *joins], key=lambda file: file.name)
     elif blank:
         format = next(iter(blank.values()))
         is_one_list = len(blank) == 1 and not format.many_files

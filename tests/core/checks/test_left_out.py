@@ -12,9 +12,9 @@ def serious(data):
 
 
 def test_objects_that_are_left_out_are_a_warning():
-    shapes = '<box label="x" xtl="0" ytl="0" xbr="9" ybr="9"/><polyline label="x" points="0,0;9,9"/><tag label="x"/>'
+    shapes = '<box label="x" xtl="5" ytl="5" xbr="9" ybr="9"/><polyline label="x" points="0,0;9,9"/><tag/>'
     truth = in_memory("a.xml", f'<annotations><image name="a">{shapes}</image></annotations>')
-    (finding,) = serious(aplens.load(truth, in_memory("a.txt", "x 0.9 0 0 9 9"))).values()
+    (finding,) = serious(aplens.load(truth, in_memory("a.txt", "x 0.9 5 5 9 9"))).values()
     assert (finding.severity, finding.title) == ("warning", "1 object of the ground truth left out")
 
 

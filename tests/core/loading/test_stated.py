@@ -229,3 +229,131 @@ def test_a_link_back_up_is_followed_once(read, tmp_path):
     write(tmp_path, files := {"labels/a.txt": LABEL, "run/a.txt": FOUND})
     (tmp_path / "labels" / "again").symlink_to(tmp_path / "labels")
     assert len(read(files, "labels").objects) == 1
+
+
+def test_a_stand_in_never_holds_several_splits(read):
+    files = SPLITS | {"ds/data.yaml": "val: ../valid/images\nnames: [cat]", "run/t.txt": FOUND}
+    assert len(read(files, "ds/data.yaml").objects) == 1
+
+
+def test_roboflows_spare_dots_are_refused_where_both_folders_exist(read):
+    files = {"ds/data.yaml": "val: ../valid/images\nnames: [cat]", "run/a.txt": FOUND}
+    files |= {"ds/valid/labels/a.txt": LABEL, "valid/labels/a.txt": ELSEWHERE}
+    with pytest.raises(InputError, match=r"could be .* or, as Roboflow means it"):
+        read(files, "ds")
+    data = read(files, "ds/valid/labels")
+    assert (map50(data), data.classes.names) == (1, ("cat",))
+
+
+@pytest.mark.parametrize("position", [0, 10, 29])
+@pytest.mark.parametrize("count", [1, 30])
+def test_a_damaged_label_is_refused_wherever_it_stands(read, position, count):
+    files = {f"labels/{k:02}.txt": LABEL for k in range(count)} | {f"labels/{position:02}x.txt": "0 0.5 0.5"}
+    with pytest.raises(InputError, match=r"x\.txt, line 1"):
+        read(files | {"run/00.txt": FOUND}, "labels")
+
+
+def test_a_damaged_label_alone_in_its_folder_is_a_warning(read):
+    data = read({"labels/a.txt": LABEL, "labels/more/b.txt": "0 0.5 0.5", "run/a.txt": FOUND}, "labels")
+    assert "more/b.txt" in left_out(data, "warning")
+
+
+@pytest.mark.parametrize("val", ["images/val", "val.txt"])
+@pytest.mark.parametrize("label", ["a.TXT", "a.png.txt"])
+def test_a_stated_label_in_another_spelling(read, val, label):
+    files = {"ds/data.yaml": f"val: {val}\nnames: [cat]\nkpt_shape: null", "ds/val.txt": "./images/val/a.png"}
+    files |= {"ds/images/val/a.png": picture(), f"ds/labels/val/{label}": LABEL, "run/a.txt": FOUND}
+    assert map50(read(files, "ds/data.yaml")) == 1
+
+
+def test_a_lone_split_that_the_results_do_not_name_is_left_out(read):
+    files = {"labels/a.txt": LABEL, "labels/train/b.txt": LABEL, "run/a.txt": FOUND}
+    assert "train/b.txt" in left_out(read(files, "labels"), "warning")
+    assert len(read(files | {"run/b.txt": FOUND}, "labels").objects) == 2
+
+
+@pytest.mark.parametrize(
+    ("more", "said"),
+    [
+        ({"ds/labels/val/old/b.txt": LABEL}, "The results name no image of old"),
+        ({"run/old/a.txt": FOUND}, "The ground truth has no image of old"),
+        (
+            {
+                "ds/images/night/n.png": picture(),
+                "ds/data.yaml": "val: [images/val, images/night]\nnames: [x]",
+            },
+            "images/night",
+        ),
+    ],
+)
+def test_a_whole_folder_without_a_counterpart_is_a_warning(read, more, said):
+    data = read({"ds/labels/val/a.txt": LABEL, "run/a.txt": FOUND} | more, "ds")
+    assert any(f.code == "unmatched_files" and said in f.message for f in aplens.check(data))
+
+
+def test_a_broken_yaml_nearby_is_not_ours_to_refuse(read):
+    files = {"labels/a.txt": LABEL, "run/a.txt": FOUND, "classes.txt": "cat", "other.yaml": "names: [\n:"}
+    assert read(files, "labels").classes.names == ("cat",)
+
+
+VOC = (
+    "<annotation><object><name>{}</name><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax>"
+    "</bndbox></object></annotation>"
+)
+
+
+def test_vocs_split_is_the_shortest_list_with_every_image_of_the_results(read):
+    files = {f"voc/Annotations/{name}.xml": VOC.format("x") for name in "abc"} | {
+        "run/a.txt": "x 0.9 1 1 9 9"
+    }
+    files |= {
+        f"voc/ImageSets/Main/{split}.txt": "\n".join(names)
+        for split, names in (("val", "ab"), ("trainval", "abc"))
+    }
+    data = read(files, "voc")
+    assert (len(data.objects), "c.xml): another split" in left_out(data, "warning")) == (2, True)
+    assert len(read(files | {"run/c.txt": "x 0.9 1 1 9 9"}, "voc").objects) == 3
+
+
+def test_of_several_coco_splits_the_one_that_the_results_name(read):
+    truth, _ = one_image([BOX], [])
+    files = {
+        f"ds/{split}/_annotations.coco.json": json.dumps(truth).replace("a.jpg", f"{split}1.jpg")
+        for split in ("train", "valid")
+    }
+    assert map50(read(files | {"run/valid1.txt": "dog 0.9 40 40 60 60"}, "ds")) == 1
+
+
+def test_a_cut_label_of_an_image_with_results_is_refused(read):
+    label = json.dumps(
+        {
+            "version": "5",
+            "shapes": [{"label": "x", "points": [[1, 1], [9, 9]], "shape_type": "rectangle"}],
+            "imagePath": "a.jpg",
+        }
+    )
+    files = {"gt/a.json": label, "gt/c.json": label, "gt/b.json": label[:12], "run/a.txt": "x 0.9 1 1 9 9"}
+    assert "b.json" in left_out(read(files, "gt"), "warning")
+    with pytest.raises(InputError, match=r"b\.json"):
+        read(files | {"run/b.txt": "x 0.9 1 1 9 9"}, "gt")
+
+
+def test_a_copy_of_a_label_is_a_warning(read):
+    data = read({"labels/a.txt": LABEL, "labels/a copy.txt": LABEL, "run/a.txt": FOUND}, "labels")
+    assert any("a copy in" in finding.message for finding in aplens.check(data))
+
+
+def test_among_names_a_decimal_is_a_name(read):
+    files = {"gt/a.xml": VOC.format("1.0"), "gt/b.xml": VOC.format("01"), "classes.txt": "01\n1.0"}
+    data = read(files | {"run/a.txt": "1 0.9 1 1 9 9", "run/b.txt": "0 0.9 1 1 9 9"}, "gt")
+    assert aplens.evaluate(data).per_class["ap"].to_dict() == {"01": 1, "1.0": 1}
+
+
+def test_results_of_another_split_are_told_so_and_not_asked_for_an_option(read):
+    data = read({"labels/a.txt": LABEL, "run/b.txt": FOUND}, "labels")
+    assert any("No image has both" in finding.message for finding in aplens.check(data))
+
+
+def test_names_in_a_zip_from_a_mac(read):
+    archive = zipped({"cafeXX.txt": LABEL}).replace(b"XX", "\u0301".encode())  # UTF-8, without its flag
+    assert map50(read({"labels.zip": archive, "run/café.txt": FOUND}, "labels.zip")) == 1

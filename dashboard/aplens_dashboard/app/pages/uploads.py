@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from aplens import InputError
+from aplens import InputError, words
 from aplens.loading import MemoryPath, Node, child, contents, list_folder
 from aplens_dashboard.app.pages import common, details
 from aplens_dashboard.app.session import Session
@@ -116,11 +116,16 @@ def _source(session: Session, files: Mapping[str, bytes]) -> Source | None:
         truth = by_name[st.selectbox("Which is the ground truth?", by_name, on_change=_reload)]
     options = {"masks": True} if session.shows_masks and str(truth) == str(loaded.truth) else {}
     return Source(
-        f"Uploaded {truths[0].name if truth in (first, folders) else truth.name}",
+        f"Uploaded {_title(truth) if truth in (first, folders) else truth.name}",
         truth,
         _chosen_runs(runs),
         options,
     )
+
+
+def _title(upload: Node) -> str:
+    listing = list_folder(upload)
+    return words.some((entry.name for entry in (*listing.folders, *listing.files)), 2)
 
 
 def _chosen_runs(runs: Sequence[Node]) -> list[Node]:
