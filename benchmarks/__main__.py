@@ -2,13 +2,14 @@
 
 import sys
 
-from benchmarks import doors, false_alarms, library, soak
+from benchmarks import doors, false_alarms, library, limits, soak
 
 PARTS = {
     "peers": library.peers,
     "features": library.features,
     "commands": doors.command_line,
     "browser": doors.browser,
+    "limits": limits.at_the_limits,
     "soak": soak.soak,
     "false-alarms": false_alarms.false_alarms,
 }

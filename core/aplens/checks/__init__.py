@@ -22,7 +22,7 @@ from aplens.data import Dataset
 from aplens.data.account import Severity
 from aplens.data.transforms import keep_only
 
-__all__ = ["Finding", "apply_repairs", "check", "repaired", "repairs_up_to"]
+__all__ = ["Finding", "apply_repairs", "check", "map_once_repaired", "repaired", "repairs_up_to"]
 
 _Search = Callable[[Dataset], Iterator[Suspicion]]
 
@@ -116,6 +116,12 @@ def _search(
             finding, data = with_repair(finding, data, repair, "Read that way")
             findings.append(finding)
     return findings, data, first_doubt
+
+
+def map_once_repaired(findings: Sequence[Finding]) -> float | None:
+    """mAP50 with the mistakes of reading repaired, such as layouts and class ids. None if there are none."""
+    repaired = [f.repaired_map for f in findings if isinstance(f.repair, _REPAIRS_OF_SEARCHES)]
+    return repaired[-1] if repaired else None
 
 
 def repairs_up_to(findings: Sequence[Finding], last: Finding) -> list[Finding]:

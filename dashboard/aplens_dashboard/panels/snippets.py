@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from aplens import Dataset, Finding, Protocol, evaluate, words
+from aplens.checks import map_once_repaired
 from aplens.checks.finding import map50
 from aplens.protocols import COCO_THRESHOLDS
 from aplens_dashboard.figures import style
@@ -101,10 +102,7 @@ def findings_line(data: Dataset, findings: Sequence[Finding]) -> Markup | None:
 def findings_summary(data: Dataset, serious: Sequence[Finding]) -> str:
     severities = [finding.severity for finding in serious]
     counts = " and ".join(words.count(severities.count(s), s) for s in dict.fromkeys(severities))
-    repairs = [f.repaired_map for f in serious if f.repair and f.severity == "error"]
-    mended = (
-        f" mAP50 is {words.percent(map50(data))} as stated, and {words.percent(repairs[-1])} repaired."
-        if repairs
-        else ""
-    )
+    mended = ""
+    if (repaired := map_once_repaired(serious)) is not None:
+        mended = f" mAP50 is {words.percent(map50(data))} as stated, and {words.percent(repaired)} repaired."
     return f"{counts} in the files.{mended} {'; '.join(finding.title for finding in serious)}."

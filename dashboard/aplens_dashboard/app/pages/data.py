@@ -64,7 +64,7 @@ def _findings(session: Session) -> None:
             if finding.repair:
                 chain = repairs_up_to(findings, finding)
                 hint = (
-                    "Also applies the repairs of the errors above it."
+                    "Also applies the repairs above it that it rests on."
                     if len(chain) > 1
                     else "Changes only what is loaded."
                 )
