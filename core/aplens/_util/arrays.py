@@ -21,6 +21,8 @@ def packed(kind: str, values: Iterable[float], count: int) -> NDArray[Any]:
 
 
 def read_only(values: Array) -> Array:
+    if not values.flags.writeable:
+        return values
     view = values.view()
     view.flags.writeable = False
     return view

@@ -82,7 +82,8 @@ class Evaluator:
         for index, (predicted, target) in enumerate(zip(*sides, strict=True)):
             objects = _read(target, f"targets[{index}]", self.masks, scored=False)
             detections = _read(predicted, f"predictions[{index}]", self.masks, scored=True)
-            require_one_size([objects, detections], partial("Image {} of the batch".format, index))
+            if self.masks:
+                require_one_size([objects, detections], partial("Image {} of the batch".format, index))
             batch.append((_image_key(target, predicted, index), (objects, detections)))
         for key, rows in batch:
             self._images.setdefault(key, rows)
@@ -219,7 +220,7 @@ def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) 
 
     label = column("labels")
     rows = len(label)
-    if (label != np.round(label)).any() or (np.abs(label) >= 2**53).any():
+    if (label % 1).any() or np.abs(label).max(initial=0) >= 2**53:
         raise InputError(f"{name}['labels'] must be whole numbers below 2**53.")
     geometry: Geometry
     stated: dict[str, Any] = {}

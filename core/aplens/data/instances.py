@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.arrays import Flags, Floats, Ints, read_only
 from aplens._util.caching import frozen_property
 from aplens._util.columns import Columns
 from aplens._util.errors import InputError
@@ -32,6 +32,15 @@ _COLUMNS: dict[str, tuple[type, float]] = {
 }
 
 
+_SHORT = {name: read_only(np.full(1024, default, dtype)) for name, (dtype, default) in _COLUMNS.items()}
+
+
+def _default(name: str, rows: int) -> NDArray[Any]:
+    """Short ones share their memory, since a training loop makes two sets of them for every image."""
+    short = _SHORT[name]
+    return short[:rows] if rows <= len(short) else np.full(rows, short[0])
+
+
 @dataclass(frozen=True, eq=False)
 class Instances(Columns):
     """Objects or detections as equal-length, read-only columns, in file order. Build them with `of`."""
@@ -51,15 +60,11 @@ class Instances(Columns):
         cls, geometry: Geometry, attributes: Attributes | None = None, **columns: ArrayLike | None
     ) -> Self:
         """From the shapes and any of the other columns. Those left out, or None, get their defaults."""
-        defaults: dict[str, Any] = {
-            name: np.full(len(geometry), default, dtype)
-            for name, (dtype, default) in _COLUMNS.items()
-            if columns.get(name) is None
-        }
         given: dict[str, Any] = {
             name: np.asarray(c, _COLUMNS[name][0]) for name, c in columns.items() if c is not None
         }
-        return cls(geometry, attributes=dict(attributes or {}), **defaults, **given)
+        defaults = {name: _default(name, len(geometry)) for name in _COLUMNS if name not in given}
+        return cls(geometry, attributes=dict(attributes or {}), **given, **defaults)
 
     def __len__(self) -> int:
         return len(self.image)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from aplens._util.arrays import Ints, mean_of_defined, offsets, ranges
+from aplens._util.compiled import compiled
 from aplens.data import Dataset
 from aplens.engine.accumulate import orders_ties_by_verdict
 from aplens.engine.codes import COUNTS_IN_RECALL, VERDICT_OF
@@ -47,7 +48,7 @@ class Resampler:
         self._block_image = image[listed[self._block]]
         self._class_block = np.searchsorted(listed[self._block], ranking.start)
         unlisted = np.flatnonzero(matcher.in_range & ~is_listed)
-        self._unlisted_image = image[unlisted].astype(np.intp)
+        self._unlisted_image = image[unlisted]
         self._unlisted_fp, self._unlisted_fp_start = (
             np.searchsorted(unlisted, listed),
             np.searchsorted(unlisted, ranking.start),
@@ -60,7 +61,7 @@ class Resampler:
         """`copies` says how often each image is drawn."""
         repeats = copies[self._block_image]
         rows = ranges(np.repeat(self._block, repeats), np.repeat(self._block_length, repeats))
-        unlisted = offsets(copies.take(self._unlisted_image))
+        unlisted = _running_count(copies, self._unlisted_image)
         objects = np.bincount(self._object_label, copies[self._object_image], len(self._accumulator.objects))
         accumulator = replace(
             self._accumulator,
@@ -72,3 +73,12 @@ class Resampler:
         )
         ap = np.array([accumulator.score(reason).ap for reason in self._reason.take(rows, axis=1)])
         return float(mean_of_defined(mean_of_defined(ap, axis=1), axis=0))
+
+
+@compiled
+def _running_count(copies: Ints, image: Ints) -> Ints:
+    """`offsets(copies[image])` in one pass, since most of a resample's time goes here."""
+    so_far = np.zeros(len(image) + 1, np.int64)
+    for k in range(len(image)):
+        so_far[k + 1] = so_far[k] + copies[image[k]]
+    return so_far

@@ -68,7 +68,7 @@ class RowColumns:
             else:
                 image = self.images.of([row.image_id for row in rows])
             boxes = [row.bbox or () for row in rows]
-            self._note_geometries(rows[:: len(rows) // 50 + 1])
+            self._note_geometries(rows[:: len(rows) // 8 + 1])
             if self._request.masks or set(map(len, boxes)) != {4}:
                 self._add_shapes(rows, boxes)
                 boxes = [box or _NO_BOX for box in boxes]
