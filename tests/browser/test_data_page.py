@@ -130,3 +130,24 @@ def test_an_option_can_be_cleared_and_a_run_added_later(visit):
     visitor.sees("detector-a is ahead")
     visitor.page.go_back()
     visitor.sees("Your data")
+
+
+def test_a_zip_with_both_sides_its_account_and_another_split(visit, tmp_path):
+    files = {
+        "ds/data.yaml": "val: images/val\ntest: images/test\nnames: [cat]",
+        "ds/labels/val/a.txt": "0 0.5 0.5 0.2 0.2",
+        "ds/labels/test/b.txt": "0 0.5 0.5 0.2 0.2\n0 0.1 0.1 0.1 0.1",
+        "run/a.txt": "0 0.5 0.5 0.2 0.2 0.9",
+    }
+    with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    visitor = visit("data")
+    visitor.upload(TRUTH, tmp_path / "both.zip")
+    for text in ("Loaded: Uploaded both.zip", "split val of data.yaml", "b.txt): not in the split"):
+        visitor.sees(text)
+    visitor.page.get_by_text("Details: image sizes").click()
+    split = visitor.page.get_by_role("textbox", name="Split")
+    split.fill("test")
+    split.press("Enter")
+    visitor.sees("2 objects from 1 file")

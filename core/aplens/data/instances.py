@@ -32,7 +32,9 @@ _COLUMNS: dict[str, tuple[type, float]] = {
 }
 
 
-_SHORT = {name: read_only(np.full(1024, default, dtype)) for name, (dtype, default) in _COLUMNS.items()}
+_SHORT: dict[str, NDArray[Any]] = {
+    name: read_only(np.full(1024, default, dtype)) for name, (dtype, default) in _COLUMNS.items()
+}
 
 
 def _default(name: str, rows: int) -> NDArray[Any]:

@@ -62,11 +62,12 @@ class RowColumns:
         return list(keys)
 
     def extend(self, pieces: Iterable[Sequence[Row]]) -> None:
+        images, classes = self.images, self.classes
         for rows in filter(None, pieces):
             if self._by_file_name and rows[0].file_name:
-                image = self.images.of([(row.image_id, row.file_name) for row in rows])
+                image = packed("i", [images[row.image_id, row.file_name] for row in rows], len(rows))
             else:
-                image = self.images.of([row.image_id for row in rows])
+                image = packed("i", [images[row.image_id] for row in rows], len(rows))
             boxes = [row.bbox or () for row in rows]
             self._note_geometries(rows[:: len(rows) // 8 + 1])
             if self._request.masks or set(map(len, boxes)) != {4}:
@@ -74,7 +75,7 @@ class RowColumns:
                 boxes = [box or _NO_BOX for box in boxes]
             box = packed("d", chain.from_iterable(boxes), 4 * len(rows))
             score = packed("d", [math.nan if row.score is None else row.score for row in rows], len(rows))
-            label = self.classes.of([row.category_id for row in rows])
+            label = packed("i", [classes[row.category_id] for row in rows], len(rows))
             for buffer, column in zip(self._buffers, (image, label, box, score), strict=True):
                 buffer += column.data
             self._count += len(rows)

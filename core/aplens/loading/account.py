@@ -1,6 +1,6 @@
 """Closes the account: every file that was met is used by a side, helps one, or is left out with a reason."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -24,7 +24,9 @@ class Taken(NamedTuple):
     rows: int
 
 
-def close_account(sides: tuple[Taken, Taken], helpers: Mapping[Node, str], pictures: int) -> Account:
+def close_account(
+    sides: tuple[Taken, Taken], helpers: Mapping[Node, str], stated_pictures: Collection[Node]
+) -> Account:
     """`helpers` are the other files that were read, each with what it gave."""
 
     settled: set[str] = set()
@@ -68,7 +70,17 @@ def close_account(sides: tuple[Taken, Taken], helpers: Mapping[Node, str], pictu
         used.append(
             Used(taken.name, str(source.path) or "the upload", len(source.files) - refused, taken.rows)
         )
-    pictures = max(pictures, sum(len(found.pictures) for found in surveys))
+    met = [file for found in surveys for file in found.pictures]
+    if stated_pictures:
+        stated = {str(absolute(file)) for file in stated_pictures} if met else set()
+        others = Omissions()
+        others.add(
+            "picture",
+            "of no image that is evaluated",
+            (f.name for f in met if str(absolute(f)) not in stated),
+        )
+        left_out += (replace(entry, side="both") for entry in others.entries())
+    pictures = len(stated_pictures or met)
     lines = [f"{file}, for {what}" for file, what in helpers.items()]
     lines += [f"{words.count(pictures, 'picture')}, to draw on and for sizes"] if pictures else []
     return Account(tuple(used), tuple(lines), tuple(left_out))

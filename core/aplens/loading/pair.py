@@ -42,7 +42,7 @@ class Pair:
         self._helpers: dict[Node, str] = {}
         self._image_list: list[ImageRef] | None = None
         self._name_files = cache(nearby.name_files)
-        self._read_file = cache(lambda file: self._read_truth(Selection.of_file(file)))
+        self._truth_files: dict[Node, list[Side]] = {}
 
     def join(self) -> Dataset:
         options = self._options
@@ -110,7 +110,7 @@ class Pair:
             tuple(filter(None, decisions)),
             truth.filled,
             pictures,
-            close_account(sides, self._helpers, len(pictures) if isinstance(pictures, Mapping) else 0),
+            close_account(sides, self._helpers, pictures.values() if isinstance(pictures, Mapping) else ()),
             _other_geometry(reading, type(objects.geometry)),
             narrowed=options.image_list is not None
             or (options.split is not None and self._image_list is not None),
@@ -158,6 +158,12 @@ class Pair:
             truth_images=truth_images,
         )
         return self._run.format.read(self._run.source, request)
+
+    def _read_file(self, file: Node) -> list[Side]:
+        """The results' reader may ask for it first."""
+        if file not in self._truth_files:
+            self._truth_files[file] = self._read_truth(Selection.of_file(file))
+        return self._truth_files[file]
 
     def _read_truth(self, selection: Selection) -> list[Side]:
         """With the background images that a YAML states."""

@@ -7,6 +7,7 @@ from aplens._util.errors import InputError
 from aplens._util.files import Listing, Node, is_picture, read_start, walk
 from aplens._util.progress import tracked
 from aplens.formats.format import FileStart, Format
+from aplens.formats.lines import NOTE_NAMES
 from aplens.formats.registry import SUFFIXES, recognise
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -69,6 +70,8 @@ def survey(folder: Node) -> Survey:
 def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
     """`files` have one suffix."""
     is_uniform = len(files) > _FEW and files[0].suffix.lower() in _UNIFORM_SUFFIXES
+    # Notes and lists of names go first, so that each is looked at.
+    files = sorted(files, key=lambda file: not NOTE_NAMES.fullmatch(file.name.rpartition(".")[0]))
     members: dict[Format, list[Node]] = {}
     roles: dict[Format, bool] = {}
     blank: dict[Node, Format] = {}
@@ -80,7 +83,7 @@ def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
             found.unreadable.append(file)
             continue
         if not (format := recognise(start)):
-            unknown.append(file)
+            (found.others if NOTE_NAMES.fullmatch(file.stem) else unknown).append(file)
         elif not format.many_files and (role := format.holds_results(start)) is not None:
             found.groups.append(Group(file, format, role, [file]))
         elif format in roles:
@@ -89,7 +92,7 @@ def _sort_by_format(listing: Listing, files: list[Node], found: Survey) -> None:
             blank[file] = format
         else:
             members[format], roles[format] = [file], role
-            if is_uniform:
+            if is_uniform and not NOTE_NAMES.fullmatch(file.stem):
                 members[format] += files[position + 1 :]
                 break
     # Among such files, one that is not recognised may be a damaged one, which their reader must see.
