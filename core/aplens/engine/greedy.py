@@ -74,7 +74,8 @@ def assign(
         last_wins=rules.equal_iou == "last",
         counted_wins=rules.equal_iou == "ordinary-first",
     )
-    return Assignment(*_assign(candidates, role, in_range, match_rules))
+    # numba would compile the loop a second time for writable arrays.
+    return Assignment(*_assign(*frozen((candidates, role, in_range)), match_rules))
 
 
 @compiled

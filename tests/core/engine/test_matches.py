@@ -6,6 +6,7 @@ import pytest
 
 import aplens
 from aplens import PROTOCOLS
+from aplens.engine import greedy
 from tests import slow_reference
 from tests.simulate import awkward_pair, load, one_image
 
@@ -44,3 +45,9 @@ def test_of_two_detections_of_the_wrong_class_the_better_score_takes_the_object(
     cats = [(BOX, {"category_id": 2, "score": score}) for score in scores]
     pairs = aplens.evaluate(load(*one_image([BOX], cats))).matches_at(0.5).wrong_class_matches(0)
     assert (pairs.detection.tolist(), pairs.object.tolist()) == ([taker], [0])
+
+
+def test_matching_across_classes_does_not_compile_the_loop_again():
+    matches = aplens.evaluate(load(*one_image([BOX], [(BOX, {"category_id": 2})]))).matches_at(0.5)
+    assert len(matches.wrong_class_matches(0).detection) == 1
+    assert len(greedy._assign.signatures) == 1
