@@ -5,14 +5,14 @@ The examples use the names that `aplens` explains, after `from aplens_dashboard 
 
 from aplens_dashboard.figures.bars import (
     class_differences,
-    error_bars,
     evaluators,
     lines,
     resamples,
     waterfall,
 )
 from aplens_dashboard.figures.curves import ap_by_iou, curves_together, difference, pr_curve
-from aplens_dashboard.figures.grids import confusion_matrix, heat_map, small_multiples
+from aplens_dashboard.figures.errors import confusion_matrix, error_bars
+from aplens_dashboard.figures.grids import heat_map, small_multiples
 
 __all__ = [
     "ap_by_iou",

@@ -7,7 +7,6 @@ import pandas as pd
 
 from aplens import words
 from aplens.analysis.compare import Comparison
-from aplens.analysis.error_types import KINDS
 from aplens.analysis.explain import Bridge
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
@@ -32,7 +31,7 @@ def _span(values: Sequence[float], left: float, right: float) -> list[float]:
     return [low - left * width, high + right * width]
 
 
-def _bars(
+def horizontal_bars(
     values: Sequence[float], colours: Sequence[str] | str, labels: Sequence[str], **more: object
 ) -> Spec:
     rows = list(range(len(values)))
@@ -107,7 +106,7 @@ def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -
     details = [
         [step.rule, words.signed(step.alone, 2), chart_text(" → ".join(step.values), 90)] for step in steps
     ]
-    bars = _bars(
+    bars = horizontal_bars(
         [100 * step.delta for step in steps], colours, [words.signed(step.delta, 2) for step in steps]
     )
     bars |= {"y": list(range(1, len(steps) + 1)), "base": levels[:-1], "width": 0.5}
@@ -162,36 +161,6 @@ def lines(table: pd.DataFrame, title: str = "mAP") -> Spec:
 
 
 @figure
-def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spec:
-    """The points that fixing each kind of error would gain.
-
-    Args:
-        cost: `ErrorTypes.overall`, or a row of `ErrorTypes.per_class`.
-        counts: from `ErrorTypes.counts`.
-        title: what is gained, such as "mAP".
-
-    Returns:
-        A bar for each of the six kinds.
-
-    Example:
-        >>> errors = aplens.error_types(data)
-        >>> figures.error_bars(errors.overall, errors.counts(), "mAP").data[0].text
-        ('8.8  (26)', '4.6  (46)', '0.3  (54)', '0.6  (62)', '2.5  (172)', '17.6  (123)')
-    """
-    values = (100 * cost.fillna(0)).tolist()
-    labels = [f"{words.percent(value)}  ({count:,})" for value, count in zip(cost, counts, strict=True)]
-    details = [[k, meaning.capitalize()] for k, meaning in enumerate(KINDS.values())]
-    bars = _bars(values, style.SERIES[: len(KINDS)], labels, **hover("%{customdata[1]}", details))
-    x = axis(
-        f"{title} gained if fixed (and count)",
-        range=[0, 1.35 * max(*values, 1)],
-        fixedrange=True,
-    )
-    # Hovering by row makes an error that costs nothing as easy to click as a long bar.
-    return chart([bars], x, rows_axis([kind.capitalize() for kind in KINDS]), 340, hovermode="y")
-
-
-@figure
 def class_differences(delta: pd.Series, name_a: str, name_b: str, most: int = 24) -> Spec:
     """The largest differences between two runs.
 
@@ -212,7 +181,7 @@ def class_differences(delta: pd.Series, name_a: str, name_b: str, most: int = 24
     largest = delta.dropna().sort_values(key=abs, ascending=False)[:most].sort_values(ascending=False)
     values = (100 * largest).tolist()
     colours = [style.SERIES[value > 0] for value in values]
-    bars = _bars(values, colours, [words.signed(value) for value in largest], hoverinfo="skip")
+    bars = horizontal_bars(values, colours, [words.signed(value) for value in largest], hoverinfo="skip")
     title = f"← {chart_text(name_a, 24)} ahead    |    {chart_text(name_b, 24)} ahead →"
     x = axis(title, range=_span([0, *values], 0.18, 0.18), zeroline=True, zerolinecolor=style.GREY)
     return chart(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from aplens import Curve, words
-from aplens.data import Floats, Ints
+from aplens.data import Floats
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
     Spec,
@@ -26,7 +26,9 @@ _ACROSS = 4
 _PITCH_X, _PITCH_Y = 1.1, 1.32
 
 
-def _cells(shade: Floats, text: Sequence[Sequence[str]], scale: list[list[object]], **more: object) -> Spec:
+def shaded_cells(
+    shade: Floats, text: Sequence[Sequence[str]], scale: list[list[object]], **more: object
+) -> Spec:
     look = {
         "colorscale": scale,
         "showscale": False,
@@ -109,45 +111,8 @@ def heat_map(ap: Floats, rows: Sequence[str], columns: Sequence[str]) -> Spec:
     text = [[words.percent(value) for value in row] for row in ap]
     details = [[[k, chart_text(name), column] for column in columns] for k, name in enumerate(rows)]
     scale: list[list[object]] = [[0, faded(style.BLUE, 0.03)], [1, faded(style.BLUE, 0.8)]]
-    cells = _cells(
+    cells = shaded_cells(
         ap, text, scale, zmin=0, **hover("%{customdata[1]} at IoU %{customdata[2]}: %{text}", details)
     )
     x = named_axis(list(columns), side="top", title="IoU threshold")
     return chart([cells], x, rows_axis([chart_text(name, 28) for name in rows]), 30 * len(rows) + 80)
-
-
-@figure
-def confusion_matrix(counts: Ints, names: Sequence[str]) -> Spec:
-    """Which classes are taken for which.
-
-    Args:
-        counts: a square array, with actual classes down and predicted across.
-        names: one for each row. The last row and column are the background.
-
-    Returns:
-        A grid of counts, green on the diagonal and red off it.
-
-    Example:
-        >>> figure = figures.confusion_matrix(np.array([[40, 9], [5, 0]]), ["dog", "background"])
-        >>> [list(row) for row in figure.data[0].text]
-        [['40', '9'], ['5', '']]
-    """
-    shade = -np.sqrt(counts / max(counts.max(), 1))
-    shade[np.diag_indices(len(names))] *= -1
-    text = [[f"{count:,}" if count else "" for count in row] for row in counts.tolist()]
-    shown = [chart_text(name, 16) for name in names]
-    details = [[[[a, p], shown[a], shown[p]] for p in range(len(names))] for a in range(len(names))]
-    scale: list[list[object]] = [
-        [0, faded(style.RED, 0.75)],
-        [0.5, faded(style.GREY, 0.07)],
-        [1, faded(style.GREEN, 0.75)],
-    ]
-    cells = _cells(
-        shade,
-        text,
-        scale,
-        zmin=-1,
-        **hover("Actual: %{customdata[1]}<br>Predicted: %{customdata[2]}", details),
-    )
-    x = named_axis(shown, title="Predicted", tickangle=-40)
-    return chart([cells], x, rows_axis(shown, title="Actual"))

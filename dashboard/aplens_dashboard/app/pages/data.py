@@ -10,13 +10,13 @@ import streamlit as st
 from aplens import PROTOCOLS, Dataset, check, evaluate, words
 from aplens.adapters.export import coco_files
 from aplens.checks import repairs_up_to
-from aplens_dashboard.app.pages import common, gallery, uploads
+from aplens_dashboard.app.pages import common, uploads
 from aplens_dashboard.app.panel import show_markup
 from aplens_dashboard.app.session import Session, current
 from aplens_dashboard.exports.report import report
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import table, tag
-from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels import cards, snippets
 
 _PREVIEWS = 3
 
@@ -85,8 +85,8 @@ def _previews(data: Dataset) -> None:
     objects, found = (
         np.bincount(rows.image, minlength=len(data.images)) for rows in (data.objects, data.detections)
     )
-    cards = (
-        gallery.image_card(
+    shown = (
+        cards.image_card(
             data,
             image,
             lambda _: style.AMBER,
@@ -95,7 +95,7 @@ def _previews(data: Dataset) -> None:
         )
         for image in np.argsort(-2 * (objects > 0) - (found > 0), kind="stable")[:_PREVIEWS].tolist()
     )
-    show_markup("previews", tag("div.ap-gallery", *cards))
+    show_markup("previews", tag("div.ap-gallery", *shown))
 
 
 def _downloads(session: Session) -> None:

@@ -13,7 +13,7 @@ from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.figures.style import AMBER, BLUE
 from aplens_dashboard.markup import tag
-from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels import cards, snippets
 
 DEFAULT_START = "ultralytics-8.4.36"
 _MOST_FLIPS = 500
@@ -164,8 +164,8 @@ def _flips(step: Step) -> None:
         rows, (before, after) = step.flipped[clicked:].tolist(), step.matches
 
         def card(k: int) -> Markup:
-            was = gallery.verdict_line(before, rows[k], "Before: ")
-            return gallery.detection_card(
+            was = cards.verdict_line(before, rows[k], "Before: ")
+            return cards.detection_card(
                 after, rows[k], int(max(after.object[rows[k]], before.object[rows[k]])), was
             )
 

@@ -11,7 +11,7 @@ from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import joined, tag
-from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels import cards, snippets
 
 _WORST = 100
 
@@ -27,11 +27,11 @@ def show(session: Session) -> None:
     with left:
         show_chart("sweep", figures.lines.spec(table.iloc[:, 3:].rename_axis("IoU threshold"), "Score"))
     with right:
-        cards = (
+        readings = (
             snippets.reading(name, how, words.percent(v), c)
             for (name, how, v), c in zip(scores, style.SERIES, strict=False)
         )
-        st.html(joined(cards) + tag("div.ap-text.ap-apart", tag("p", WHY_THEY_DIFFER)))
+        st.html(joined(readings) + tag("div.ap-text.ap-apart", tag("p", WHY_THEY_DIFFER)))
 
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -62,7 +62,7 @@ def show(session: Session) -> None:
         def card(k: int) -> Markup:
             image, _, score, tp, fp, fn = rows[k]
             caption = f"Score {score:.3f}: TP {tp}, FP {fp}, FN {fn}"
-            return gallery.image_card(
+            return cards.image_card(
                 data,
                 image,
                 lambda row: style.VERDICT_COLOURS[Verdict(matches.verdict[row]).text],

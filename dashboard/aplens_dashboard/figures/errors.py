@@ -1,0 +1,82 @@
+"""Charts of what goes wrong: the kinds of error, and the confusion matrix."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from aplens import words
+from aplens.analysis.error_types import KINDS
+from aplens.data import Ints
+from aplens_dashboard.figures import style
+from aplens_dashboard.figures.bars import horizontal_bars
+from aplens_dashboard.figures.grids import shaded_cells
+from aplens_dashboard.figures.style import Spec, axis, chart, faded, figure, hover, named_axis, rows_axis
+from aplens_dashboard.markup import chart_text
+
+
+@figure
+def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spec:
+    """The points that fixing each kind of error would gain.
+
+    Args:
+        cost: `ErrorTypes.overall`, or a row of `ErrorTypes.per_class`.
+        counts: from `ErrorTypes.counts`.
+        title: what is gained, such as "mAP".
+
+    Returns:
+        A bar for each of the six kinds.
+
+    Example:
+        >>> errors = aplens.error_types(data)
+        >>> figures.error_bars(errors.overall, errors.counts(), "mAP").data[0].text
+        ('8.8  (26)', '4.6  (46)', '0.3  (54)', '0.6  (62)', '2.5  (172)', '17.6  (123)')
+    """
+    values = (100 * cost.fillna(0)).tolist()
+    labels = [f"{words.percent(value)}  ({count:,})" for value, count in zip(cost, counts, strict=True)]
+    details = [[k, meaning.capitalize()] for k, meaning in enumerate(KINDS.values())]
+    bars = horizontal_bars(values, style.SERIES[: len(KINDS)], labels, **hover("%{customdata[1]}", details))
+    x = axis(
+        f"{title} gained if fixed (and count)",
+        range=[0, 1.35 * max(*values, 1)],
+        fixedrange=True,
+    )
+    # Hovering by row makes an error that costs nothing as easy to click as a long bar.
+    return chart([bars], x, rows_axis([kind.capitalize() for kind in KINDS]), 340, hovermode="y")
+
+
+@figure
+def confusion_matrix(counts: Ints, names: Sequence[str]) -> Spec:
+    """Which classes are taken for which.
+
+    Args:
+        counts: a square array, with actual classes down and predicted across.
+        names: one for each row. The last row and column are the background.
+
+    Returns:
+        A grid of counts, green on the diagonal and red off it.
+
+    Example:
+        >>> figure = figures.confusion_matrix(np.array([[40, 9], [5, 0]]), ["dog", "background"])
+        >>> [list(row) for row in figure.data[0].text]
+        [['40', '9'], ['5', '']]
+    """
+    shade = -np.sqrt(counts / max(counts.max(), 1))
+    shade[np.diag_indices(len(names))] *= -1
+    text = [[f"{count:,}" if count else "" for count in row] for row in counts.tolist()]
+    shown = [chart_text(name, 16) for name in names]
+    details = [[[[a, p], shown[a], shown[p]] for p in range(len(names))] for a in range(len(names))]
+    scale: list[list[object]] = [
+        [0, faded(style.RED, 0.75)],
+        [0.5, faded(style.GREY, 0.07)],
+        [1, faded(style.GREEN, 0.75)],
+    ]
+    cells = shaded_cells(
+        shade,
+        text,
+        scale,
+        zmin=-1,
+        **hover("Actual: %{customdata[1]}<br>Predicted: %{customdata[2]}", details),
+    )
+    x = named_axis(shown, title="Predicted", tickangle=-40)
+    return chart([cells], x, rows_axis(shown, title="Actual"))
