@@ -7,6 +7,8 @@ from typing import Any, ParamSpec, Protocol, cast
 
 import plotly.graph_objects as go
 
+from aplens_dashboard.markup import chart_text
+
 Arguments = ParamSpec("Arguments")
 Spec = dict[str, Any]
 
@@ -118,3 +120,11 @@ def chart(
         "modebar": {"bgcolor": PAPER, "color": GREY, "activecolor": BLUE},
     }
     return {"data": traces, "layout": layout | ({"height": height} if height else {}) | more}
+
+
+def captioned(spec: Spec, title: str, below: str = "") -> Spec:
+    """With the words that a saved picture carries, since it leaves the page's headings behind."""
+    return spec | {
+        "layout": spec["layout"]
+        | {"meta": {"title": chart_text(title, 200), "below": chart_text(below, 400)}}
+    }
