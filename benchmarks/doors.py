@@ -94,7 +94,7 @@ def start_up(running, runs=3):
     for _ in range(runs):
         page, began = running.new_page(), perf_counter()
         with dashboard() as server:
-            page.goto(server.url)
+            page.goto(server.link)
             page.wait_for_selector("[data-figure=curve] .scatterlayer path")
             taken.append(perf_counter() - began)
         page.close()
@@ -112,7 +112,7 @@ def browser():
                 5: ("column", range(1, 10)),
             }
             learn = [
-                steps(Visitor(running, server.url, f"learn?step={step}"), *moves)
+                steps(Visitor(running, server, f"learn?step={step}"), *moves)
                 for step, moves in sliders.items()
             ]
             targets.append(at_most("The slowest slider of the Learn page", max(learn), 0.2))
@@ -121,7 +121,7 @@ def browser():
         for name, shape in synthetic.SHAPES.items():
             runs = [synthetic.coco_pair(name, 1)[1]] if name == "standard" else []
             with dashboard("show", *synthetic.coco_pair(name), *runs, *["--masks"] * shape.masks) as server:
-                visitor = Visitor(running, server.url)
+                visitor = Visitor(running, server)
                 iou, label = slider_steps(visitor, shape.classes)
                 rows.append([name, seconds(iou), seconds(label) if label else ""])
                 if name == "standard":

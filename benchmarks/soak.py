@@ -23,7 +23,7 @@ MOVE = """async (moves) => {
 def soak():
     rows = []
     with chromium() as browser, dashboard() as server:
-        visitors = [Visitor(browser, server.url) for _ in range(VISITORS)]
+        visitors = [Visitor(browser, server) for _ in range(VISITORS)]
         for done in range(1, ROUNDS + 1):
             for visitor in visitors:
                 visitor.go("Data")

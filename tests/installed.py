@@ -12,7 +12,7 @@ if __name__ == "__main__":
         dashboard(command=[sys.argv[1]], cwd=elsewhere) as server,
         chromium() as browser,
     ):
-        visitor = Visitor(browser, server.url)
+        visitor = Visitor(browser, server)
         assert len(visitor.traces("curve")["101-point"]["x"]) == 101
         visitor.go("Data")
         assert visitor.page.locator(".ap-scene image").count() == 3

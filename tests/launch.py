@@ -19,20 +19,22 @@ CHROMIUM = (
 
 
 @contextmanager
-def dashboard(*arguments, command=(sys.executable, "-m", "aplens_dashboard"), **options):
-    """Yields the process, with the dashboard's address as `.url`."""
+def dashboard(
+    *arguments, command=(sys.executable, "-m", "aplens_dashboard"), port=None, browser=False, **options
+):
+    """Yields the process, with the printed `.link`, and the `.url` and the `.token` in it."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    line = [*command, *map(str, arguments), "--port", str(port), "--no-browser"]
+        port = port or probe.getsockname()[1]
+    line = [*command, *map(str, arguments), "--port", str(port), *([] if browser else ["--no-browser"])]
     with subprocess.Popen(
         line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
     ) as process:
         try:
             said = ""
-            while not (found := re.search(r"aplens is at (\S+)", said)):
+            while not (found := re.search(r"aplens is at ((\S+)/\?token=(\S+))", said)):
                 said += (more := process.stdout.readline())
                 assert more, f"aplens ended early: {said}"
-            process.url, process.port = found[1], port
+            process.link, process.url, process.token, process.port = *found.groups(), port
             yield process
         finally:
             process.kill()

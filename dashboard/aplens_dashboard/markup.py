@@ -10,7 +10,7 @@ from markupsafe import Markup
 _VOID_TAGS = ("input", "br")
 
 
-def tag(name: str, *children: object, **attributes: object) -> Markup:
+def tag(name: str, /, *children: object, **attributes: object) -> Markup:
     """An element, as in `tag("div.note", text, data_slot="x")`. Whatever is not `Markup` is escaped."""
     name, *classes = name.split(".")
     written = Markup().join(

@@ -31,7 +31,7 @@ def visit(browser, sample):
     visitors = []
 
     def open_page(path="", server=sample, **options):
-        visitors.append(Visitor(browser, server.url, path, **options))
+        visitors.append(Visitor(browser, server, path, **options))
         return visitors[-1]
 
     yield open_page

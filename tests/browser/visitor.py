@@ -4,14 +4,14 @@ from playwright.sync_api import expect
 
 
 class Visitor:
-    def __init__(self, browser, url, path="", width=1280, height=720, scheme="light"):
-        self.url, self.errors, self.foreign_requests = url, [], []
+    def __init__(self, browser, server, path="", width=1280, height=720, scheme="light"):
+        self.url, self.errors, self.foreign_requests = server.url, [], []
         self.page = browser.new_context(
             viewport={"width": width, "height": height}, color_scheme=scheme
         ).new_page()
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", self._note)
-        self.page.goto(f"{url}/{path}")
+        self.page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}token={server.token}")
         self.rest()
 
     def _note(self, request):

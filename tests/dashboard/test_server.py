@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -28,7 +29,12 @@ def server(tmp_path_factory):
         yield process
 
 
+def cookies(server, host):
+    return f"aplens-secret-{host.rpartition(':')[2]}={server.token}; aplens-browser=mine"
+
+
 def ask(server, path="/", method="GET", **headers):
+    headers = {"Cookie": cookies(server, headers.get("Host", server.url))} | headers
     connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=20)
     connection.request(method, path, headers=headers)
     response = connection.getresponse()
@@ -62,6 +68,36 @@ def test_a_tunnel_on_another_port_works(server):
     tunnel = {"Host": "localhost:9999", "Origin": "http://localhost:9999"}
     assert ask(server, **tunnel).status == 200
     assert ask(server, "/_stcore/stream", **WEBSOCKET, **tunnel).status == 101
+
+
+@pytest.mark.parametrize("path", ["/", "/data", "/?token=guess", "/aplens/plotly.min.js", "/_stcore/health"])
+def test_nothing_opens_without_the_secret(server, path):
+    for cookie in ("", f"aplens-secret-{server.port}=guess; aplens-browser=mine"):
+        assert ask(server, path, Cookie=cookie).status == 403
+        assert ask(server, "/_stcore/stream", **WEBSOCKET, Cookie=cookie).status == 403
+
+
+def test_the_link_trades_its_secret_for_a_cookie_and_keeps_the_view(server):
+    response = ask(server, f"/errors?class=cat&token={server.token}", Cookie="")
+    assert (response.status, response.headers["Location"]) == (303, "/errors?class=cat")
+    assert all("HttpOnly" in cookie for cookie in response.headers.get_all("Set-Cookie"))
+    assert (
+        ask(server, f"//elsewhere.example?token={server.token}").headers["Location"] == "/elsewhere.example"
+    )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in browser is a shell script")
+def test_the_secret_stays_off_the_browsers_command_line(tmp_path):
+    os.mkfifo(arguments := tmp_path / "arguments")
+    (stand_in := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$@" > {arguments}\n')
+    stand_in.chmod(0o700)
+    environment = os.environ | {"BROWSER": str(stand_in), "TMPDIR": str(tmp_path)}
+    with dashboard(browser=True, env=environment) as process:
+        opened = arguments.read_text().strip()
+    page = Path(opened.removeprefix("file://"))
+    assert process.token not in opened
+    assert process.link in page.read_text()
+    assert page.parent.stat().st_mode & 0o077 == 0
 
 
 def test_pages_may_reach_only_their_own_server(server):

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import tempfile
 import threading
 import time
 import webbrowser
@@ -14,6 +15,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from aplens import Dataset, InputError, check, limits
+from aplens_dashboard.app.access import TOKEN, SecretRequired, new_secret
 from aplens_dashboard.app.guard import LocalOnly
 from aplens_dashboard.app.routes import ROUTES
 from aplens_dashboard.app.script import apologise, draw
@@ -58,18 +60,27 @@ def free_port(wanted: int | None) -> int:
     raise InputError(f"Port {wanted or _USUAL_PORTS[0]} is busy. Choose another with `port=`.")
 
 
+def _forwarding_page(link: str, private: Path) -> str:
+    """Every account can read a browser's command line, so that gets a file which only the user can read."""
+    page = private / "open.html"
+    page.write_text(f'<meta http-equiv="refresh" content="0;url={link}"><a href="{link}">Open aplens</a>')
+    return page.as_uri()
+
+
 def serve(source: Source, runs: Mapping[str, Dataset], port: int, open_browser: bool) -> None:
     """Run until Ctrl-C. The source's paths must be absolute."""
-    url = f"http://{ADDRESS}:{port}"
+    secret = new_secret()
+    link = f"http://{ADDRESS}:{port}/?{TOKEN}={secret}"
+    private = tempfile.TemporaryDirectory(prefix="aplens-")
 
     def announce() -> None:
         while True:
             with suppress(OSError), socket.create_connection((ADDRESS, port)):
                 break
             time.sleep(0.02)
-        print(f"aplens is at {url} (Ctrl-C stops it)", flush=True)
+        print(f"aplens is at {link} (Ctrl-C stops it)", flush=True)
         if open_browser:
-            webbrowser.open(url)
+            webbrowser.open(_forwarding_page(link, Path(private.name)))
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
@@ -90,9 +101,9 @@ def serve(source: Source, runs: Mapping[str, Dataset], port: int, open_browser: 
 
     # Streamlit obeys a .streamlit folder in the working directory, which may have come with a dataset.
     os.chdir(Path(__file__).parent)
-    middleware = [Middleware(LocalOnly)]
+    middleware = [Middleware(LocalOnly), Middleware(SecretRequired, secret=secret)]
     dashboard = st.App(
         script, routes=ROUTES, middleware=middleware, lifespan=lifespan, on_script_error=apologise
     )
-    with suppress(KeyboardInterrupt):
+    with private, suppress(KeyboardInterrupt):
         dashboard.run(config=SETTINGS | {"server.port": port})
