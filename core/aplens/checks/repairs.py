@@ -18,8 +18,13 @@ from aplens.geometry import Boxes
 Moves = tuple[tuple[Key, Key], ...]  # from the id as stated to the id that is meant
 
 
+class _OfBoxNumbers(Transform):
+    def applies_to(self, data: Dataset) -> bool:
+        return data.geometry.has_layouts
+
+
 @dataclass(frozen=True)
-class RereadBoxes(Transform):
+class RereadBoxes(_OfBoxNumbers):
     """Reads one side's boxes in another layout, then flips their y axis, then undoes a scale."""
 
     layout: str = AS_STATED
@@ -61,7 +66,7 @@ class RereadBoxes(Transform):
 
 
 @dataclass(frozen=True)
-class ToPixels(Transform):
+class ToPixels(_OfBoxNumbers):
     """Takes the boxes of both sides from 0-1 units to pixels."""
 
     def __str__(self) -> str:
