@@ -36,16 +36,16 @@ class Rule:
 _ROLES = {
     "normal": "counted",
     "drop": "removed",
-    "rival": "excuse a best fit",
-    "fallback": "excuse an only fit",
-    "region": "excuse all inside",
+    "rival": "ignored, if best match",
+    "fallback": "ignored, if only match",
+    "region": "ignored, with all inside",
 }
 
 _RULES = {
     "score_floor": Rule(
         "select",
-        "Score floor",
-        "Only detections that score above the floor are evaluated.",
+        "Confidence threshold",
+        "Only detections that score above it are evaluated.",
         "dropping low-scoring detections",
     ),
     "cap": Rule(
@@ -65,14 +65,14 @@ _RULES = {
     "crowd": Rule(
         "select",
         "Crowd objects",
-        "An object marked as a crowd can be counted, removed, or used to excuse detections on it.",
+        "An object marked as a crowd is counted, removed, or ignored together with the detections on it.",
         "how crowd objects are treated",
         _ROLES,
     ),
     "difficult": Rule(
         "select",
         "Difficult objects",
-        "An object marked as difficult can be counted, removed, or used to excuse detections on it.",
+        "An object marked as difficult is counted, removed, or ignored together with the detections on it.",
         "how difficult objects are treated",
         _ROLES,
     ),
@@ -124,7 +124,7 @@ _RULES = {
     ),
     "matcher": Rule(
         "match",
-        "Matcher",
+        "Matching",
         "When its best object is already taken, a detection is either a false positive or tries the next "
         "one.",
         "what happens when the best object is already taken",
