@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+_OPTION = re.compile(r"`(\w+)=`")
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message gives the file, the place, the cause and what to do.
@@ -17,6 +19,11 @@ class InputError(ValueError):
         nothing.json: there is no such file or folder. Check the path.
     """
 
+    @property
+    def options(self) -> list[str]:
+        """The options of `load` that the message names as a way out."""
+        return _OPTION.findall(str(self))
+
     def spelled(self, spell: Callable[[str], str]) -> str:
         """The message as a front end shows it.
 
@@ -26,4 +33,4 @@ class InputError(ValueError):
         Returns:
             The message with those words.
         """
-        return re.sub(r"`(\w+)=`", lambda found: spell(found[1]), str(self))
+        return _OPTION.sub(lambda found: spell(found[1]), str(self))

@@ -83,6 +83,16 @@ class MemoryPath:
         node.content = content or node.content
         return node
 
+    def copy_into(self, folder: "MemoryPath | None") -> "MemoryPath":
+        """The same files in another folder, or in none. Their bytes are shared."""
+        copy = MemoryPath(self.name, folder)
+        copy.content = self.content
+        if folder:
+            folder.entries[self.name] = copy
+        for entry in self.entries.values():
+            entry.copy_into(copy)
+        return copy
+
     def __str__(self) -> str:
         return self.name if self.parent is self else f"{self.parent}/{self.name}".lstrip("/")
 

@@ -20,7 +20,9 @@ OVERLAPS = 20_000_000 * _SCALE
 MASK_CHARACTERS = 400_000_000 * _SCALE
 RANKED_OBJECTS = 1_000_000 * _SCALE
 ROW_ORDER_PIXELS = 30_000_000 * _SCALE
+UPLOAD_BYTES = 2**30 * _SCALE  # of one browser; twice that for all
 _SCALED = {
+    UPLOAD_BYTES,
     FILE_BYTES,
     JSON_BYTES,
     TEXT_BYTES,
@@ -32,7 +34,9 @@ _SCALED = {
     ROW_ORDER_PIXELS,
 }
 CACHED_BYTES = 200 * 2**20 * _SCALE  # of one function's earlier results for one dataset
+KEPT_ROWS = 5_000_000 * _SCALE  # of the datasets that the dashboard keeps loaded
 
+UPLOAD_FILES = 20_000
 CLASSES = 50_000
 # pycocotools counts a mask's pixels in 32 bits, and takes about 100 bytes for each pixel of an outline.
 MASK_PIXELS = 2**31 - 1

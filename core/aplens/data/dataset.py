@@ -112,6 +112,7 @@ class Origin:
     filled: tuple[str, ...] = ()  # fields that the ground truth lacks, with what was assumed
     pictures: Node | Mapping[str, Node] | None = None  # their folder, or each one by its image's name
     account: Account = field(default_factory=Account)
+    geometries: frozenset[str] = frozenset()  # those that both sides hold, such as "masks"
     other_geometry: str = ""  # what else the files hold, in words
     narrowed: bool = False  # the user chose the images, so detections on others are no mistake
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background

@@ -249,6 +249,8 @@ class Contents(NamedTuple):
 
     truths: list[Node]
     runs: list[Node]
+    pictures: list[Node]
+    others: list[Node]  # files that belong to no side
 
 
 def contents(folder: Node) -> Contents:
@@ -259,4 +261,6 @@ def contents(folder: Node) -> Contents:
     return Contents(
         [_path(candidate) for own in _truths(found, is_shared=True).values() for candidate in own],
         [_path(run) for run in runs if run not in twice],
+        found.pictures,
+        [*found.yamls, *found.others, *found.unreadable],
     )

@@ -111,6 +111,7 @@ class Pair:
             truth.filled,
             pictures,
             close_account(sides, self._helpers, pictures.values() if isinstance(pictures, Mapping) else ()),
+            reading.truth.geometries & reading.results.geometries,
             _other_geometry(reading, type(objects.geometry)),
             narrowed=options.image_list is not None
             or (options.split is not None and self._image_list is not None),

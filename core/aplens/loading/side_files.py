@@ -1,0 +1,39 @@
+"""What a lone file is for, if it is neither ground truth nor results."""
+
+import re
+from typing import Literal
+
+from aplens._util.files import Node, is_picture, read_start
+from aplens.formats.ranked_list import is_ranking
+from aplens.loading.lists import holds_sizes
+from aplens.loading.splits import is_split
+from aplens.loading.survey import YAML_SUFFIXES
+
+Purpose = Literal["names", "image_list", "sizes", "ranking"]
+
+_NAME_LIST = re.compile(r"classes|names|labels|categories|\.names$", re.IGNORECASE)
+_CLASS_NAME = re.compile(r"[^\W\d][\w\-/'()&+]*( [\w\-/'()&+]+){0,4}")
+
+
+def purpose_of(file: Node) -> Purpose | None:
+    """The option of `load` that the file looks made for, or "ranking" for a ranked list."""
+    suffix = file.suffix.lower()
+    if suffix in YAML_SUFFIXES:
+        return "names"
+    if suffix not in (".txt", ".csv", ".tsv", ".names", ".labels"):
+        return None
+    text = read_start(file)
+    lines = [line.strip() for line in text.splitlines()[:100] if line.strip()]
+    if holds_sizes(file):
+        return "sizes"
+    if is_ranking(text):
+        return "ranking"
+    if not lines or suffix in (".csv", ".tsv"):
+        return None
+    if all(map(is_picture, lines)) or any(is_split(file.stem, split) for split in ("train", "val", "test")):
+        return "image_list"
+    if _NAME_LIST.search(file.name):
+        return "names"
+    if all(re.fullmatch(r"\S*\d\S*", line) for line in lines):
+        return "image_list"
+    return "names" if len(lines) > 1 and all(map(_CLASS_NAME.fullmatch, lines)) else None
