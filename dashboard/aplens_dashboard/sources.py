@@ -1,9 +1,9 @@
-"""Where a visitor's data comes from: the command line, a bundled sample, or uploads."""
+"""Which files make up the data: a ground truth, its runs, and how to read them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import aplens
 import aplens_samples as samples
@@ -13,36 +13,49 @@ from aplens.loading import Node, contents, locate
 MOST_RUNS = 8
 
 
+class Run(NamedTuple):
+    """All that it takes to load one dataset."""
+
+    truth: Node
+    results: Node | None  # None for a ranked list
+    options: tuple[tuple[str, Any], ...]
+
+    def load(self, masks: bool) -> Dataset:
+        return aplens.load(self.truth, self.results, masks, **dict(self.options))
+
+
 @dataclass(frozen=True)
 class Source:
     title: str
     truth: Node
-    results: Sequence[Node]  # empty for a ranked list
+    results: Mapping[str, Node]  # by the run's name; empty for a ranked list
     options: Mapping[str, Any] = field(default_factory=dict)  # of `aplens.load`
-    details: Mapping[str, Any] = field(default_factory=dict)  # more of them, set on the Data page
+    masks: bool = False
+
+    def __post_init__(self) -> None:
+        limits.enforce(len(self.results), MOST_RUNS, "runs", self.title)
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        options = tuple(sorted(self.options.items()))
+        runs = {name: Run(self.truth, results, options) for name, results in self.results.items()}
+        return runs or {self.truth.stem: Run(self.truth, None, options)}
 
     def load(self) -> dict[str, Dataset]:
         """A dataset for each run, by the run's name."""
-        limits.enforce(len(self.results), MOST_RUNS, "runs", self.title)
-        options = {**self.options, **self.details}
-        if not self.results:
-            return {self.truth.stem: aplens.load(self.truth, **options)}
-        runs = zip(run_names(self.results), self.results, strict=True)
-        return {name: aplens.load(self.truth, results, **options) for name, results in runs}
-
-    def with_options(self, **options: Any) -> "Source":
-        return replace(self, options={**self.options, **options})
+        return {name: run.load(self.masks) for name, run in self.runs.items()}
 
 
-def run_names(results: Sequence[Node]) -> list[str]:
-    """As short as tells them apart: runs are often all called predictions.json."""
+def by_run_name(results: Sequence[Node]) -> dict[str, Node]:
+    """Names as short as tell them apart: runs are often all called predictions.json."""
     spellings = [
-        [path.name if path.is_dir() else path.stem for path in results],
+        [(path.name or "results") if path.is_dir() else path.stem for path in results],
         [f"{path.parent.name}/{path.name}" for path in results],
         [str(path) for path in results],
     ]
     numbered = [f"{k}: {name}" for k, name in enumerate(spellings[0], 1)]
-    return next((names for names in spellings if len(set(names)) == len(names) and all(names)), numbered)
+    names = next((names for names in spellings if len(set(names)) == len(names) and all(names)), numbered)
+    return dict(zip(names, results, strict=True))
 
 
 def from_paths(truth: Path, results: Sequence[Path], options: Mapping[str, Any]) -> Source:
@@ -50,15 +63,16 @@ def from_paths(truth: Path, results: Sequence[Path], options: Mapping[str, Any])
     gt, runs = locate(truth), [locate(path) for path in results]
     if not runs and gt.is_dir():
         runs = contents(gt).runs
-    return Source(truth.resolve().name, gt, runs, options)
+    given = {name: value for name, value in options.items() if value is not None}
+    masks = bool(given.pop("masks", False))
+    return Source(truth.resolve().name, gt, by_run_name(runs), given, masks)
 
 
+# By the name that a link gives them.
 SAMPLES = {
-    source.title: source
-    for source in (
-        Source("Simulated scenes", samples.SCENES_TRUTH, (samples.DETECTOR_A, samples.DETECTOR_B)),
-        Source("Planted mistakes", samples.SCENES_TRUTH, (samples.PLANTED_MISTAKES,)),
-        Source("Textbook example", samples.TEXTBOOK, (), {"objects": samples.TEXTBOOK_OBJECTS}),
-    )
+    "scenes": Source(
+        "Simulated scenes", samples.SCENES_TRUTH, by_run_name([samples.DETECTOR_A, samples.DETECTOR_B])
+    ),
+    "mistakes": Source("Planted mistakes", samples.SCENES_TRUTH, by_run_name([samples.PLANTED_MISTAKES])),
+    "textbook": Source("Textbook example", samples.TEXTBOOK, {}, {"objects": samples.TEXTBOOK_OBJECTS}),
 }
-SCENES = SAMPLES["Simulated scenes"]

@@ -1,0 +1,189 @@
+"""The list of a browser's own files, each with what it is taken for."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cached_property
+from itertools import count
+from typing import Any, Self
+
+from aplens import InputError, words
+from aplens.loading import YAML_SUFFIXES, MemoryPath, Node, locate, one_size, read_start
+from aplens_dashboard.sources import Source
+
+_serial_numbers = count()
+
+
+class Role(Enum):
+    """The values are what the page calls them."""
+
+    TRUTH = "Ground truth"
+    RESULTS = "Results"
+    RANKING = "Ranked list"
+    NAMES = "Class names"
+    RESULT_NAMES = "The results' class names"
+    IMAGE_LIST = "Image list"
+    SIZES = "Image sizes"
+    PICTURES = "Pictures"
+    UNUSED = "Not used"
+
+    def excludes(self, other: "Role") -> bool:
+        """Whether a file in this role leaves no room for one in the other."""
+        if Role.RANKING in (self, other):
+            return {self, other} <= {Role.RANKING, Role.TRUTH, Role.RESULTS}
+        return self is other and self not in (Role.RESULTS, Role.UNUSED)
+
+
+# The options of `aplens.load` that take a file or a folder.
+ROLE_OF_OPTION = {
+    "names": Role.NAMES,
+    "result_names": Role.RESULT_NAMES,
+    "image_list": Role.IMAGE_LIST,
+    "sizes": Role.SIZES,
+    "images": Role.PICTURES,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Drop:
+    """Files that were uploaded together. Their memory is held until the last of them is removed."""
+
+    size: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file, a folder, or loose files that belong together."""
+
+    label: str
+    node: Node
+    role: Role
+    run_name: str  # if it is used as results
+    drop: Drop | None = None  # None for what the command line gave
+    remark: str = ""  # why it is not used
+    parts: tuple[Node, ...] = ()  # the ground truths in a folder that holds several
+    part: Node | None = None  # the one of them that the user chose
+    number: int = field(default_factory=lambda: next(_serial_numbers))
+
+    @property
+    def roles(self) -> list[Role]:
+        """Those that it could have."""
+        if self.node.is_dir():
+            return [Role.TRUTH, Role.RESULTS, Role.PICTURES, Role.UNUSED]
+        return [role for role in Role if role is not Role.PICTURES]
+
+    def set_aside(self, why: str) -> Self:
+        return replace(self, role=Role.UNUSED, remark=why)
+
+
+@dataclass(frozen=True)
+class FileList:
+    entries: tuple[Entry, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)  # those of `aplens.load` that are typed
+    masks: bool = False  # whether the command line asked for them
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        """What the command line gave."""
+        typed = dict(source.options)
+        role = Role.RANKING if "objects" in typed else Role.TRUTH
+        entries = [Entry(source.title, source.truth, role, source.truth.stem)]
+        entries += [
+            Entry(f"{node.parent.name}/{node.name}", node, Role.RESULTS, name)
+            for name, node in source.results.items()
+        ]
+        for option, role in ROLE_OF_OPTION.items():
+            if option in typed and not isinstance(typed[option], str):  # a size such as 640x480 stays typed
+                node = locate(typed.pop(option))
+                entries.append(Entry(node.name, node, role, node.stem))
+        return cls(tuple(entries), typed, source.masks)
+
+    def having(self, *roles: Role) -> list[Entry]:
+        return [entry for entry in self.entries if entry.role in roles]
+
+    @property
+    def uploaded_bytes(self) -> int:
+        return sum(drop.size for drop in {entry.drop for entry in self.entries} if drop)
+
+    @property
+    def has_uploads(self) -> bool:
+        return any(entry.drop for entry in self.entries)
+
+    @property
+    def has_data(self) -> bool:
+        return bool(self.having(Role.TRUTH, Role.RESULTS, Role.RANKING))
+
+    def with_option(self, option: str, value: Any) -> Self:
+        """None or an empty text unsets it."""
+        options = {**self.options, option: value}
+        return replace(self, options={name: own for name, own in options.items() if own not in (None, "")})
+
+    def with_changed(self, changed: Sequence[Entry]) -> Self:
+        by_number = {entry.number: entry for entry in changed}
+        return replace(self, entries=tuple(by_number.get(entry.number, entry) for entry in self.entries))
+
+    def without(self, number: int) -> Self:
+        return replace(self, entries=tuple(entry for entry in self.entries if entry.number != number))
+
+    def with_role(self, entry: Entry, role: Role) -> Self:
+        entry = replace(entry, role=role, remark="")
+        return self._making_room_for([entry]).with_changed([entry])
+
+    def with_added(self, arrivals: Sequence[Entry]) -> Self:
+        entries = list(self._making_room_for(arrivals).entries)
+        for entry in arrivals:
+            taken = {other.run_name for other in entries}
+            names = (entry.run_name if k == 1 else f"{entry.run_name} ({k})" for k in count(1))
+            entries.append(replace(entry, run_name=next(name for name in names if name not in taken)))
+        return replace(self, entries=tuple(entries))
+
+    def _making_room_for(self, newcomers: Sequence[Entry]) -> Self:
+        return self.with_changed(
+            [
+                entry.set_aside(f"Replaced by {newcomer.label}.")
+                for entry in self.entries
+                for newcomer in newcomers
+                if newcomer.role.excludes(entry.role)
+            ]
+        )
+
+    @cached_property
+    def source(self) -> Source:
+        """Raises InputError with what is still missing."""
+        options = dict(self.options)
+        objects = options.pop("objects", None)
+        if rankings := self.having(Role.RANKING):
+            if objects is None:
+                raise InputError(f"{rankings[0].label} is a ranked list. Give the `objects=` to find.")
+            return Source(rankings[0].label, rankings[0].node, {}, {"objects": objects})
+        truths, runs = self.having(Role.TRUTH), self.having(Role.RESULTS)
+        if len(truths) > 1:
+            labels = words.some(entry.label for entry in truths)
+            raise InputError(f"Several could be the ground truth ({labels}). Remove all but one.")
+        if not (truths and runs):
+            missing = "the results" if truths else "the ground truth"
+            raise InputError(f"Now add {missing}, or change what a listed file is taken for.")
+        if "sizes" in options and not one_size(options["sizes"]):  # which `load` would take for a path
+            raise InputError("Write `sizes=` as width x height, such as 640x480.")
+        for option, role in ROLE_OF_OPTION.items():
+            for entry in self.having(role):
+                options[option] = entry.node
+        truth = truths[0].part or _with_yaml(truths[0].node, options.get("names"))
+        return Source(
+            truths[0].label, truth, {entry.run_name: entry.node for entry in runs}, options, self.masks
+        )
+
+
+def _with_yaml(truth: Node, names: Node | None) -> Node:
+    """A dataset's YAML that was uploaded apart from its folder also states which labels count."""
+    if not (isinstance(truth, MemoryPath) and truth.is_dir() and isinstance(names, MemoryPath)):
+        return truth
+    if names.suffix.lower() not in YAML_SUFFIXES:
+        return truth
+    # The YAML lay above the folder if its paths name that, and otherwise in it.
+    is_above = truth.name.replace("labels", "images") in re.split(r"[\s/\\:,'\"\[\]]+", read_start(names))
+    folder = MemoryPath()
+    for node in [truth] if truth.name and is_above else truth.entries.values():
+        node.copy_into(folder)
+    return names.copy_into(folder)

@@ -1,0 +1,53 @@
+"""The datasets that the server keeps loaded. Any of them can be loaded again, so they can be dropped."""
+
+from collections.abc import Container
+from threading import Lock
+from typing import NamedTuple
+
+from aplens import Dataset, InputError, Transform, limits
+from aplens_dashboard.sources import Run
+
+_LEAST_ROWS = 20_000  # what even a tiny dataset is charged, which bounds their number
+_ALWAYS_KEPT = 2  # Compare needs two
+
+
+class _Key(NamedTuple):
+    run: Run
+    masks: bool
+    repairs: tuple[Transform, ...]
+
+
+class Loaded:
+    def __init__(self, most_rows: int = limits.KEPT_ROWS) -> None:
+        self._most_rows, self._lock = most_rows, Lock()
+        self._by_use: dict[_Key, Dataset | str] = {}  # or why it was refused; the last used comes last
+
+    def dataset(self, run: Run, masks: bool, repairs: tuple[Transform, ...] = ()) -> Dataset:
+        key = _Key(run, masks, repairs)
+        found = self._by_use.get(key) or self._make(key)
+        with self._lock:
+            self._by_use.pop(key, None)
+            self._by_use[key] = found
+            while len(self._by_use) > _ALWAYS_KEPT and self.rows > self._most_rows:
+                del self._by_use[next(iter(self._by_use))]
+        if isinstance(found, str):
+            raise InputError(found)
+        return found
+
+    def _make(self, key: _Key) -> Dataset | str:
+        try:
+            if not key.repairs:
+                return key.run.load(key.masks)
+            data, last = self.dataset(key.run, key.masks, key.repairs[:-1]), key.repairs[-1]
+            return last(data) if last.applies_to(data) else data
+        except InputError as error:
+            return str(error)  # its traceback would hold the files
+
+    @property
+    def rows(self) -> int:
+        datasets = [data for data in self._by_use.values() if isinstance(data, Dataset)]
+        return _LEAST_ROWS * len(self._by_use) + sum(len(d.objects) + len(d.detections) for d in datasets)
+
+    def keep_only(self, runs: Container[Run]) -> None:
+        with self._lock:
+            self._by_use = {key: data for key, data in self._by_use.items() if key.run in runs}

@@ -1,0 +1,212 @@
+"""What each dropped file is taken for, what a later drop does to the list, and the bounds on memory."""
+
+import gc
+import json
+import weakref
+
+import pytest
+
+import aplens
+import aplens_samples as samples
+from aplens_dashboard.sources import SAMPLES, from_paths
+from aplens_dashboard.workspace.files import FileList, Role
+from aplens_dashboard.workspace.loaded import Loaded
+from aplens_dashboard.workspace.sorting import sort_out
+from aplens_dashboard.workspace.workspace import Repair, Workspaces
+from tests.simulate import awkward_pair
+
+TRUTH = {"gt.json": samples.SCENES_TRUTH.read_text()}
+RUN = {"predictions.json": samples.DETECTOR_A.read_text()}
+OTHER_RUN = {"predictions.json": samples.DETECTOR_B.read_text()}
+PLANTED = {"planted.json": samples.PLANTED_MISTAKES.read_text()}
+SMALL_TRUTH, SMALL_RUN = (
+    {name: json.dumps(side)} for name, side in zip(["2.json", "r2.json"], awkward_pair(0), strict=True)
+)
+BOX = "0 0.5 0.5 0.2 0.2"
+YOLO = {"set/labels/day/a.txt": BOX, "set/labels/night/b.txt": BOX}
+YOLO_RUN = {"run/a.txt": f"{BOX} 0.9"}
+
+
+def drop(workspace, *things):
+    workspace.add(sort_out([{name: text.encode() for name, text in thing.items()} for thing in things]))
+    return [(entry.label, entry.role.value) for entry in workspace.files.entries]
+
+
+def maps(workspace):
+    return {
+        name: round(aplens.evaluate(workspace.dataset(run, False), "coco", 0.5).map, 3)
+        for name, run in workspace.files.source.runs.items()
+    }
+
+
+@pytest.fixture
+def workspace():
+    return Workspaces(FileList()).of("one")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "role"),
+    [
+        ("data.yaml", "names: [dog]", "Class names"),
+        ("classes.txt", "dog\n", "Class names"),
+        ("obj.names", "dog\n3d printer\n", "Class names"),
+        ("animals.txt", "dog\ntraffic light\n", "Class names"),
+        ("val.txt", "kitchen\ngarden\n", "Image list"),
+        ("subset.txt", "000001\n000007\n", "Image list"),
+        ("labels.txt", "images/a.jpg\nimages/b.JPG\n", "Image list"),
+        ("dims.csv", "File Name;Width;Height\na.jpg;3;4", "Image sizes"),
+        ("list.csv", "score,correct\n0.9,1", "Ranked list"),
+        ("README.txt", "Made in 2020, with care.\nSee the paper.", "Not used"),
+        ("a.png", "", "Pictures"),
+    ],
+)
+def test_a_lone_file_is_taken_for_what_it_looks_like(workspace, name, text, role):
+    assert drop(workspace, {name: text})[0][1] == role
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("paper.pdf", "%PDF-1.7", "this kind of file is not read"),
+        ("cut.json", TRUTH["gt.json"][:5000], "ends early"),
+        ("empty.json", "", "empty"),
+        ("cut.xml", "<annotation><obj", "truncated"),
+        ("weights.pt", "x", "pickles"),
+        ("notes/todo.md", "x", "no ground truth found"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why_and_replaces_nothing(workspace, name, text, cause):
+    drop(workspace, TRUTH, RUN)
+    assert drop(workspace, {name: text})[2:] == [(name.partition("/")[0], "Not used")]
+    assert cause in workspace.files.entries[-1].remark
+    assert maps(workspace) == {"predictions": 0.539}
+
+
+@pytest.mark.parametrize("drops", [[[TRUTH, RUN, OTHER_RUN]], [[RUN], [TRUTH], [OTHER_RUN]]])
+def test_two_runs_of_one_name_are_two_runs(workspace, drops):
+    for things in drops:
+        drop(workspace, *things)
+    other = aplens.evaluate(aplens.load(samples.SCENES_TRUTH, samples.DETECTOR_B), "coco", 0.5).map
+    assert maps(workspace) == {"predictions": 0.539, "predictions (2)": round(other, 3)}
+
+
+def test_loose_labels_and_results_of_the_same_names_are_refused(workspace):
+    with pytest.raises(aplens.InputError, match="one name"):
+        drop(workspace, {"a.txt": BOX}, {"b.txt": BOX}, {"a.txt": f"{BOX} 0.9"})
+
+
+@pytest.mark.parametrize(
+    "drops", [[[SMALL_TRUTH, SMALL_RUN]], [[SMALL_TRUTH], [SMALL_RUN]], [[SMALL_RUN], [SMALL_TRUTH]]]
+)
+def test_a_second_dataset_is_not_paired_with_the_first(workspace, drops):
+    drop(workspace, TRUTH, RUN)
+    for things in drops:
+        listed = dict(drop(workspace, *things))
+    assert listed == {
+        "gt.json": "Not used",
+        "predictions.json": "Not used",
+        "2.json": "Ground truth",
+        "r2.json": "Results",
+    }
+
+
+def test_a_mended_ground_truth_keeps_the_runs_that_fit_it(workspace):
+    drop(workspace, TRUTH, RUN)
+    assert [role for _, role in drop(workspace, TRUTH)] == ["Not used", "Results", "Ground truth"]
+
+
+def test_two_ground_truths_in_one_drop_are_not_guessed_between(workspace):
+    drop(workspace, TRUTH, SMALL_TRUTH, RUN)
+    with pytest.raises(aplens.InputError, match="Several could be the ground truth"):
+        maps(workspace)
+    workspace.change(lambda files: files.with_role(files.entries[1], Role.TRUTH))
+    assert maps(workspace) == {"predictions": 0.539}
+
+
+@pytest.mark.parametrize(
+    ("together", "stated"),
+    [
+        (True, "val: set/images/day"),
+        (False, "val: set/images/day"),
+        (False, "path: ../datasets/set\nval: images/day"),
+        (False, "val: images/day"),
+    ],
+)
+def test_a_yaml_beside_a_folder_states_its_split_and_names(workspace, together, stated):
+    yaml = {"data.yaml": f"{stated}\nnames: [cat]"}
+    for things in [[YOLO, yaml], [YOLO_RUN]] if together else [[YOLO], [YOLO_RUN], [yaml]]:
+        drop(workspace, *things)
+    data = workspace.dataset(workspace.runs["run"], False)
+    assert (data.classes.names, len(data.objects)) == (("cat",), 1)
+
+
+def test_a_yaml_outranks_a_list_of_names_that_came_with_it(workspace):
+    assert drop(workspace, {"classes.txt": "stale"}, {"data.yaml": "names: [cat]"}) == [
+        ("data.yaml", "Class names"),
+        ("classes.txt", "Not used"),
+    ]
+
+
+def test_a_typed_size_is_never_a_path(workspace):
+    drop(workspace, TRUTH, RUN)
+    workspace.change(lambda files: files.with_option("sizes", str(samples.TEXTBOOK)))
+    with pytest.raises(aplens.InputError, match="width x height"):
+        maps(workspace)
+
+
+def test_a_repair_is_dropped_once_an_option_mends_the_same_mistake(workspace):
+    drop(workspace, TRUTH, PLANTED)
+    run = workspace.runs["planted"]
+    findings = aplens.check(workspace.dataset(run, False))
+    workspace.set_repairs(run, [Repair((finding.repair,), False) for finding in findings])
+    drop(workspace, RUN)
+    assert maps(workspace) == {"planted": 0.539, "predictions": 0.539}
+    workspace.change(lambda files: files.with_option("class_offset", -1))
+    assert (maps(workspace)["planted"], len(workspace.repairs(workspace.runs["planted"]))) == (0.539, 1)
+
+
+def test_a_repair_of_boxes_refuses_masks():
+    repair = aplens.check(aplens.load(samples.SCENES_TRUTH, samples.PLANTED_MISTAKES))[0].repair
+    with pytest.raises(aplens.InputError, match="does not apply to masks"):
+        repair(aplens.load(samples.SCENES_TRUTH, samples.DETECTOR_A, masks=True))
+
+
+def test_masks_on_the_command_line_need_one_run_that_has_them(tmp_path):
+    rows = [
+        {key: row[key] for key in row if key != "segmentation"} for row in json.loads(RUN["predictions.json"])
+    ]
+    (boxes := tmp_path / "boxes.json").write_text(json.dumps(rows))
+
+    def start(*runs):
+        return Workspaces(FileList.of(from_paths(samples.SCENES_TRUTH, runs, {"masks": True}))).preload()
+
+    assert [data.geometry.noun for data in start(boxes, samples.DETECTOR_A)] == ["box", "mask"]
+    with pytest.raises(aplens.InputError, match=r"boxes\.json"):
+        start(boxes)
+
+
+def test_removed_files_leave_memory(workspace):
+    drop(workspace, TRUTH, RUN)
+    data = weakref.ref(workspace.dataset(workspace.runs["predictions"], False))
+    workspace.change(lambda _: FileList())
+    gc.collect()
+    assert data() is None
+
+
+def test_the_browser_that_was_away_longest_makes_room():
+    workspaces = Workspaces(FileList(), most_bytes=2.5 * len(TRUTH["gt.json"]))
+    for browser in ("a", "b", "a", "c"):
+        if not (workspace := workspaces.of(browser)).files.entries:
+            drop(workspace, TRUTH)
+    assert [workspaces.of(browser).files.has_uploads for browser in "abc"] == [True, False, True]
+
+
+def test_loaded_datasets_stay_within_their_rows():
+    loaded, runs = (
+        Loaded(most_rows=45_000),
+        [run for source in SAMPLES.values() for run in source.runs.values()],
+    )
+    first = [loaded.dataset(run, False) for run in runs]
+    assert loaded.rows <= 45_000
+    assert loaded.dataset(runs[-1], False) is first[-1]
+    assert loaded.dataset(runs[0], False) is not first[0]
