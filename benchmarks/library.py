@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 import aplens
-from aplens_dashboard.exports.report import report
+from aplens_dashboard.exports.report import Choices, report
 from benchmarks import synthetic
 from benchmarks.table import at_least, at_most, seconds, show, show_targets, timed, times
 
@@ -103,7 +103,7 @@ def loader(shape, seed=0):
 
 
 def write_report(data):
-    return report({"run": data}, "coco", aplens.PROTOCOLS["coco"], "ultralytics-8.4.36")
+    return report("Simulated", {"run": data}, Choices.of_presets("coco", "ultralytics-8.4.36", None))
 
 
 FEATURES = {

@@ -27,11 +27,10 @@ def soak():
         for done in range(1, ROUNDS + 1):
             for visitor in visitors:
                 visitor.go("Data")
-                for box, path in enumerate(synthetic.coco_pair("standard", done % 2)):
-                    visitor.upload(box, path)
+                if done > 1:
+                    visitor.press("Clear all")
+                visitor.upload(*synthetic.coco_pair("standard", done % 2))
                 visitor.sees(f"results-{done % 2}.json")
-                visitor.page.wait_for_timeout(2000)
-                visitor.rest()
                 visitor.go("Curves")
                 visitor.page.evaluate(MOVE, MOVES)
             resident = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())

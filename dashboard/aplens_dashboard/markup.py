@@ -55,3 +55,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     flat = frame.reset_index(drop=frame.index.name is None, allow_duplicates=True)
     safe = flat.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
     return str(safe.rename(columns=inert).to_csv(index=False)).encode("utf-8-sig")
+
+
+def distinct_names(names: Sequence[str], most: int) -> list[str]:
+    return list(names)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import aplens
 import aplens_samples as samples
-from aplens_dashboard.exports.report import report
+from aplens_dashboard.exports.report import Choices, report
 
 VIEWS = [
     "classes?view=Curves&size=small",
@@ -42,16 +42,16 @@ def test_identify_edit_and_cross_check(visit, scenes):
     visitor.page.get_by_label("The number").press_sequentially(
         f"{aplens.evaluate(scenes, 'padilla').map:.6f}\n"
     )
-    expect(visitor.page.locator("[data-testid=stDataFrame]")).to_contain_text("padilla")
+    expect(visitor.page.locator(".ap-rows")).to_contain_text("padilla")
     visitor.press("Edit the rules")
-    visitor.page.get_by_role("textbox", name="Score floor").press_sequentially("0.5\n")
+    visitor.page.get_by_role("textbox", name="Confidence threshold").press_sequentially("0.5\n")
     edited = aplens.explain(scenes, "coco", replace(aplens.PROTOCOLS["coco"], score_floor=0.5))
     visitor.sees(edited.headline)
-    visitor.page.get_by_role("textbox", name="Detection cap").fill("-3")
-    visitor.page.keyboard.press("Enter")
-    visitor.sees("cap must be")
-    visitor.press("Cross-check")
+    visitor.press("Identify a number")
+    expect(visitor.page.locator(".ap-rows")).to_contain_text("padilla")
+    visitor.choose("More tools", "Cross-check")
     visitor.press("Run pycocotools")
+    visitor.reload()
     visitor.sees("agrees on all twelve")
 
 
@@ -95,7 +95,7 @@ def test_the_report_opens_with_the_network_off(browser, scenes, tmp_path):
     named = replace(scenes, classes=replace(scenes.classes, names=[hostile, *scenes.classes.names[1:]]))
     path = tmp_path / "report.html"
     path.write_text(
-        report({hostile: named, "b": named}, "coco", aplens.PROTOCOLS["coco"], "voc2007"), "utf-8"
+        report(hostile, {hostile: named, "b": named}, Choices.of_presets("coco", "voc2007", None)), "utf-8"
     )
     page, requests = browser.new_context(offline=True).new_page(), []
     page.on("request", lambda request: requests.append(request.url))

@@ -37,7 +37,7 @@ def test_both_sliders_redraw_while_they_are_dragged(visit, scenes):
     assert_shows(visitor, scenes, name, iou)
     visitor.page.mouse.up()
     visitor.rest()
-    assert f"class={name}&iou={iou:.2f}&protocol=coco" in visitor.page.url
+    assert visitor.page.url.endswith(f"?iou={iou:.2f}&class={name}")
     visitor.sees(f"{name}, under coco")
 
 
@@ -48,7 +48,7 @@ def test_the_url_the_keyboard_and_the_search(visit, scenes):
     visitor.page.get_by_placeholder("Find a class").press_sequentially("pers\n")
     visitor.rest()
     assert_shows(visitor, scenes, "person", 0.71, "voc2012")
-    visitor.choose("Matching of", "yolov5")
+    visitor.choose("Protocol", "yolov5")
     assert_shows(visitor, scenes, "person", 0.71, "yolov5")
     assert (
         visitor.readings()[3]
@@ -93,7 +93,7 @@ def test_it_fits_a_projector(visit, scheme):
 def test_from_the_table_to_a_dip_to_its_picture(visit, scenes):
     visitor = visit("classes")
     visitor.click_row(1)
-    name = aplens.evaluate(scenes).per_class["ap"].sort_values().index[1]
+    name = aplens.evaluate(scenes, iou=0.5).per_class["ap"].sort_values().index[1]
     expect(visitor.slider("Class")).to_have_attribute("aria-valuetext", name)
 
     dip = aplens.evaluate(scenes).matches(name, 0.5).query("verdict == 'FP'").iloc[0]

@@ -1,6 +1,8 @@
 import io
 import json
+import shutil
 import zipfile
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -11,8 +13,6 @@ from tests import writers
 from tests.launch import dashboard
 from tests.simulate import awkward_pair, one_image
 
-TRUTH, RESULTS, FOLDERS = range(3)
-
 
 def yolo_project(folder):
     pair = writers.Pair(*awkward_pair(0, flags=False))
@@ -21,51 +21,187 @@ def yolo_project(folder):
     return folder
 
 
-def test_an_uploaded_folder_reaches_the_curve_for_its_visitor_only(visit, tmp_path):
-    visitor, other = visit("data"), visit("data")
-    visitor.upload(FOLDERS, yolo_project(tmp_path))
-    visitor.sees("YOLO with COCO results")
-    visitor.go("Curves")
-    assert (
-        visitor.readings()[2]
-        == f"{100 * aplens.evaluate(aplens.load(tmp_path), 'coco', 0.5).per_class['ap'].iloc[0]:.2f}"
-    )
-    other.go("Curves")
-    other.sees("Simulated scenes")
-    assert other.readings() != visitor.readings()
+def printed_map(*paths, **options):
+    return f"{100 * aplens.evaluate(aplens.load(*paths, **options)).map:.2f}"
+
+
+def test_uploads_belong_to_one_browser_and_outlast_a_reload_but_not_the_server(visit, tmp_path):
+    mine = printed_map(yolo_project(tmp_path))
+    with dashboard() as server:
+        visitor, stranger = visit("data", server), visit("", server)
+        visitor.upload(tmp_path)
+        visitor.sees("YOLO with COCO results")
+        visitor.go("Curves")
+        visitor.reload()
+        assert visitor.map() == mine
+        link = visitor.page.url
+        second_tab = visitor.page.context.new_page()
+        second_tab.goto(server.url)
+        expect(second_tab.locator("[data-stat=mAP]")).to_have_text(mine)
+        expect(second_tab.locator(".ap-title")).to_contain_text(f"predictions on {tmp_path.name}")
+        second_tab.close()
+        stranger.page.goto(link)
+        for text in ("are gone", "Sample", "Simulated scenes"):
+            stranger.sees(text)
+        stranger.page.goto("about:blank")
+        visitor.page.goto("about:blank")
+    with dashboard(port=server.port) as restarted:
+        visitor.page.goto(link)
+        visitor.sees("aplens was restarted")
+        visitor.type("The link", restarted.link)
+        visitor.sees("The files that you uploaded are gone")
+        visitor.reload()
+        visitor.sees("The files that you uploaded are gone")
+        visitor.page.goto("about:blank")
 
 
 def test_missing_sizes_are_asked_for_and_never_read_as_a_path(visit, tmp_path):
     visitor = visit("data")
-    visitor.upload(TRUTH, [*yolo_project(tmp_path).glob("labels/*"), tmp_path / "data.yaml"])
-    visitor.upload(RESULTS, tmp_path / "predictions.json")
+    visitor.upload(*yolo_project(tmp_path).glob("labels/*"), tmp_path / "data.yaml")
+    visitor.sees("Now add the results")
+    visitor.upload(tmp_path / "predictions.json")
     visitor.sees("“Image sizes” as 640x480")
-    if not (sizes := visitor.page.get_by_placeholder("640x480")).is_visible():
-        visitor.page.get_by_text("Details: image sizes").click()
-    sizes.fill(str(tmp_path / "sizes.csv"))
-    sizes.press("Enter")
-    visitor.sees("Write the size as")
-    visitor.sees("Loaded: Simulated scenes")
-    sizes.fill("200x160")
-    sizes.press("Enter")
+    visitor.go("Curves")
+    visitor.sees("“Image sizes” as 640x480")
+    assert visitor.readings() == []
+    visitor.back()
+    visitor.type("Image sizes", str(tmp_path / "sizes.csv"))
+    visitor.sees("as width x height")
+    visitor.type("Image sizes", "200x160")
     visitor.sees("YOLO with COCO results")
 
 
-def test_a_bad_upload_keeps_what_was_loaded(visit, tmp_path):
-    (tmp_path / "cut.json").write_bytes(samples.DETECTOR_A.read_bytes()[:5000])
+def test_options_and_side_files_are_kept_when_the_data_comes_later(visit, tmp_path):
+    yolo_project(tmp_path)
+    (tmp_path / "val.txt").write_text("\n".join(sorted(p.stem for p in tmp_path.glob("labels/*"))[:3]))
+    (tmp_path / "data.yaml").rename(names := tmp_path / "names.yaml")
     visitor = visit("data")
-    visitor.upload(TRUTH, samples.SCENES_TRUTH)
-    visitor.upload(RESULTS, tmp_path / "cut.json")
-    expect(visitor.page.get_by_role("alert")).to_contain_text("cut.json: the JSON ends early")
-    visitor.sees("Loaded: Simulated scenes")
+    visitor.page.get_by_text("Details: how to read").click()
+    visitor.type("Image sizes", "200x160")
+    visitor.upload(names, tmp_path / "val.txt")
+    visitor.upload(tmp_path / "labels")
+    visitor.upload(tmp_path / "predictions.json")
+    visitor.reload()
+    assert visitor.files() == [
+        ("names.yaml", "Class names"),
+        ("val.txt", "Image list"),
+        ("labels", "Ground truth"),
+        ("predictions.json", "Results"),
+    ]
+    sides, options = (
+        (tmp_path / "labels", tmp_path / "predictions.json"),
+        {"names": names, "sizes": "200x160"},
+    )
+    visitor.go("Curves")
+    assert visitor.map() == printed_map(*sides, image_list=tmp_path / "val.txt", **options)
+    visitor.go("Data")
+    visitor.take_for("val.txt", "Not used")
+    visitor.go("Curves")
+    assert visitor.map() == printed_map(*sides, **options)
+
+
+def test_files_that_cannot_be_read_are_named_with_the_cause(visit, tmp_path):
+    files = {"cut.json": samples.SCENES_TRUTH, "run.json": samples.DETECTOR_B, "paper.pdf": samples.TEXTBOOK}
+    for name, whole in files.items():
+        (tmp_path / name).write_bytes(whole.read_bytes()[:5000])
+    visitor = visit("data")
+    visitor.upload(tmp_path / "cut.json", tmp_path / "paper.pdf")
+    expect(visitor.file_row("cut.json")).to_contain_text("the JSON ends early")
+    expect(visitor.file_row("paper.pdf")).to_contain_text("this kind of file is not read")
+    visitor.upload(samples.SCENES_TRUTH, tmp_path / "run.json")
+    expect(visitor.file_row("run.json").get_by_role("alert")).to_contain_text("the JSON ends early")
+    visitor.upload(samples.DETECTOR_A)
+    visitor.file_row("cut.json").get_by_role("button", name="Remove").dblclick(delay=150)
+    visitor.rest()
+    assert [name for name, _ in visitor.files()] == ["paper.pdf", "gt.json", "run.json", "detector-a.json"]
+    visitor.go("Curves")
+    assert visitor.map() == "29.14"
+
+
+def test_two_runs_of_one_name_a_second_dataset_and_the_way_back(visit, tmp_path):
+    visitor = visit("data")
+    visitor.upload(samples.SCENES_TRUTH)
+    for run in (samples.DETECTOR_A, samples.DETECTOR_B):
+        (tmp_path / run.stem).mkdir()
+        visitor.upload(Path(shutil.copy(run, tmp_path / run.stem / "predictions.json")))
+    visitor.go("Compare")
+    visitor.sees("predictions is ahead by 4.0")
+    visitor.back()
+    visitor.upload(yolo_project(tmp_path / "second"))
+    assert [role for _, role in visitor.files()] == [*["Not used"] * 3, "Ground truth", "Results"]
+    visitor.press("Textbook example")
+    visitor.page.get_by_text("Your files", exact=True).dblclick()
+    visitor.go("Curves")
+    assert visitor.map() == printed_map(tmp_path / "second")
+    visitor.go("Data")
+    visitor.press("Clear all")
+    assert visitor.files() == []
+    visitor.sees("Loaded: SampleSimulated scenes")
+
+
+def test_a_folder_of_thousands_of_files_arrives_whole(visit, tmp_path):
+    files = {f"labels/{k}.txt": "0 0.5 0.5 0.2 0.2" for k in range(3000)}
+    writers.write(tmp_path, files | {f"run/{k}.txt": "0 0.5 0.5 0.2 0.2 0.9" for k in range(0, 3000, 2)})
+    visitor = visit("data")
+    visitor.upload(tmp_path)
+    visitor.sees("3,000 images, 1 class, 3,000 objects, 1,500 detections")
+    visitor.page.evaluate("document.querySelector('.ap-drop').zone.data.mostFiles = 2000")
+    visitor.upload(tmp_path / "labels")
+    visitor.sees("Nothing was added. That is over 20,000 files. Pack the folder as a zip")
+    assert len(visitor.files()) == 2
+
+
+def test_a_folder_and_a_file_dragged_onto_the_page(visit, tmp_path):
+    yolo_project(tmp_path)
+    visitor = visit("data")
+    browser = visitor.page.context.new_cdp_session(visitor.page)
+    dragged = {"items": [], "files": [str(path) for path in tmp_path.iterdir()], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 200, "data": dragged})
+    visitor.sees("YOLO with COCO results")
+    visitor.go("Curves")
+    assert visitor.map() == printed_map(tmp_path)
+
+
+def test_a_repair_is_made_once_and_kept(visit, scenes_json, tmp_path):
+    lowered = [row | {"category_id": row["category_id"] - 1} for row in scenes_json[1]]
+    (tmp_path / "lowered.json").write_text(json.dumps(lowered))
+    visitor = visit("data")
+    visitor.upload(samples.SCENES_TRUTH, tmp_path / "lowered.json")
+    visitor.page.get_by_role("button", name="Apply repair").first.dblclick()
+    visitor.rest()
+    visitor.upload(samples.DETECTOR_B)
+    visitor.go("Curves")
+    visitor.sees("Repaired")
+    assert visitor.map() == "29.14"
+    visitor.page.get_by_text("Masks", exact=True).click()
+    visitor.rest()
+    visitor.reload()
+    assert visitor.map() == printed_map(samples.SCENES_TRUTH, samples.DETECTOR_A, masks=True)
+
+
+def test_masks_are_offered_for_the_run_that_has_them(visit, scenes_json, tmp_path):
+    boxes = [{key: row[key] for key in row if key != "segmentation"} for row in scenes_json[1]]
+    (tmp_path / "boxes.json").write_text(json.dumps(boxes))
+    visitor = visit("data")
+    visitor.upload(samples.SCENES_TRUTH, tmp_path / "boxes.json", samples.DETECTOR_B)
+    visitor.go("Curves")
+    expect(visitor.page.get_by_text("Masks", exact=True)).to_have_count(0)
+    visitor.choose("Run", "detector-b")
+    visitor.page.get_by_text("Masks", exact=True).click()
+    visitor.rest()
+    assert visitor.map() == printed_map(samples.SCENES_TRUTH, samples.DETECTOR_B, masks=True)
+    visitor.go("Compare")
+    visitor.sees("Switch Masks off")
+    visitor.choose("Run", "boxes")
+    visitor.sees("“boxes” is scored by its boxes")
 
 
 def test_repair_undo_and_download(visit, scenes):
     visitor = visit("data")
     visitor.press("Planted mistakes")
-    visitor.sees("2 errors in the files")
     visitor.press("Apply repair")
-    visitor.sees("1 error in the files")
+    expect(visitor.page.get_by_role("button", name="Apply repair")).to_have_count(1)
     visitor.press("Undo")
     visitor.go("Curves")
     visitor.sees(f"and {100 * aplens.evaluate(scenes, 'coco', 0.5).map:.1f} repaired")
@@ -113,23 +249,20 @@ def test_hostile_names_stay_text_on_every_page(visit, tmp_path):
         assert "\n'=1+1," in download.value.path().read_text("utf-8")
 
 
-def test_an_option_can_be_cleared_and_a_run_added_later(visit):
-    visitor = visit("data")
-    visitor.upload(TRUTH, samples.SCENES_TRUTH)
-    visitor.upload(RESULTS, samples.DETECTOR_A)
-    visitor.go("Curves")
-    visitor.go("Data")
-    visitor.page.get_by_text("Details: image sizes").click()
-    for typed, seen in (("1", "result classes lowered by 1"), ("", "No mistakes found")):
-        offset = visitor.page.get_by_role("spinbutton", name="Class offset")
-        offset.fill(typed)
-        offset.press("Enter")
-        visitor.sees(seen)
-    visitor.upload(RESULTS, samples.DETECTOR_B)
-    visitor.go("Compare")
-    visitor.sees("detector-a is ahead")
-    visitor.page.go_back()
-    visitor.sees("Your data")
+def test_the_command_lines_files_take_an_option_and_another_run_and_come_back(visit):
+    with dashboard("show", samples.SCENES_TRUTH, samples.DETECTOR_A) as server:
+        visitor = visit("data", server)
+        visitor.page.get_by_text("Details: how to read").click()
+        for typed, seen in (("1", "result classes lowered by 1"), ("", "No mistakes found")):
+            visitor.type("Class offset", typed)
+            visitor.sees(seen)
+        visitor.upload(samples.DETECTOR_B)
+        visitor.go("Compare")
+        visitor.sees("detector-a is ahead")
+        visitor.back()
+        visitor.press("Clear all")
+        visitor.press("Back to the command line")
+        assert visitor.files() == [("gt.json", "Ground truth"), ("scenes/detector-a.json", "Results")]
 
 
 def test_a_zip_with_both_sides_its_account_and_another_split(visit, tmp_path):
@@ -143,11 +276,12 @@ def test_a_zip_with_both_sides_its_account_and_another_split(visit, tmp_path):
         for name, content in files.items():
             archive.writestr(name, content)
     visitor = visit("data")
-    visitor.upload(TRUTH, tmp_path / "both.zip")
-    for text in ("Loaded: Uploaded both.zip", "split val of data.yaml", "b.txt): not in the split"):
+    visitor.upload(tmp_path / "both.zip")
+    for text in ("Loaded: run on both.zip", "split val of data.yaml", "b.txt): not in the split"):
         visitor.sees(text)
-    visitor.page.get_by_text("Details: image sizes").click()
-    split = visitor.page.get_by_role("textbox", name="Split")
-    split.fill("test")
-    split.press("Enter")
+    visitor.page.get_by_text("Details: how to read").click()
+    visitor.type("Split", "test")
     visitor.sees("2 objects from 1 file")
+    visitor.type("Split", "tset")
+    visitor.go("Curves")
+    visitor.sees("no split 'tset'")

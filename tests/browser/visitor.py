@@ -23,11 +23,13 @@ class Visitor:
         self.page.wait_for_function(
             """() => {
               const panels = [...document.querySelectorAll('[data-testid^=stBidiComponent]')]
+                .filter((host) => !host.querySelector('.ap-drop')?.zone)
                 .map((host) => host.querySelector('.ap-panel')?.panel);
               const calm = document.querySelector('.ap-title')
                 && document.querySelector('[data-test-script-state=notRunning]')
                 && !document.querySelector('[data-testid*=Skeleton]')
                 && panels.every((panel) => panel && !panel.unreported && !panel.asking)
+                && !document.querySelector('.ap-drop')?.zone?.pending
                 && [...document.querySelectorAll('[data-figure]')].every((node) => node.data);
               window.calmSince = calm ? (window.calmSince ?? performance.now()) : null;
               return calm && performance.now() - window.calmSince > 350 && !(window.calmSince = null);
@@ -50,10 +52,53 @@ class Visitor:
         self.page.get_by_role("option", name=option, exact=True).click()
         self.rest()
 
-    def upload(self, box, paths):
-        self.page.locator("input[type=file]").nth(box).set_input_files(paths)
-        self.page.wait_for_timeout(600)
+    def upload(self, *paths):
+        """Some files, or one folder."""
+        self.page.get_by_label("Choose a folder" if paths[0].is_dir() else "Choose files").set_input_files(
+            paths
+        )
         self.rest()
+
+    def file_row(self, label):
+        return self.page.locator("[class*=st-key-file-]", has=self.page.locator(f"b:text-is('{label}')"))
+
+    def files(self):
+        """Each listed file, and what it is taken for."""
+        rows = self.page.locator("[class*=st-key-file-]").all()
+        return [
+            (row.locator("b").first.inner_text(), row.get_by_role("combobox", name="Taken for").input_value())
+            for row in rows
+        ]
+
+    def take_for(self, label, role):
+        self.file_row(label).last.get_by_role("combobox", name="Taken for").click()
+        self.page.get_by_role("option", name=role, exact=True).click()
+        self.rest()
+
+    def type(self, label, text):
+        box = self.page.get_by_role("textbox", name=label).or_(
+            self.page.get_by_role("spinbutton", name=label)
+        )
+        box.fill(text)
+        box.press("Enter")
+        self.rest()
+
+    def reload(self):
+        self.page.reload()
+        self.rest()
+
+    def back(self):
+        self.page.go_back()
+        self.rest()
+
+    def download(self, button):
+        with self.page.expect_download() as download:
+            self.press(button)
+        return download.value.path()
+
+    def map(self):
+        """The run's mAP, as Curves prints it."""
+        return self.page.locator("[data-stat=mAP]").inner_text()
 
     def slider(self, name):
         return self.page.get_by_role("slider", name=name, exact=True)
@@ -96,12 +141,11 @@ class Visitor:
         self.page.mouse.up()
         self.rest()
 
+    def rows(self, table=0):
+        return self.page.locator(".ap-rows").nth(table).locator("tbody tr")
+
     def click_row(self, row, table=0):
-        grid = self.page.locator("[data-testid=stDataFrame]").nth(table)
-        grid.scroll_into_view_if_needed()
-        grid.hover()
-        self.page.wait_for_timeout(400)  # the grid takes no clicks while it may still be scrolling
-        grid.click(position={"x": 25, "y": 35 * (row + 1.5)}, delay=60)
+        self.rows(table).nth(row).locator("td").nth(1).click()
         self.rest()
 
     def readings(self):

@@ -17,14 +17,10 @@ from aplens.protocols.presets import PRESETS
 from aplens.protocols.protocol import Protocol
 
 
-def class_table(data: Dataset, protocols: Mapping[str, Protocol], main: Protocol, iou: float) -> pd.DataFrame:
-    """Each class's AP under the protocols, with its counts and its best F1 under `main` at `iou`."""
-    table = evaluate(data, main, iou).per_class[["objects", "detections"]]
-    aps = pd.DataFrame(
-        {name: evaluate(data, rules).ap for name, rules in protocols.items()}, index=table.index
-    )
-    table = pd.concat([table, aps], axis=1).assign(spread=aps.max(axis=1) - aps.min(axis=1))
-    table[["best F1", "at score"]] = _best_f1(data, main, iou)
+def class_table(data: Dataset, rules: Protocol, iou: float) -> pd.DataFrame:
+    """Each class's counts and AP, with its best F1 at `iou` and the confidence threshold that gives it."""
+    table = evaluate(data, rules).per_class[["objects", "detections", "ap"]].rename(columns={"ap": "AP"})
+    table[["best F1", "from confidence"]] = _best_f1(data, rules.at(iou), iou)
     return table
 
 

@@ -1,6 +1,7 @@
 """Panels on a Streamlit page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
+from aplens_dashboard.app import view
 from aplens_dashboard.app.routes import Painter
-from aplens_dashboard.figures.style import Spec
-from aplens_dashboard.panels import controls
+from aplens_dashboard.figures.style import Spec, captioned
+from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values, asset, to_json
 
 
@@ -19,6 +21,7 @@ class _Memory:
     painter: Painter
     seen: int = 0  # the number of the browser's last report
     picked: Any = None
+    is_drawn: bool = True
 
 
 @cache
@@ -29,10 +32,14 @@ def _component() -> Any:
     )
 
 
-def forget_panels() -> None:
-    """Their painters would keep data alive that the visitor has replaced."""
-    for memory in st.session_state.get("panels", {}).values():
-        memory.painter.draw = lambda _: Frame()
+@contextmanager
+def only_drawn_panels_kept() -> Iterator[None]:
+    """The painters of an earlier page would keep data alive that the visitor has removed."""
+    panels: dict[str, _Memory] = st.session_state.setdefault("panels", {})
+    for memory in panels.values():
+        memory.is_drawn = False
+    yield
+    st.session_state["panels"] = {key: memory for key, memory in panels.items() if memory.is_drawn}
 
 
 def panel(
@@ -41,24 +48,29 @@ def panel(
     draw: Callable[[Values], Frame],
     values: Values | None = None,
     remember: Callable[[Values], None] | None = None,
+    on_pick: Callable[[Any], None] | None = None,
 ) -> Any:
-    """Show `draw(values)` in the layout, and return what was just clicked in a figure, or None.
+    """Show `draw(values)` in the layout, and return what was just clicked in it, or None.
 
-    `draw` runs outside Streamlit at each move of a control. `remember` gets the values once they rest.
+    `draw` runs outside Streamlit at each move of a control. `remember` gets the changed values, once they
+    rest. `on_pick` gets a click before the page is drawn again, so it can change the view.
     """
-    memory = st.session_state.setdefault("panels", {}).setdefault(key, _Memory(Painter(draw)))
-    memory.painter.draw = draw
+    memory = st.session_state["panels"].setdefault(key, _Memory(Painter(draw)))
+    memory.painter.draw, memory.is_drawn = draw, True
+    shown = values or {}
 
     def on_report() -> None:
         if report := st.session_state[key].get("report"):
             memory.seen, memory.picked = report["number"], report.get("picked")
             if remember:
-                remember(report["values"])
+                remember({name: new for name, new in report["values"].items() if new != shown.get(name)})
+            if on_pick and memory.picked is not None:
+                on_pick(memory.picked)
 
     content = {
         "layout": str(layout),
-        "values": values or {},
-        "frame": to_json(draw(values or {})),
+        "values": shown,
+        "frame": to_json(draw(shown)),
         "token": memory.painter.token,
         "seen": memory.seen,
     }
@@ -67,10 +79,28 @@ def panel(
     return picked
 
 
-def show_chart(key: str, spec: Spec, clickable: bool = False) -> Any:
-    """A figure without controls."""
-    layout = controls.figure(key, spec["layout"].get("height", 380), data_pick=clickable)
-    return panel(key, layout, lambda _: Frame({key: spec}))
+def panel_in_view(
+    key: str, layout: Markup, draw: Callable[[Values], Frame], defaults: Values, prefix: str = ""
+) -> Any:
+    """A panel whose values the view holds, each under its own name after the prefix."""
+    values = {name: view.like(prefix + name, default) for name, default in defaults.items()}
+    return panel(
+        key, layout, draw, values, lambda new: view.choose({prefix + name: new[name] for name in new})
+    )
+
+
+def show_chart(
+    key: str,
+    spec: Spec,
+    title: str,
+    about: Mapping[str, Any],
+    clickable: bool = False,
+    on_pick: Callable[[Any], None] | None = None,
+) -> Any:
+    """A figure without controls. A saved picture of it carries the title, and what it was computed on."""
+    layout = controls.figure(key, spec["layout"].get("height", 380), data_pick=clickable or bool(on_pick))
+    frame = Frame({key: captioned(spec, title, snippets.facts(about))})
+    return panel(key, layout, lambda _: frame, on_pick=on_pick)
 
 
 def show_markup(key: str, markup: Markup) -> None:

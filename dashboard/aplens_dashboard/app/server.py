@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 import webbrowser
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,14 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from aplens import Dataset, InputError, check, limits
+from aplens import Dataset, InputError, check
 from aplens_dashboard.app.access import TOKEN, SecretRequired, new_secret
 from aplens_dashboard.app.guard import LocalOnly
 from aplens_dashboard.app.routes import ROUTES
 from aplens_dashboard.app.script import apologise, draw
+from aplens_dashboard.app.upload import upload_route
 from aplens_dashboard.figures.style import BLUE
-from aplens_dashboard.sources import Source
+from aplens_dashboard.workspace.workspace import Workspaces
 
 ADDRESS = "127.0.0.1"
 _USUAL_PORTS = range(8501, 8601)
@@ -36,12 +37,10 @@ SETTINGS: dict[str, Any] = {
     "server.enableStaticServing": False,
     "server.enableAgentApi": False,
     "server.fileWatcherType": "none",
-    "server.maxUploadSize": limits.FILE_BYTES // 2**20,
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
-    "client.disableDataExport": True,  # its CSV would let a class name run as a formula
     "runner.postScriptGC": False,
     "logger.level": "error",
     "logger.hideWelcomeMessage": True,
@@ -67,8 +66,8 @@ def _forwarding_page(link: str, private: Path) -> str:
     return page.as_uri()
 
 
-def serve(source: Source, runs: Mapping[str, Dataset], port: int, open_browser: bool) -> None:
-    """Run until Ctrl-C. The source's paths must be absolute."""
+def serve(workspaces: Workspaces, first: Dataset, port: int, open_browser: bool) -> None:
+    """Run until Ctrl-C. `first` is the dataset that the first page shows. All paths must be absolute."""
     secret = new_secret()
     link = f"http://{ADDRESS}:{port}/?{TOKEN}={secret}"
     private = tempfile.TemporaryDirectory(prefix="aplens-")
@@ -89,7 +88,7 @@ def serve(source: Source, runs: Mapping[str, Dataset], port: int, open_browser: 
 
     def prepare() -> None:
         with suppress(InputError):  # the page meets it again, and shows it
-            check(next(iter(runs.values())))
+            check(first)
 
     # The first page's work is done while the server starts and the browser loads.
     preparing = threading.Thread(target=prepare, daemon=True)
@@ -97,13 +96,17 @@ def serve(source: Source, runs: Mapping[str, Dataset], port: int, open_browser: 
 
     def script() -> None:
         preparing.join()
-        draw(source, runs)
+        draw(workspaces)
 
     # Streamlit obeys a .streamlit folder in the working directory, which may have come with a dataset.
     os.chdir(Path(__file__).parent)
     middleware = [Middleware(LocalOnly), Middleware(SecretRequired, secret=secret)]
     dashboard = st.App(
-        script, routes=ROUTES, middleware=middleware, lifespan=lifespan, on_script_error=apologise
+        script,
+        routes=[*ROUTES, upload_route(workspaces)],
+        middleware=middleware,
+        lifespan=lifespan,
+        on_script_error=apologise,
     )
     with private, suppress(KeyboardInterrupt):
         dashboard.run(config=SETTINGS | {"server.port": port})

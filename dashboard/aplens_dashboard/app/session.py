@@ -1,58 +1,186 @@
-"""One visitor's data and choices, which every page shares."""
+"""What a page is drawn from: a browser's workspace, seen through the view. It lasts for one drawing."""
 
-import gc
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, cast
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, cast
 
-import numpy as np
 import streamlit as st
+from streamlit.navigation.page import Page
 
-from aplens import PROTOCOLS, Dataset, Finding, Matches, Protocol, evaluate
+from aplens import PROTOCOLS, RULES, Dataset, InputError, Matches, Protocol, evaluate, words
 from aplens.analysis.tables import first_class_with_curve
-from aplens.checks import apply_repairs
-from aplens.geometry import Masks
-from aplens_dashboard.app.panel import forget_panels
-from aplens_dashboard.sources import Source
+from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange
+from aplens_dashboard.app import custom, view
+from aplens_dashboard.app.custom import CUSTOM
+from aplens_dashboard.sources import SAMPLES, Run, Source
+from aplens_dashboard.workspace.workspace import Workspace
 
 IOU_STEPS = tuple(k / 100 for k in range(5, 96))
-CUSTOM = "custom"
+UPLOADS = "uploads"
+_GONE = (
+    "The files that you uploaded are gone, as happens when aplens is restarted, so this page shows other "
+    "data. Add them again on the Data page."
+)
 
 
-@dataclass
+@dataclass(eq=False)
 class Session:
-    source: Source
-    history: dict[str, list[Dataset]]  # for each run: as loaded, and then after each repair
-    run: str = ""
-    class_name: str = ""
-    iou: float = 0.5
-    protocol: str = "coco"
-    custom: Protocol | None = None
-    notes: dict[str, str] = field(default_factory=dict)  # what single pages keep, also in the URL
-    details: dict[str, Any] = field(default_factory=dict)  # reading options typed on the Data page
-    kept: dict[str, Any] = field(default_factory=dict)  # what single pages keep about this data
+    workspace: Workspace
+    pages: Mapping[str, Page]  # by their path
+    sample: str | None  # the name of the one that is shown, or None for the visitor's own files
+    notices: dict[str, str]  # where the page is not what the link asks for, by the name of the choice
+
+    @classmethod
+    def open(cls, workspace: Workspace, pages: Mapping[str, Page]) -> Self:
+        wanted, files = view.text("data"), workspace.files
+        sample = wanted if wanted in SAMPLES else None if files.has_data else next(iter(SAMPLES))
+        return cls(
+            workspace, pages, sample, {"data": _GONE} if wanted == UPLOADS and not files.has_uploads else {}
+        )
+
+    def _known(self, name: str, noun: str, options: Collection[str], default: str) -> str:
+        wanted = view.text(name, default)
+        if wanted in options:
+            return wanted
+        self.notices[name] = f"There is no {noun} “{wanted:.80}” here, so this is “{default}”."
+        return default
+
+    # The data
+
+    @property
+    def source(self) -> Source:
+        """Raises InputError while the visitor's own files lack something."""
+        return SAMPLES[self.sample] if self.sample else self.workspace.files.source
+
+    @property
+    def link(self) -> dict[str, str]:
+        """The view, for another page. It says when it is about uploads, which may not last."""
+        data = view.text("data")
+        own = UPLOADS if self.workspace.files.has_uploads and not self.sample else None
+        stale = dict.fromkeys(view.ABOUT_DATA) if "data" in self.notices else {}
+        return view.changed(stale | {"data": data if data in SAMPLES else own})
+
+    @cached_property
+    def run_name(self) -> str:
+        runs = self.source.runs
+        if view.text("run") in runs:
+            return view.text("run")
+        first = next((name for name in runs if not self.problem_with(name)), next(iter(runs)))
+        return self._known("run", "run", runs, first)
+
+    @property
+    def run(self) -> Run:
+        return self.source.runs[self.run_name]
+
+    @property
+    def wants_masks(self) -> bool:
+        return (
+            view.one_of("geometry", ("boxes", "masks"), "masks" if self.source.masks else "boxes") == "masks"
+        )
+
+    def masks_on(self, run_name: str) -> bool:
+        """Whether masks are wanted, and this run has them."""
+        if not self.wants_masks:
+            return False
+        try:
+            self.workspace.dataset(self.source.runs[run_name], True)
+        except InputError:
+            return False
+        return True
+
+    def data_of(self, run_name: str) -> Dataset:
+        return self.workspace.dataset(self.source.runs[run_name], self.masks_on(run_name))
+
+    def problem_with(self, run_name: str) -> InputError | None:
+        try:
+            self.data_of(run_name)
+        except InputError as error:
+            return error
+        return None
+
+    @cached_property
+    def data(self) -> Dataset:
+        data = self.data_of(self.run_name)
+        if self.wants_masks:
+            try:
+                self.workspace.dataset(self.run, True)
+            except InputError as error:
+                why = (
+                    f"Its masks cannot be used: {error}"
+                    if "masks" in data.origin.geometries
+                    else "It has no masks."
+                )
+                self.notices["geometry"] = f"“{self.run_name}” is scored by its boxes. {why}"
+        return data
+
+    @property
+    def against(self) -> str | None:
+        """The run that the chosen one is compared with."""
+        others = [name for name in self.source.runs if name != self.run_name]
+        if not others or view.text("against") in others:
+            return view.text("against") if others else None
+        first = next((name for name in others if not self.problem_with(name)), others[0])
+        return (
+            first if view.text("against") == self.run_name else self._known("against", "run", others, first)
+        )
 
     @property
     def runs(self) -> dict[str, Dataset]:
-        return {name: versions[-1] for name, versions in self.history.items()}
+        """Those that load: the chosen one, the one that it is compared with, and then the rest."""
+        runs = {}
+        for name in dict.fromkeys(filter(None, [self.run_name, self.against, *self.source.runs])):
+            with suppress(InputError):
+                runs[name] = self.data_of(name)
+        return runs
+
+    @cached_property
+    def label(self) -> int:
+        """The chosen class's position; at first, that of the first class with a curve."""
+        labels = self.data.classes.labels
+        return labels.index(self._known("class", "class", labels, labels[first_class_with_curve(self.data)]))
 
     @property
-    def run_name(self) -> str:
-        return self.run if self.run in self.history else next(iter(self.history))
+    def class_name(self) -> str:
+        return self.data.classes.labels[self.label]
+
+    # The rules
 
     @property
-    def data(self) -> Dataset:
-        return self.history[self.run_name][-1]
+    def iou(self) -> float:
+        wanted = view.like("iou", 0.5)
+        return min(IOU_STEPS, key=lambda step: abs(step - wanted))
 
     @property
-    def shows_masks(self) -> bool:
-        """The position of the Masks switch."""
-        return self.data.geometry is Masks
+    def size(self) -> str:
+        return view.one_of("size", RULES["size"].choices)
 
     @property
+    def base(self) -> str:
+        return view.one_of("base", PROTOCOLS, "coco")
+
+    @cached_property
+    def custom(self) -> Protocol:
+        try:
+            return custom.edited(self.base, custom.edits_in(view.whole()))
+        except InputError as error:
+            self.notices["rules"] = f"The edited rules of this link are left out. {error}"
+            return PROTOCOLS[self.base]
+
+    @cached_property
     def protocols(self) -> dict[str, Protocol]:
-        return dict(PROTOCOLS) | ({CUSTOM: self.custom} if self.custom else {})
+        """Each for the chosen size of object."""
+        protocols = dict(PROTOCOLS)
+        if self.custom != PROTOCOLS[self.base] or CUSTOM in (view.text("protocol"), view.text("from")):
+            protocols[CUSTOM] = self.custom
+        if self.size == "all":
+            return protocols
+        return {name: replace(rules, size=cast(SizeRange, self.size)) for name, rules in protocols.items()}
+
+    @property
+    def protocol(self) -> str:
+        return self._known("protocol", "protocol", self.protocols, "coco")
 
     @property
     def rules(self) -> Protocol:
@@ -63,55 +191,29 @@ class Session:
         return evaluate(self.data, self.rules).matches_at(self.iou)
 
     @property
-    def label(self) -> int:
-        """The chosen class's position; at first, that of the first class with a curve."""
-        labels = self.data.classes.labels
-        return (
-            labels.index(self.class_name) if self.class_name in labels else first_class_with_curve(self.data)
-        )
+    def gap_start(self) -> str:
+        """The protocol whose gap to the chosen one is explained."""
+        return self._known("from", "protocol", self.protocols, "ultralytics-8.4.36")
 
-    def choose_class(self, label: int) -> None:
-        self.class_name = self.data.classes.labels[min(max(label, 0), len(self.data.classes) - 1)]
+    @property
+    def gap_iou(self) -> IoU | None:
+        choices: dict[str, IoU | None] = {"one": self.iou, "ten": COCO_THRESHOLDS, "own": None}
+        return choices[view.one_of("at", choices)]
 
-    def choose_iou(self, iou: float) -> None:
-        self.iou = min(IOU_STEPS, key=lambda step: abs(step - iou))
+    # For what leaves the page
 
-    def open(self, source: Source) -> None:
-        """If the source cannot be read, this raises, and what was loaded stays."""
-        self.history = {name: [data] for name, data in source.load().items()}
-        self.source = source
-        self.kept.clear()
-        forget_panels()
-        gc.collect()  # a tree of uploads is a cycle, and large
-
-    def repair(self, findings: list[Finding]) -> None:
-        self.history[self.run_name].append(apply_repairs(self.data, findings))
-
-    def undo(self) -> None:
-        if len(self.history[self.run_name]) > 1:
-            self.history[self.run_name].pop()
-
-    def read_url(self, query: Mapping[str, str]) -> None:
-        """Only choices come from a URL, never a path."""
-        self.run, self.class_name = query.get("run", ""), query.get("class", "")
-        self.protocol = query["protocol"] if query.get("protocol") in PROTOCOLS else self.protocol
-        with suppress(ValueError):
-            if np.isfinite(iou := float(query.get("iou", ""))):
-                self.choose_iou(iou)
-        self.notes = dict(query)
-
-    def write_url(self, *notes: str) -> None:
-        """The shared choices, and those of the notes that belong to the open page."""
-        labels = self.data.classes.labels
-        query = {
-            "class": labels[self.label] if labels else "",
-            "iou": f"{self.iou:.2f}",
+    def about(self, iou: IoU | None = None, /, **more: Any) -> dict[str, Any]:
+        """What a table or a chart was computed on. `more` adds to it, or with None takes away."""
+        facts = {
+            "data": f"{self.source.title} (sample)" if self.sample else self.source.title,
+            "run": self.run_name,
+            "geometry": words.plural(self.data.geometry.noun),
+            "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
             "protocol": self.protocol,
+            "IoU": None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
+            "size": self.rules.size,
         }
-        query |= {"run": self.run_name} if len(self.history) > 1 else {}
-        query |= {name: self.notes[name] for name in notes if name in self.notes}
-        if query != st.query_params.to_dict():
-            st.query_params.from_dict(query)
+        return {name: value for name, value in (facts | more).items() if value is not None}
 
 
 def current() -> Session:

@@ -92,11 +92,10 @@ def sample(context: typer.Context, port: Port = None, no_browser: NoBrowser = Fa
     With no command, opens the dashboard on a simulated sample.
     """
     if context.invoked_subcommand is None:
-        from aplens_dashboard import sources
         from aplens_dashboard.cli import commands, terminal
 
         with terminal.reporting():
-            commands.show(sources.SCENES, port, not no_browser)
+            commands.show(None, port, not no_browser)
 
 
 @_command("show")

@@ -39,14 +39,18 @@ def thresholds(typed: Sequence[str] | None) -> tuple[float, ...] | None:
     return parse_thresholds(",".join(typed)) if typed else None
 
 
-def show(source: sources.Source, port: int | None, open_browser: bool) -> None:
+def show(source: sources.Source | None, port: int | None, open_browser: bool) -> None:
+    """Without a source, the dashboard opens on a sample."""
     from aplens_dashboard.app import server
+    from aplens_dashboard.workspace.files import FileList
+    from aplens_dashboard.workspace.workspace import Workspaces
 
     port = server.free_port(port)
-    runs = source.load()
-    for data in runs.values():
+    workspaces = Workspaces(FileList.of(source) if source else FileList())
+    datasets = workspaces.preload()
+    for data in datasets:
         say(data.describe(), "dim")
-    server.serve(source, runs, port, open_browser)
+    server.serve(workspaces, datasets[0], port, open_browser)
 
 
 def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> Answer:
@@ -196,10 +200,10 @@ def sweep(data: Dataset) -> Answer:
 
 
 def write_report(source: sources.Source, output: Path, protocol: str, start: str, iou: IoU | None) -> None:
-    from aplens_dashboard.exports.report import report, require_replaceable
+    from aplens_dashboard.exports.report import Choices, report, require_replaceable
 
     names = preset_name(protocol), preset_name(start)
     require_replaceable(output)
-    page = report(source.load(), names[0], aplens.PROTOCOLS[names[0]], names[1], iou)
+    page = report(source.title, source.load(), Choices.of_presets(*names, iou))
     write_whole({output: page.encode()})
     say(f"Wrote {output}")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
+from typing import NamedTuple, Self
 
 import numpy as np
 from markupsafe import Markup
@@ -14,14 +15,13 @@ from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens.analysis.readings import ap_by_reading
 from aplens.protocols import CLASSICS, PROTOCOLS, IoU, describe
 from aplens_dashboard import figures
-from aplens_dashboard.figures.style import Spec
+from aplens_dashboard.figures.style import Spec, captioned
 from aplens_dashboard.markup import joined, table, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import PLOTLY_JS, asset, to_json
 
 _MOST_FULL_CURVES = 6
 _MOST_SMALL_CURVES = 100
-_RESAMPLES = 200
 _TITLE = b"<title>aplens report</title>"  # every release writes it
 
 
@@ -29,31 +29,56 @@ _TITLE = b"<title>aplens report</title>"  # every release writes it
 class _Charts:
     specs: dict[str, Spec] = field(default_factory=dict)
 
-    def place(self, spec: Spec) -> Markup:
+    def place(self, spec: Spec, title: str, below: str = "") -> Markup:
         name = f"chart-{len(self.specs) + 1}"
-        self.specs[name] = spec
+        self.specs[name] = captioned(spec, title, below)
         return controls.figure(name, spec["layout"].get("height", 400))
 
 
-def report(
-    runs: Mapping[str, Dataset], name: str, rules: Protocol, other: str, iou: IoU | None = None
-) -> str:
-    """The runs under one protocol, with the gap to it from the preset `other` explained."""
-    charts, rules = _Charts(), rules.at(iou)
-    protocols = {classic: PROTOCOLS[classic].at(iou) for classic in CLASSICS} | {name: rules}
+class Choices(NamedTuple):
+    """What the report is about, as the pages or the command line chose it."""
+
+    protocol: str
+    gap_start: str  # the protocol whose gap to that one is explained
+    protocols: Mapping[str, Protocol]  # these two and the three classics, by name
+    curve_iou: float
+    gap_iou: IoU | None  # None for each protocol's own thresholds
+
+    @classmethod
+    def of_presets(cls, protocol: str, gap_start: str, iou: IoU | None) -> Self:
+        protocols = {name: rules.at(iou) for name, rules in PROTOCOLS.items()}
+        return cls(protocol, gap_start, protocols, protocols[protocol].thresholds[0], iou)
+
+    @property
+    def rules(self) -> Protocol:
+        return self.protocols[self.protocol]
+
+    @property
+    def side_by_side(self) -> dict[str, Protocol]:
+        return {name: self.protocols[name] for name in (*CLASSICS, self.protocol)}
+
+
+def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
+    """Each further run is compared with the first."""
+    charts, name, rules = _Charts(), choices.protocol, choices.rules
     first_name, first = next(iter(runs.items()))
-    body = [tag("h1", "Detection report"), *_numbers(runs, protocols, name)]
+    size = "" if rules.size == "all" else f" Only objects of one size count: {describe('size', rules.size)}."
+    body = [
+        tag("h1", "Detection report"),
+        tag("p", f"{title}.{size}"),
+        *_numbers(runs, choices.side_by_side, name),
+    ]
     for run, data in list(runs.items())[1:]:
         body += _comparison(charts, first_name, first, run, data, rules)
     for run, data in runs.items():
         suffix = f": {run}" if len(runs) > 1 else ""
         body += [
-            tag("h2", f"Why {other} and {name} differ{suffix}"),
-            *_gap(charts, data, other, name, rules, iou),
+            tag("h2", f"Why {choices.gap_start} and {name} differ{suffix}"),
+            *_gap(charts, run, data, choices),
         ]
         body += [
             tag("h2", f"Classes{suffix}"),
-            *_classes(charts, data, protocols, rules, _MOST_FULL_CURVES // len(runs)),
+            *_classes(charts, run, data, choices, _MOST_FULL_CURVES // len(runs)),
         ]
     rows = ([rule.title, describe(key, getattr(rules, key)), rule.sentence] for key, rule in RULES.items())
     body += [
@@ -108,34 +133,48 @@ def _comparison(
 ) -> Iterator[Markup]:
     yield tag("h2", f"{name_a} against {name_b}")
     try:
-        comparison = aplens.compare(a, b, rules, samples=_RESAMPLES)
+        comparison = aplens.compare(a, b, rules)
     except aplens.InputError as refusal:
         yield snippets.notice(refusal, "warning")
         return
     yield tag("div.ap-headline", comparison.verdict(name_a, name_b))
     yield tag(
         "p",
-        f"From {_RESAMPLES} paired resamples of the images. ",
+        f"mAP at IoU {words.thresholds(rules.thresholds)}, on {len(comparison.deltas):,} paired "
+        "resamples of the images. ",
         who_wins(lead_by_preset(a, b), name_a, name_b),
     )
-    yield charts.place(figures.class_differences.spec(comparison.per_class["delta"], name_a, name_b))
+    yield charts.place(
+        figures.class_differences.spec(comparison.per_class["delta"], name_a, name_b),
+        "Difference in AP by class",
+    )
 
 
-def _gap(
-    charts: _Charts, data: Dataset, other: str, name: str, rules: Protocol, iou: IoU | None
-) -> Iterator[Markup]:
-    bridge = aplens.explain(data, other, rules, iou)
-    yield tag("div.ap-headline", bridge.headline)
+def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator[Markup]:
+    start, end, iou = choices.gap_start, choices.protocol, choices.gap_iou
+    bridge = aplens.explain(data, choices.protocols[start], choices.rules, iou)
+    at = (
+        "Each at its own IoU thresholds."
+        if iou is None
+        else f"At IoU {words.thresholds(choices.rules.at(iou).thresholds)}."
+    )
+    yield tag("div.ap-headline", bridge.headline) + snippets.muted(at)
     if not bridge.undefined:
-        yield charts.place(figures.waterfall.spec(bridge, other, name))
+        yield charts.place(
+            figures.waterfall.spec(bridge, start, end), f"From {start} to {end}", f"{run}. {at}"
+        )
         yield from (tag("p", tag("b", f"{s.title}. "), s.evidence) for s in bridge.active if s.matters)
         yield snippets.muted(bridge.idle_line)
 
 
-def _classes(
-    charts: _Charts, data: Dataset, protocols: Mapping[str, Protocol], rules: Protocol, in_full: int
-) -> Iterator[Markup]:
-    iou, labels = rules.thresholds[0], data.classes.labels
+def _classes(charts: _Charts, run: str, data: Dataset, choices: Choices, in_full: int) -> Iterator[Markup]:
+    rules, protocols, iou, labels = (
+        choices.rules,
+        choices.side_by_side,
+        choices.curve_iou,
+        data.classes.labels,
+    )
+    at, below = f"at IoU {words.threshold(iou)}", f"{run} under {choices.protocol}"
     result = aplens.evaluate(data, rules, iou)
     objects = result.objects
     if not result.undefined:
@@ -147,13 +186,20 @@ def _classes(
             "objects.",
         )
         yield charts.place(
-            figures.small_multiples.spec({labels[k]: curves[k] for k in largest}, result.ap[largest].tolist())
+            figures.small_multiples.spec(
+                {labels[k]: curves[k] for k in largest}, result.ap[largest].tolist()
+            ),
+            f"AP {at}",
+            below,
         )
         for k in largest[: max(in_full, 1)]:
-            side = snippets.heading(labels[k], "One curve, read each way") + snippets.curve_readings(
+            side = snippets.heading(labels[k], f"One curve {at}, read each way") + snippets.curve_readings(
                 ap_by_reading(curves[k], rules)
             )
-            yield controls.beside(charts.place(figures.pr_curve.spec(curves[k], rules)), tag("div", side))
+            yield controls.beside(
+                charts.place(figures.pr_curve.spec(curves[k], rules), f"{labels[k]} {at}", below),
+                tag("div", side),
+            )
     aps = [aplens.evaluate(data, protocol).ap for protocol in protocols.values()]
     rows = (
         [label, f"{objects[k]:,}", *(words.percent(ap[k], 2) for ap in aps)] for k, label in enumerate(labels)

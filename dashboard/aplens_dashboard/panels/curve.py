@@ -8,7 +8,7 @@ from aplens import Dataset, Protocol, evaluate, words
 from aplens.analysis.readings import ap_by_reading
 from aplens_dashboard import figures
 from aplens_dashboard.figures.curves import pr_chart
-from aplens_dashboard.figures.style import note
+from aplens_dashboard.figures.style import BLUE, captioned, note
 from aplens_dashboard.markup import table, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values
@@ -22,7 +22,7 @@ def layout(data: Dataset, iou_steps: Sequence[float], below_findings: bool) -> M
             iou_steps[0],
             iou_steps[-1],
             0.01,
-            "How much overlap makes a detection right",
+            "How much overlap makes a true positive",
         ),
         controls.slider("label", "Class", 0, len(data.classes) - 1),
         controls.search("label", data.classes.labels),
@@ -34,32 +34,42 @@ def layout(data: Dataset, iou_steps: Sequence[float], below_findings: bool) -> M
     return sliders + controls.beside(chart, controls.slot("numbers"))
 
 
-def draw(data: Dataset, protocol: str, whole: Mapping[str, Protocol], values: Values) -> Frame:
+def draw(
+    data: Dataset, protocol: str, whole: Mapping[str, Protocol], about: Mapping[str, object], values: Values
+) -> Frame:
     """`whole` holds the protocols whose own numbers stand beside the chart, `protocol` among them."""
     rules, label = whole[protocol], range(len(data.classes))[int(values["label"])]
     iou, name = rules.at(values["iou"]).thresholds[0], data.classes.labels[label]
     curve = evaluate(data, rules).curve(name, iou)
+    objects = "object" if rules.size == "all" else f"{rules.size} object"
     if curve.objects:
         figure = figures.pr_curve.spec(curve, rules)
     else:
         figure = pr_chart(
-            [],
-            annotations=[
-                note("This class has no objects to find, so it has no recall and no curve.", 0.5, 0.5)
-            ],
+            [], annotations=[note(f"This class has no {objects}s,<br>so no recall and no curve.", 0.5, 0.5)]
         )
-    counts = f"{words.count(curve.objects, 'object')}, {words.count(len(curve), 'detection')}"
-    numbers = snippets.heading("AP of this curve", f"{counts}, matched as {protocol} does at IoU {iou:.2f}")
+    counts = f"{words.count(curve.objects, objects)}, {words.count(len(curve), 'detection')}"
+    numbers = snippets.heading(f"AP of {name} at IoU {iou:.2f}", f"{counts}, matched as {protocol} does")
     numbers += snippets.curve_readings(ap_by_reading(curve, rules))
     return Frame(
-        {"curve": figure},
-        {"numbers": numbers + _whole_protocols(data, whole, label)},
+        {"curve": captioned(figure, f"{name} at IoU {iou:.2f}", f"{counts} · {snippets.facts(about)}")},
+        {"numbers": numbers + _whole_run(data, protocol, whole, label)},
         {"iou": f"{iou:.2f}", "label": name},
     )
 
 
-def _whole_protocols(data: Dataset, whole: Mapping[str, Protocol], label: int) -> Markup:
+def _whole_run(data: Dataset, protocol: str, whole: Mapping[str, Protocol], label: int) -> Markup:
     results = {name: evaluate(data, rules) for name, rules in whole.items()}
+    chosen = results[protocol]
+    classes = words.count(int(chosen.per_class["ap"].count()), "class")
+    at = words.thresholds(chosen.protocol.thresholds)
+    value = tag("div.ap-number", words.percent(chosen.map, 2), data_stat="mAP")
+    headline = tag(
+        "div.ap-reading",
+        tag("div", tag("b", f"mAP of {classes}"), snippets.muted(f"{protocol}, IoU {at}")),
+        value,
+        style=snippets.tint(BLUE),
+    )
     rows = (
         [
             name,
@@ -69,8 +79,11 @@ def _whole_protocols(data: Dataset, whole: Mapping[str, Protocol], label: int) -
         ]
         for name, r in results.items()
     )
-    title = snippets.heading("Whole protocols", "What each prints, with its own matching and IoU")
     notes = dict.fromkeys(text for result in results.values() for text in result.notes)
     return tag(
-        "div.ap-apart", title, table(["", "IoU", "This class", "mAP"], rows), *map(snippets.muted, notes)
+        "div.ap-apart",
+        headline,
+        snippets.muted("What each evaluator prints, by its own rules:"),
+        table(["", "IoU", "This class", "mAP"], rows),
+        *map(snippets.muted, notes),
     )

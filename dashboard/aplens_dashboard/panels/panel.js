@@ -3,13 +3,6 @@
 const REPORT_AFTER_MS = 300;
 const PLAY_STEP_MS = 550;
 
-// Streamlit adds a history entry for each change of the URL's choices, so Back would need many presses.
-if (!history.aplens) {
-  const push = (history.aplens = history.pushState.bind(history));
-  history.pushState = (state, title, url) =>
-    new URL(url, location.href).pathname === location.pathname ? history.replaceState(state, title, url) : push(state, title, url);
-}
-
 function loadPlotly() {
   window.aplensPlotly ??= new Promise((resolve) => {
     document.head.append(Object.assign(document.createElement("script"), { src: "/aplens/plotly.min.js", onload: resolve }));
@@ -22,7 +15,7 @@ class Panel {
     Object.assign(this, { root, values: {}, sent: 0, unreported: false });
     root.addEventListener("input", (event) => this.onInput(event));
     root.addEventListener("click", (event) => this.onClick(event));
-    root.addEventListener("keydown", (event) => event.key === "Enter" && this.search(event.target, true));
+    root.addEventListener("keydown", (event) => this.onKey(event));
     root.addEventListener("pointerdown", (event) => this.onPointerDown(event));
     // The style sheet gives the text colour a transition, so that a change of theme is heard here.
     root.addEventListener("transitionend", (event) => event.target === root && this.paint());
@@ -35,6 +28,7 @@ class Panel {
   }
 
   receive({ data, setStateValue }) {
+    if (data.token !== this.token) this.sent = 0; // a new session has seen no report
     Object.assign(this, { token: data.token, setStateValue });
     if (data.layout !== this.layout) {
       this.purge();
@@ -140,6 +134,20 @@ class Panel {
     const button = target.closest("button");
     if (button?.dataset.set) this.set(JSON.parse(button.dataset.set));
     if (button?.dataset.play) this.togglePlay(button);
+    const choice = target.closest("[data-choice]");
+    if (!choice || !getSelection().isCollapsed) return;
+    choice.querySelector("button")?.focus();
+    this.report(JSON.parse(choice.dataset.choice));
+  }
+
+  // Tab passes a table's rows in one step, and the arrows move among them.
+  onKey(event) {
+    if (event.key === "Enter") this.search(event.target, true);
+    const row = event.target.closest("tr[data-choice]");
+    const next = { ArrowDown: row?.nextElementSibling, ArrowUp: row?.previousElementSibling }[event.key];
+    if (!next) return;
+    event.preventDefault();
+    next.querySelector("button").focus();
   }
 
   togglePlay(button) {
@@ -161,7 +169,7 @@ class Panel {
       this.set({ [x]: xaxis.p2d(clientX - left - xaxis._offset), ...(y && { [y]: yaxis.p2d(clientY - top - yaxis._offset) }) });
     };
     const held = (this.held = new AbortController());
-    const release = () => (held.abort(), (this.held = null));
+    const release = () => (held.abort(), (this.held = null), this.unreported && !this.playing && this.report());
     window.addEventListener("pointermove", move, held);
     for (const type of ["pointerup", "pointercancel", "blur"]) window.addEventListener(type, release, held);
     move(down);

@@ -32,6 +32,10 @@ def heading(text: object, below: object = None) -> Markup:
     return tag("div.ap-heading", text) + (muted(below) if below else "")
 
 
+def facts(about: Mapping[str, object]) -> str:
+    return " · ".join(f"{name}: {value}" for name, value in about.items())
+
+
 def notice(text: object, severity: str = "note") -> Markup:
     role = "alert" if severity == "error" else "status"
     return tag("div.ap-notice", text, style=tint(SEVERITY_COLOURS[severity]), role=role)

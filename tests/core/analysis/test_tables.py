@@ -19,22 +19,14 @@ def eight_detections():
 
 
 def test_the_class_table_gives_the_best_f1_and_its_score():
-    row = class_table(eight_detections(), VOC, VOC["voc2012"], 0.5).loc["object"]
-    assert (row["best F1"], row["at score"]) == pytest.approx((6 / 9, 0.6))
+    row = class_table(eight_detections(), VOC["voc2012"], 0.5).loc["object"]
+    assert row.tolist() == pytest.approx([5, 8, 3 / 5, 6 / 9, 0.6])
 
 
 def test_a_score_cut_keeps_only_the_detections_above_it():
     table = map_by_score_cut(eight_detections(), VOC, [0, 0.25, 0.6, 0.9])
     assert table["voc2012"].to_dict() == pytest.approx(
         {0: 3 / 5, 0.25: 2.5 / 5, 0.6: (1 + 2 / 3) / 5, 0.9: 0}
-    )
-
-
-def test_the_class_tables_spread_runs_from_the_lowest_ap_to_the_highest():
-    protocols = VOC | {"yolov5": PROTOCOLS["yolov5"]}
-    row = class_table(aplens.from_ranking([True], 10), protocols, VOC["voc2012"], 0.5).loc["object"]
-    assert row[["objects", "detections", *protocols, "spread"]].tolist() == pytest.approx(
-        [10, 1, 2 / 11, 0.1, 0.55, 0.55 - 0.1]
     )
 
 

@@ -1,102 +1,126 @@
-"""Classes: which ones are weak?"""
+"""Classes: which ones are weak? The table, the small curves and the heat map show one list."""
 
 from dataclasses import replace
-from typing import cast
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from aplens import Protocol, evaluate, words
 from aplens.analysis.tables import class_table
 from aplens.data import Ints
-from aplens.protocols import CLASSICS, COCO_THRESHOLDS, RULES, SizeRange
+from aplens.protocols import COCO_THRESHOLDS
 from aplens_dashboard import figures
-from aplens_dashboard.app.pages import common
+from aplens_dashboard.app import view
+from aplens_dashboard.app.pages import header, tables, widgets
+from aplens_dashboard.app.pages.messages import show_heading, show_notice
 from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session, current
 from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels.tables import Columns, row_order
 
-_PAGE = 24
+_KEY = "classes"
+_CHARTS_A_PAGE = 24
+_COLUMNS = Columns(shares=("AP", "best F1"), bar="AP")
 
 
 def show() -> None:
     session = current()
-    common.header(session, "Which classes are weak?", "Click a class to open its curve.")
-    common.require_curves(session)
-    st.html(snippets.twelve_figures(session.data, session.protocol, session.rules))
+    header.show_header(session, "Which classes are weak?", "Click a class to open its curve.")
+    header.require_curves(session)
+    st.html(snippets.twelve_figures(session.data, session.protocol, replace(session.rules, size="all")))
 
-    bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        view = common.view_switch(session, "view", ["Table", "Curves", "Heat map"])
-        sizes = RULES["size"].choices
-        hint = "Small is up to 32² pixels, and large from 96²."
-        size = common.noted(
-            session,
-            "size",
-            list(sizes),
-            st.segmented_control,
-            "Object size",
-            required=True,
-            format_func=str.capitalize,
-            help=hint,
-        )
-        if view != "Heat map":
-            common.iou_box(session)
-    session.write_url("view", "size")
-    rules = replace(session.rules, size=cast(SizeRange, size))
+        form = widgets.tabs("view", ["Table", "Curves", "Heat map"])
+        rules, least = _measure(session), _least_objects()
     if undefined := evaluate(session.data, rules).undefined:
-        common.show_notice(undefined)
+        show_notice(undefined)
         return
-    label = _table(session, rules, bar) if view == "Table" else _charts(session, rules, view, bar)
-    if label is not None:
-        session.choose_class(label)
-        st.switch_page(st.session_state["home"])
-
-
-def _table(session: Session, rules: Protocol, bar: DeltaGenerator) -> int | None:
-    default = list(dict.fromkeys((*CLASSICS, session.protocol)))
-    hint = "Each at its own IoU thresholds. The spread is the highest AP less the lowest."
-    names = bar.multiselect("AP under", list(session.protocols), default, help=hint) or default
-    protocols = {name: replace(session.protocols[name], size=rules.size) for name in names}
-    table = class_table(session.data, protocols, rules, session.iou)
-    table[[*names, "spread", "best F1"]] *= 100
-    order = np.argsort(
-        table[session.protocol if session.protocol in names else names[0]].to_numpy(), kind="stable"
+    table = class_table(session.data, rules, rules.thresholds[0])
+    order = view.one_of(
+        f"{_KEY}.order", [sign + name for name in ("AP", "class", *table) for sign in ("", "-")]
     )
-    bars = {
-        name: st.column_config.ProgressColumn(
-            f"{name} @ {words.thresholds(rules.thresholds)}",
-            format="%.1f",
-            min_value=0,
-            max_value=100,
-            color="blue",
-        )
-        for name, rules in protocols.items()
-    }
-    columns = bars | common.in_points("spread", "best F1") | common.in_points("at score", digits=3)
-    clicked = common.show_table("classes", table.iloc[order], clickable=True, column_config=columns)
-    return None if clicked is None else int(order[clicked])
-
-
-def _weakest_first(session: Session, rules: Protocol, bar: DeltaGenerator) -> Ints:
-    """One page of the classes that have objects."""
-    result = evaluate(session.data, rules, session.iou)
-    order = np.argsort(result.ap, kind="stable")
-    order = order[result.objects[order] > 0]
+    listed = row_order(table, order)
+    listed = listed[table["objects"].to_numpy()[listed] >= least]
     with bar:
-        return order[common.page_box("Classes, weakest first", len(order), _PAGE)]
+        shown = listed[
+            tables.page_box(_KEY, "Classes", len(listed), tables.ROWS if form == "Table" else _CHARTS_A_PAGE)
+        ]
 
-
-def _charts(session: Session, rules: Protocol, view: str, bar: DeltaGenerator) -> int | None:
-    data, shown = session.data, _weakest_first(session, rules, bar)
-    names = [data.classes.labels[k] for k in shown]
-    if view == "Curves":
-        curves = evaluate(data, rules, session.iou).matches_at().curves
-        ap = evaluate(data, rules, session.iou).ap[shown].tolist()
-        figure = figures.small_multiples.spec(dict(zip(names, (curves[k] for k in shown), strict=True)), ap)
+    title, about = f"AP at IoU {words.thresholds(rules.thresholds)}", session.about(rules.thresholds)
+    show_heading(title, _what_is_listed(table, listed, order, least, rules))
+    if not len(shown):
+        return
+    picked: tuple[int, float | None] | None
+    if form == "Table":
+        row = tables.show_rows(_KEY, table.iloc[shown], _COLUMNS, 2000, clickable=True, order=order)
+        picked = None if row is None else (row, None)
     else:
-        by_iou = evaluate(data, rules, COCO_THRESHOLDS).ap_by_threshold.T[shown]
-        figure = figures.heat_map.spec(by_iou, names, list(map(words.threshold, COCO_THRESHOLDS)))
-    picked = show_chart("classes-" + view.lower().replace(" ", "-"), figure, clickable=True)
-    return None if picked is None else int(shown[picked])
+        picked = (_small_curves if form == "Curves" else _heat_map)(session, rules, shown, title, about)
+    tables.download_csv(_KEY, lambda: table.iloc[listed], _COLUMNS, about)
+    if picked:
+        row, iou = picked
+        chosen = {"class": str(table.index[shown[row]]), "iou": f"{iou or rules.thresholds[0]:.2f}"}
+        st.switch_page(session.pages[""], query_params=session.link | chosen)
+
+
+def _measure(session: Session) -> Protocol:
+    spelled = {"one": "One threshold", "ten": "0.50:0.95"}
+    hint = "AP at one IoU threshold, or its mean over COCO's ten, as in mAP50-95."
+    at = view.one_of("ap", spelled)
+    widgets.in_view(
+        st.selectbox, "ap", at, "IoU", list(spelled), format_func=spelled.get, width=170, help=hint
+    )
+    if at == "ten":
+        return session.rules.at(COCO_THRESHOLDS)
+    widgets.iou_box(session)
+    return session.rules.at(session.iou)
+
+
+def _least_objects() -> int:
+    hint = "Leave out rarer classes, whose AP is mostly luck. 0 also lists those without objects."
+    least = max(view.like("least", 1), 0)
+    return int(widgets.in_view(st.number_input, "least", least, "Minimum objects", 0, width=150, help=hint))
+
+
+def _what_is_listed(table: pd.DataFrame, listed: Ints, order: str, least: int, rules: Protocol) -> str:
+    noun = "object" if rules.size == "all" else f"{rules.size} object"
+    first = (
+        "weakest first"
+        if order == "AP"
+        else f"by {order.removeprefix('-')}" + (", falling" if order[0] == "-" else "")
+    )
+    classes = words.count(len(table), "class")
+    which = (
+        f"All {classes}"
+        if len(listed) == len(table)
+        else f"{len(listed):,} of {classes} have at least {words.count(least, noun)}"
+    )
+    return f"{which}; {first}. Best F1 is at IoU {words.threshold(rules.thresholds[0])}."
+
+
+def _small_curves(
+    session: Session, rules: Protocol, shown: Ints, title: str, about: dict[str, Any]
+) -> tuple[int, None] | None:
+    data, result = session.data, evaluate(session.data, rules)
+    curves = result.matches_at().curves
+    figure = figures.small_multiples.spec(
+        {data.classes.labels[k]: curves[k] for k in shown}, result.ap[shown].tolist()
+    )
+    picked = show_chart("classes-curves", figure, title, about, clickable=True)
+    return None if picked is None else (picked, None)
+
+
+def _heat_map(
+    session: Session, rules: Protocol, shown: Ints, title: str, about: dict[str, Any]
+) -> tuple[int, float | None] | None:
+    data = session.data
+    cells = np.column_stack(
+        [evaluate(data, rules).ap, evaluate(data, rules, COCO_THRESHOLDS).ap_by_threshold.T]
+    )
+    columns = [words.thresholds(rules.thresholds), *map(words.threshold, COCO_THRESHOLDS)]
+    figure = figures.heat_map.spec(cells[shown], [data.classes.labels[k] for k in shown], columns)
+    picked = show_chart("classes-heat-map", figure, title, about, clickable=True)
+    return None if picked is None else (picked, None)

@@ -1,93 +1,122 @@
 """Compare: is one run really better than another?"""
 
+import pandas as pd
 import streamlit as st
 
-from aplens import Comparison, Dataset, check, compare, evaluate, words
+from aplens import Comparison, InputError, check, compare, evaluate, words
 from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens_dashboard import figures
-from aplens_dashboard.app.pages import common
+from aplens_dashboard.app import view
+from aplens_dashboard.app.pages import header, tables, widgets
+from aplens_dashboard.app.pages.messages import progress_bar, show_heading, show_notice
 from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session, current
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels.tables import Columns
+
+_FEW_CLASSES, _MANY_CLASSES = 24, 400
 
 
 def show() -> None:
     session = current()
-    common.header(
-        session,
-        "Which run is better?",
-        "Two runs on one ground truth, and whether their difference is more than noise.",
-    )
-    common.require_curves(session)
-    runs, name_a = session.runs, session.run_name
-    if len(runs) < 2:
-        session.write_url()
-        common.show_notice(
-            "There is one run. Upload several results on the Data page, or start with: aplens show GT "
-            "RESULTS RESULTS"
-        )
+    header.show_header(session, "Which run is better?", "Is the difference more than noise?")
+    header.require_curves(session)
+    name_a, name_b = session.run_name, session.against
+    if name_b is None:
+        show_notice("There is one run. Add another's results on the Data page.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name_b = common.noted(
-            session, "against", [name for name in runs if name != name_a], st.selectbox, "Against", width=220
+        widgets.name_box(
+            "against", name_b, "Against", [name for name in session.source.runs if name != name_a]
         )
-        common.class_box(session)
-        common.iou_box(session)
-    session.write_url("against")
-    a, b = runs[name_a], runs[name_b]
+        widgets.class_box(session)
+        widgets.iou_box(session)
+    a, b = session.data, session.data_of(name_b)
+    if a.geometry is not b.geometry:
+        raise InputError(
+            f"Only one of “{name_a}” and “{name_b}” has masks. Switch Masks off to compare their boxes."
+        )
     if line := snippets.findings_line(b, check(b)):
         st.html(snippets.muted(name_b) + line)
+    if b.origin.transforms:
+        st.html(snippets.muted(f"{name_b} is repaired: {'; '.join(map(str, b.origin.transforms))}."))
 
     # The charts that are quick come first; the verdict fills its place when the resampling ends.
-    plain = compare(a, b, session.rules, samples=0)
+    plain, lead = compare(a, b, session.rules, samples=0), lead_by_preset(a, b)
     verdict = st.container()
+    with verdict:
+        headline = st.empty()
+        headline.html(tag("div.ap-headline", plain.verdict(name_a, name_b)))
+        maps = f"{name_a} {words.percent(plain.a.map, 2)}, {name_b} {words.percent(plain.b.map, 2)}"
+        at = words.thresholds(session.rules.thresholds)
+        st.html(
+            tag("div", f"mAP under {session.protocol} at IoU {at}: {maps}. ", who_wins(lead, name_a, name_b))
+        )
     left, right = st.columns(2, gap="large")
     with left:
-        name = a.classes.labels[session.label]
-        common.show_heading(f"{name} at IoU {session.iou:.2f}")
-        order = {name_a: a, name_b: b} | runs
-        curves = {
-            run: evaluate(data, session.rules).curve(name, session.iou)
-            for run, data in order.items()
-            if name in data.classes.labels
-        }
-        show_chart("runs", figures.curves_together.spec(curves))
+        _curves(session)
+        noise = st.container()
+        _presets(session, lead, name_b)
     with right:
-        common.show_heading(f"Difference in AP by class, at IoU {words.thresholds(session.rules.thresholds)}")
-        show_chart(
-            "class-differences", figures.class_differences.spec(plain.per_class["delta"], name_a, name_b)
-        )
-        common.download_csv(
-            "class-differences", lambda: plain.per_class.set_axis([name_a, name_b, "delta"], axis=1)
-        )
-    left, right = st.columns(2, gap="large")
-    with verdict:
-        headline, remark = st.empty(), st.empty()
-        headline.html(tag("div.ap-headline", plain.verdict(name_a, name_b)))
-    with right:
-        lead = lead_by_preset(a, b)
-        common.show_heading("Difference in mAP under each preset", "Each at its own IoU thresholds.")
-        show_chart("preset-differences", figures.class_differences.spec(lead, name_a, name_b))
-    maps = (
-        f"mAP under {session.protocol}: {name_a} {words.percent(plain.a.map)}, {name_b} "
-        f"{words.percent(plain.b.map)}. "
-    )
-    remark.html(tag("div", maps, who_wins(lead, name_a, name_b)))
-    with verdict, common.progress_bar():
-        resampled = _resampled(session, a, b)
+        _classes(session, plain, name_b)
+    with verdict, progress_bar():
+        resampled = compare(a, b, session.rules)
     headline.html(tag("div.ap-headline", resampled.verdict(name_a, name_b)))
-    if len(resampled.deltas):
-        with left:
-            common.show_heading(
-                "Had other images been drawn",
-                f"{len(resampled.deltas):,} resamples, the same for both runs. Shaded: the middle 95%.",
+    with noise:
+        _resamples(session, resampled, name_b)
+
+
+def _curves(session: Session) -> None:
+    name, title = session.class_name, f"{session.class_name} at IoU {session.iou:.2f}"
+    curves = {
+        run: evaluate(data, session.rules).curve(name, session.iou)
+        for run, data in session.runs.items()
+        if name in data.classes.labels and data.geometry is session.data.geometry and data.origin.scored
+    }
+    show_heading(title)
+    show_chart("runs", figures.curves_together.spec(curves), title, session.about(run=None))
+
+
+def _classes(session: Session, comparison: Comparison, name_b: str) -> None:
+    name_a, table = session.run_name, comparison.per_class
+    title, count = (
+        f"Difference in AP by class, at IoU {words.thresholds(session.rules.thresholds)}",
+        table["delta"].count(),
+    )
+    with st.container(horizontal=True):
+        heading, wants_all = st.container(), view.like("all-classes", False)
+        if count > _FEW_CLASSES:
+            widgets.in_view(
+                st.toggle, "all-classes", wants_all, "Show all" if count <= _MANY_CLASSES else "Show more"
             )
-            show_chart("resamples", figures.resamples.spec(resampled, name_a, name_b))
+    most = _MANY_CLASSES if wants_all else _FEW_CLASSES
+    classes = words.count(count, "class")
+    with heading:
+        show_heading(title, f"The {most} largest of {classes}." if count > most else f"All {classes}.")
+    about = session.about(session.rules.thresholds, against=name_b)
+    show_chart(
+        "class-differences",
+        figures.class_differences.spec(table["delta"], name_a, name_b, most),
+        title,
+        about,
+    )
+    columns = [f"AP of {name_a}", f"AP of {name_b}", f"{name_b} less {name_a}"]
+    tables.download_csv("class-differences", lambda: table.set_axis(columns, axis=1), Columns(columns), about)
 
 
-def _resampled(session: Session, a: Dataset, b: Dataset) -> Comparison:
-    last: Comparison | None = session.kept.get("comparison")
-    if last is None or (last.a.data, last.b.data, last.a.protocol) != (a, b, session.rules):
-        last = session.kept["comparison"] = compare(a, b, session.rules)
-    return last
+def _presets(session: Session, lead: pd.Series, name_b: str) -> None:
+    title = "Difference in mAP under each preset"
+    show_heading(title, "Each at its own IoU thresholds, for objects of all sizes.")
+    figure = figures.class_differences.spec(lead, session.run_name, name_b, len(lead))
+    show_chart("preset-differences", figure, title, session.about(against=name_b, protocol=None, size=None))
+
+
+def _resamples(session: Session, comparison: Comparison, name_b: str) -> None:
+    if len(comparison.deltas):
+        title = "Had other images been drawn"
+        show_heading(
+            title, f"{len(comparison.deltas):,} resamples, the same for both runs. Shaded: the middle 95%."
+        )
+        figure = figures.resamples.spec(comparison, session.run_name, name_b)
+        show_chart("resamples", figure, title, session.about(session.rules.thresholds, against=name_b))

@@ -3,22 +3,25 @@
 import numpy as np
 
 from aplens.analysis.operating import Confusion
-from aplens_dashboard.app.pages import common, gallery
-from aplens_dashboard.app.panel import panel
+from aplens_dashboard.app.pages import gallery
+from aplens_dashboard.app.pages.tables import download_csv
+from aplens_dashboard.app.panel import panel_in_view
 from aplens_dashboard.app.session import Session
+from aplens_dashboard.app.view import like
 from aplens_dashboard.panels.operating import OperatingPanel
+from aplens_dashboard.panels.tables import Columns
 
 
 def show(session: Session) -> None:
     view = OperatingPanel(session.matches, session.label)
     start = view.best.score if view.best else 0.5
-    values = {"score": start, "target": 0.95} | session.kept.get("operating", {})
-    picked = panel(
-        "operating", view.layout(), view.draw, values, lambda new: session.kept.update(operating=new)
+    picked = panel_in_view("operating", view.layout(), view.draw, {"score": start, "target": 0.95})
+    score = like("score", start)
+    download_csv(
+        "confusion-matrix", lambda: view.matrix(score), Columns(), session.about(session.iou, threshold=score)
     )
-    common.download_csv("confusion-matrix", lambda: view.matrix(values["score"]))
     if picked is not None:
-        _open_cell(view, values["score"], *(view.cells[k] for k in picked))
+        _open_cell(view, score, *(view.cells[k] for k in picked))
 
 
 def _open_cell(

@@ -2,11 +2,13 @@
 
 import streamlit as st
 
-from aplens_dashboard.app.pages import common
+from aplens import Dataset
+from aplens_dashboard.app import view
+from aplens_dashboard.app.pages import header, widgets
 from aplens_dashboard.app.pages.gap import bridge, editor, kaggle, tools
 from aplens_dashboard.app.session import current
 
-_VIEWS = {
+_TOOLS = {
     "Explain the gap": bridge.show,
     "Identify a number": tools.identify,
     "Edit the rules": editor.show,
@@ -14,20 +16,44 @@ _VIEWS = {
     "Kaggle sweep": kaggle.show,
     "Cross-check": tools.cross_check,
 }
-_WITHOUT_SCORES = ["Kaggle sweep", "Identify a number"]
+_RARE = ["Kaggle sweep", "Cross-check"]
+_BY_SIZE = ["Explain the gap", "Score cut and IoU"]
+
+
+def _offered(data: Dataset) -> tuple[list[str], list[str]]:
+    """The tools in the tabs, and those in the menu."""
+    if not data.origin.scored:
+        return ["Kaggle sweep", "Identify a number"], []
+    return [name for name in _TOOLS if name not in _RARE], _RARE
 
 
 def show() -> None:
     session = current()
-    common.header(
-        session,
-        "Why do they differ?",
-        "The same detections, scored by each evaluator's own rules.",
-        protocol=None,
+    sentence = "The same detections, scored by each evaluator's own rules."
+    header.show_header(
+        session, "Why do they differ?", sentence, protocol=False, size=view.one_of("tool", _TOOLS) in _BY_SIZE
     )
-    view = common.view_switch(
-        session, "tool", list(_VIEWS) if session.data.origin.scored else _WITHOUT_SCORES
-    )
-    session.write_url("tool", "from", "at")
-    with st.container(key=f"gap-{list(_VIEWS).index(view)}"):
-        _VIEWS[view](session)
+    usual, rare = _offered(session.data)
+    tool = view.one_of("tool", usual + rare)
+
+    def choose(new: str | None) -> None:
+        view.choose({"tool": new or tool})
+
+    with st.container(horizontal=True):
+        hidden = {"label_visibility": "collapsed"}
+        widgets.bound(
+            st.segmented_control,
+            "usual tools",
+            tool if tool in usual else None,
+            choose,
+            "Tool",
+            usual,
+            **hidden,
+        )
+        if rare:
+            look = {"index": None, "placeholder": "More", "width": 170} | hidden
+            widgets.bound(
+                st.selectbox, "rare tools", tool if tool in rare else None, choose, "More tools", rare, **look
+            )
+    with st.container(key=f"gap-{list(_TOOLS).index(tool)}"):
+        _TOOLS[tool](session)

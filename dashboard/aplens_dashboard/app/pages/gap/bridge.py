@@ -1,46 +1,51 @@
 """Every evaluator on one axis, and the waterfall between two of them."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import streamlit as st
 from markupsafe import Markup
 
 from aplens import PRESETS, RULES, Bridge, evaluate, explain, words
 from aplens.analysis.explain import Step
 from aplens.analysis.tables import tie_note
-from aplens.protocols import COCO_THRESHOLDS, IoU
 from aplens_dashboard import figures
-from aplens_dashboard.app.pages import common, gallery
+from aplens_dashboard.app import view
+from aplens_dashboard.app.pages import gallery, widgets
+from aplens_dashboard.app.pages.messages import show_heading
+from aplens_dashboard.app.pages.tables import download_csv, show_rows, show_table
 from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.figures.style import AMBER, BLUE
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import cards, snippets
+from aplens_dashboard.panels.tables import Columns
 
-DEFAULT_START = "ultralytics-8.4.36"
-_MOST_FLIPS = 500
+_MOST_FLIPS = 200
+_AT = {"one": "One threshold", "ten": "0.50:0.95", "own": "Each one's own"}
 
 
-def choose_iou(session: Session) -> IoU | None:
-    choices: dict[str, IoU | None] = {"one": session.iou, "ten": COCO_THRESHOLDS, "own": None}
-    spelled = {"one": "One threshold", "ten": "0.50:0.95", "own": "Each one's own"}
-    hint = "With each evaluator's own thresholds, their difference is one more step."
-    at = common.noted(
-        session, "at", list(choices), st.selectbox, "IoU", format_func=spelled.get, width=170, help=hint
-    )
-    if at == "one":
-        common.iou_box(session)
-    return choices[at]
+def _controls(session: Session) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        widgets.in_view(st.selectbox, "from", session.gap_start, "From", list(session.protocols), width=200)
+        widgets.protocol_box(session, "To")
+        hint = "With each evaluator's own thresholds, their difference is one more step."
+        at = view.one_of("at", _AT)
+        widgets.in_view(st.selectbox, "at", at, "IoU", list(_AT), format_func=_AT.get, width=170, help=hint)
+        if at == "one":
+            widgets.iou_box(session)
 
 
 def show(session: Session) -> None:
-    data, protocols = session.data, session.protocols
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        start = common.noted(
-            session, "from", list(protocols), st.selectbox, "From", first=DEFAULT_START, width=220
-        )
-        common.protocol_box(session, "To", 220)
-        iou = choose_iou(session)
-    end = session.protocol
-    bridge = explain(data, protocols[start], protocols[end], iou)
+    _controls(session)
+    data, protocols, start, end, iou = (
+        session.data,
+        session.protocols,
+        session.gap_start,
+        session.protocol,
+        session.gap_iou,
+    )
+    bridge, about = explain(data, protocols[start], protocols[end], iou), session.about(iou, protocol=None)
     st.html(
         tag("div.ap-headline", bridge.headline)
         + (tag("div", bridge.largest.evidence) if bridge.largest else "")
@@ -48,15 +53,16 @@ def show(session: Session) -> None:
 
     left, right = st.columns([3, 2], gap="large")
     with left:
-        step = show_waterfall(session, bridge, start, end)
+        step = show_waterfall(bridge, start, end, about)
     with right:
         maps = {name: evaluate(data, rules, iou).map for name, rules in protocols.items()}
-        if picked := show_chart("evaluators", figures.evaluators.spec(maps, (start, end)), clickable=True):
-            session.notes["from"] = picked
-            st.rerun()
+        figure = figures.evaluators.spec(maps, (start, end))
+        show_chart(
+            "evaluators", figure, "mAP by evaluator", about, on_pick=lambda name: view.choose({"from": name})
+        )
         st.html(snippets.muted("Every evaluator on this data. Click one to start from it."))
     if step:
-        show_step(session, bridge, step)
+        show_step(bridge, step, about)
     for name in dict.fromkeys((start, end)):
         if preset := PRESETS.get(name):
             missing = f" Not reproduced: {preset.not_reproduced}." if preset.not_reproduced else ""
@@ -64,65 +70,49 @@ def show(session: Session) -> None:
             st.html(snippets.muted(tag("b", name), f" follows {preset.checked_against}.{missing} {ties}"))
 
 
-def show_waterfall(session: Session, bridge: Bridge, start: str, end: str) -> Step | None:
+def show_waterfall(bridge: Bridge, start: str, end: str, about: Mapping[str, Any]) -> Step | None:
     """Returns the step that the visitor chose; at first, the largest."""
     if bridge.undefined:
         return None
     steps = {step.rule: step for step in bridge.active if step.matters}
-    step = steps.get(session.notes.get("rule", ""), bridge.largest)
+    step = steps.get(view.text("rule"), bridge.largest)
     figure = figures.waterfall.spec(bridge, start, end, step.rule if step else None)
-    if picked := show_chart("waterfall", figure, clickable=True):
-        session.notes["rule"] = picked
-        st.rerun()
+    show_chart(
+        "waterfall", figure, f"From {start} to {end}", about, on_pick=lambda rule: view.choose({"rule": rule})
+    )
     st.html(snippets.muted(bridge.idle_line))
     return step
 
 
-def show_step(session: Session, bridge: Bridge, step: Step) -> None:
+def show_step(bridge: Bridge, step: Step, about: Mapping[str, Any]) -> None:
     titles = {
         other.rule: f"{other.title} {words.signed(other.delta, 2)}"
         for other in bridge.active
         if other.matters
     }
-    common.noted(
-        session,
-        "rule",
-        list(titles),
-        st.pills,
-        "Step",
-        first=step.rule,
-        required=True,
-        format_func=titles.get,
-    )
+    widgets.in_view(st.pills, "rule", step.rule, "Step", list(titles), required=True, format_func=titles.get)
+    about = {**about, "step": f"{step.title}: {' → '.join(step.values)}"}
     left, right = st.columns([3, 2], gap="large")
     with left:
-        _overlay(step)
+        _overlay(step, about)
     with right:
         alone = (
             f"Here it is worth {words.signed(step.delta, 2)} points; changed alone, "
             f"{words.signed(step.alone, 2)}."
         )
-        common.show_heading(f"{step.title}: {' → '.join(step.values)}")
+        show_heading(f"{step.title}: {' → '.join(step.values)}")
         st.html(
             tag("div.ap-text", tag("p", RULES[step.rule].sentence), tag("p", alone), tag("p", step.evidence))
         )
-        config = common.in_points("before", "after", "delta")
-        common.show_table(
-            "moved-classes",
-            100 * step.classes,
-            height=min(213, 38 + 35 * len(step.classes)),
-            column_config=config,
-        )
+        show_table("moved-classes", step.classes, Columns(shares=("before", "after", "delta")), about, 213)
     if len(step.flipped):
-        _flips(step)
+        _flips(step, about)
 
 
-def _overlay(step: Step) -> None:
+def _overlay(step: Step, about: Mapping[str, Any]) -> None:
     moved = step.classes["delta"].dropna()
     if moved.empty:
-        common.show_heading(
-            "No curve moves", "Each class keeps its AP. What changes is which classes are averaged."
-        )
+        show_heading("No curve moves", "Each class keeps its AP. What changes is which classes are averaged.")
         rows = [
             snippets.reading(
                 f"{side}: {value}",
@@ -142,24 +132,20 @@ def _overlay(step: Step) -> None:
         evaluate(data, rules).curve(name, iou) for rules, iou in zip(sides, step.thresholds, strict=True)
     ]
     at = " and ".join(dict.fromkeys(map(words.threshold, step.thresholds)))
-    common.show_heading(
-        f"{name} moves most: {words.signed(moved.iloc[0])} points",
-        f"What is summed before and after, at IoU {at}.",
-    )
-    show_chart("difference", figures.difference.spec(step.values, curves, sides))
+    title = f"{name} moves most: {words.signed(moved.iloc[0])} points"
+    show_heading(title, f"What is summed before and after, at IoU {at}.")
+    show_chart("difference", figures.difference.spec(step.values, curves, sides), title, {**about, "IoU": at})
 
 
-def _flips(step: Step) -> None:
-    common.show_heading("Detections whose verdict flips", "Click a row to see it on its picture.")
-    config = common.in_points("score", digits=3)
-    clicked = common.show_table(
-        "flipped",
-        step.flips(_MOST_FLIPS),
-        step.flips,
-        True,
-        column_order=["class", "score", "before", "after", "image"],
-        column_config=config,
+def _flips(step: Step, about: Mapping[str, Any]) -> None:
+    count, at = len(step.flipped), " and ".join(dict.fromkeys(map(words.threshold, step.thresholds)))
+    which = f"The {_MOST_FLIPS} best-scoring of {count:,}. " if count > _MOST_FLIPS else ""
+    show_heading(
+        f"Detections whose verdict flips, at IoU {at}", f"{which}Click a row to see it on its picture."
     )
+    columns = Columns(digits={"score": 3}, shown=["class", "score", "before", "after", "image"])
+    clicked = show_rows("flipped", step.flips(_MOST_FLIPS), columns, clickable=True)
+    download_csv("flipped", step.flips, columns, {**about, "IoU": at})
     if clicked is not None:
         rows, (before, after) = step.flipped[clicked:].tolist(), step.matches
 

@@ -1,117 +1,118 @@
 """Change any rule of a preset, and see what it does."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol, explain
-from aplens.data import as_key
-from aplens.loading import number
-from aplens.protocols import describe, parse_thresholds
-from aplens_dashboard.app.pages import common
+from aplens import PROTOCOLS, RULES, InputError, explain
+from aplens.protocols import describe
+from aplens_dashboard.app import custom, view
+from aplens_dashboard.app.custom import CUSTOM, PREFIX
+from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.gap.bridge import show_step, show_waterfall
-from aplens_dashboard.app.session import CUSTOM, Session
+from aplens_dashboard.app.pages.messages import show_error
+from aplens_dashboard.app.session import Session
 from aplens_dashboard.markup import tag
+from aplens_dashboard.panels import snippets
 
-_COLUMNS = 3
+_USUAL = (
+    "score_floor",
+    "thresholds",
+    "cap",
+    "crowd",
+    "difficult",
+    "pixels",
+    "matcher",
+    "integration",
+    "classes",
+)
+_SCOPES = {"class": "image and class", "image": "image", "image grows": "image, or more if crowded"}
 
 
 def show(session: Session) -> None:
-    left, right = st.columns([1, 1], gap="large")
+    base, rules = session.base, session.custom
+    left, right = st.columns(2, gap="large")
     with left:
-        base = session.notes.get("base") if session.notes.get("base") in PROTOCOLS else "coco"
-
-        def restart(name: str) -> None:
-            session.notes["base"] = name
-            session.custom = session.custom and PROTOCOLS[name]
-
-        hint = "Your changes become the protocol “custom”, which every page can use."
-        base = common.bound(
-            st.selectbox, "base", str(base), restart, "Start from", list(PROTOCOLS), width=220, help=hint
-        )
-        rules = session.custom or PROTOCOLS[base]
-        _controls(session, rules)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            hint = "Your changes become the protocol “custom”, which every page can use."
+            widgets.in_view(st.selectbox, "base", base, "Start from", list(PROTOCOLS), width=200, help=hint)
+            unedited = dict.fromkeys(PREFIX + rule for rule in RULES)
+            st.button(
+                "Undo my changes", disabled=rules == PROTOCOLS[base], on_click=view.choose, args=(unedited,)
+            )
+        if refusal := st.session_state.pop("refused rule", None):
+            show_error(refusal)
+        _fields(session, _USUAL)
+        rare = [rule for rule in RULES if rule not in _USUAL]
+        with st.expander("Advanced", expanded=bool(custom.edits_in(view.whole()).keys() & rare)):
+            _fields(session, rare)
+        with st.expander("As code"):
+            st.code(custom.as_code(base, rules))
+    bridge = explain(session.data, base, rules)
+    about = session.about(protocol=None, size=rules.size, IoU=describe("thresholds", rules.thresholds))
     with right:
-        if problem := session.kept.pop("refused rule", None):
-            common.show_error(problem)
-        bridge = explain(session.data, base, rules)
         st.html(
             tag(
                 "div.ap-headline",
                 bridge.headline if bridge.steps else "Change a rule, and its effect shows here.",
             )
         )
-        step = show_waterfall(session, bridge, base, CUSTOM)
+        step = show_waterfall(bridge, base, CUSTOM, about) if bridge.steps else None
+        if bridge.steps:
+            st.html(
+                snippets.muted("To use these rules on the other pages, choose the protocol “custom” there.")
+            )
     if step:
-        show_step(session, bridge, step)
+        show_step(bridge, step, about)
 
 
-def _controls(session: Session, rules: Protocol) -> None:
-    def change(name: str, convert: Any, value: Any) -> None:
-        try:
-            session.custom = replace(rules, **{name: convert(value)})
-        except InputError as error:
-            session.kept["refused rule"] = error
+def _change(base: str, rule: str, text: str) -> None:
+    try:
+        value = getattr(custom.edited(base, {rule: text}), rule)
+    except InputError as error:
+        st.session_state["refused rule"] = error
+        return
+    view.choose(
+        {PREFIX + rule: None if value == getattr(PROTOCOLS[base], rule) else custom.written(rule, value)}
+    )
 
-    def control(
-        widget: Any,
-        name: str,
-        value: Any,
-        *args: Any,
-        convert: Any = lambda v: v,
-        label: str = "",
-        **kwargs: Any,
+
+def _fields(session: Session, names: Iterable[str]) -> None:
+    cells = (column for _ in RULES for column in st.columns(2))
+
+    def field(
+        widget: Any, rule: str, label: str, value: str, spell: Callable[[str], str] = str, **look: Any
     ) -> None:
-        fixed = session.data.geometry.fixed_rules.get(name)
-        idle = fixed is not None and bool(fixed.note)
-        hint = fixed.note if fixed and idle else RULES[name].sentence
-        label = label or RULES[name].title
+        fixed = session.data.geometry.fixed_rules.get(rule)
+        idle = fixed.note if fixed else ""
+        look = {"help": idle or RULES[rule].sentence, "disabled": bool(idle)} | look
         with next(cells):
-            common.bound(
+            widgets.bound(
                 widget,
-                f"rule-{label}",
+                f"rule {label}",
                 value,
-                partial(change, name, convert),
+                lambda new: _change(session.base, rule, spell(new)),
                 label,
-                *args,
-                help=hint,
-                disabled=idle,
-                **kwargs,
+                **look,
             )
 
-    cells = (column for _ in RULES for column in st.columns(_COLUMNS))
-    most, per, _ = rules.cap or (None, "class", False)
-    control(
-        st.text_input,
-        "score_floor",
-        "" if rules.score_floor is None else f"{rules.score_floor:g}",
-        convert=_floor,
-        placeholder="none",
-    )
-    control(st.text_input, "cap", str(most or ""), convert=lambda text: _cap(text, per), placeholder="none")
-    scopes = {"class": "image and class", "image": "image"}
-    control(
-        st.selectbox,
-        "cap",
-        per,
-        list(scopes),
-        convert=lambda new: most and Cap(most, new),
-        label="Cap for each",
-        format_func=scopes.get,
-    )
-    for name, rule in RULES.items():
-        value = getattr(rules, name)
-        if name == "thresholds":
-            control(st.text_input, name, describe(name, value), convert=parse_thresholds)
-        elif rule.choices:
-            control(st.selectbox, name, value, list(rule.choices), format_func=partial(describe, name))
+    for rule in names:
+        title, text = RULES[rule].title, custom.written(rule, getattr(session.custom, rule))
+        if rule == "cap":
+            most, _, scope = text.partition(" ")
+            scope = scope or "class"
+            field(st.text_input, rule, title, most, partial(_cap, scope=scope), placeholder="none")
+            scopes = {scope: scope} | _SCOPES if scope not in _SCOPES else _SCOPES
+            look = {"options": list(scopes), "format_func": scopes.get, "disabled": not most}
+            field(st.selectbox, rule, "Cap for each", scope, partial(_cap, most), **look)
+        elif RULES[rule].choices:
+            options = list(dict.fromkeys([*RULES[rule].choices, text]))
+            field(st.selectbox, rule, title, text, options=options, format_func=partial(describe, rule))
+        else:
+            field(st.text_input, rule, title, text, placeholder="none")
 
 
-def _floor(text: str) -> float | None:
-    return number(text, "the value", "Score floor") if text.strip() else None
-
-
-def _cap(text: str, per: str) -> tuple[int | str, str] | None:
-    return (as_key(text), per) if text.strip() else None
+def _cap(most: str, scope: str) -> str:
+    return f"{''.join(most.split())} {scope}" if most.strip() else ""

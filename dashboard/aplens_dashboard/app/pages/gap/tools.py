@@ -1,19 +1,29 @@
 """Smaller tools: identify a number, vary the score cut and the IoU, and cross-check with pycocotools."""
 
+from weakref import WeakKeyDictionary
+
 import pandas as pd
 import streamlit as st
 
 import aplens
+from aplens import Dataset
 from aplens.adapters import crosscheck
 from aplens.analysis.tables import map_by_iou, map_by_score_cut
 from aplens_dashboard import figures
-from aplens_dashboard.app.pages import common
+from aplens_dashboard.app import view
+from aplens_dashboard.app.pages import widgets
+from aplens_dashboard.app.pages.messages import progress_bar, show_heading
+from aplens_dashboard.app.pages.tables import download_csv, show_table
 from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.markup import tag
+from aplens_dashboard.panels.tables import Columns
 
 _CUTS = (0, 0.05, 0.1, 0.25, 0.4, 0.5, 0.7, 0.9)
 _THRESHOLDS = tuple(k / 100 for k in range(5, 100, 5))
+
+# It can take a minute, so it starts only on a click, and a reload finds it again.
+_cross_checks: WeakKeyDictionary[Dataset, pd.DataFrame] = WeakKeyDictionary()
 
 
 def identify(session: Session) -> None:
@@ -21,47 +31,77 @@ def identify(session: Session) -> None:
         "Type it as it was printed. Every preset is tried at IoU 0.50, 0.75 and 0.50:0.95, then with one "
         "common change."
     )
-    common.show_heading("Which evaluator printed this number?", below)
-    if typed := st.text_input("The number", placeholder="48.5, 0.485 or 48.5%", width=260):
-        with common.progress_bar():
+    show_heading("Which evaluator printed this number?", below)
+    look = {"placeholder": "48.5, 0.485 or 48.5%", "width": 260}
+    if typed := widgets.in_view(st.text_input, "number", view.text("number"), "The number", **look):
+        with progress_bar():
             matches = aplens.identify(session.data, typed)
         st.html(tag("div.ap-headline", matches.verdict))
-        common.show_table("matches", pd.DataFrame(matches.rows(), columns=list(matches.HEADER)))
+        table = pd.DataFrame(matches.rows(), columns=list(matches.HEADER)).rename(
+            columns={"mAP": "mAP (0-100)"}
+        )
+        show_table("matches", table, Columns(), session.about(protocol=None, size=None))
 
 
 def sensitivity(session: Session) -> None:
-    default = list(dict.fromkeys(("voc2007", session.protocol, "ultralytics-8.4.36")))
-    names = (
-        st.multiselect("A line for each of", list(session.protocols), default, help="Add any preset.")
-        or default
-    )
+    default = dict.fromkeys(("voc2007", session.protocol, "ultralytics-8.4.36"))
+    names = [
+        name
+        for name in dict.fromkeys(view.text("lines", ",".join(default)).split(","))
+        if name in session.protocols
+    ]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        widgets.bound(
+            st.multiselect,
+            "lines",
+            names,
+            lambda new: view.choose({"lines": ",".join(new)}),
+            "A line for each of",
+            list(session.protocols),
+            placeholder="Add a preset",
+        )
+        widgets.iou_box(session)
+    if not names:
+        return
     left, right = st.columns(2, gap="large")
     with left:
-        common.show_heading(
-            "mAP against the score cut", f"Had the results been cut before scoring, at IoU {session.iou:.2f}."
-        )
         by_cut = map_by_score_cut(
             session.data, {name: session.protocols[name].at(session.iou) for name in names}, _CUTS
         )
-        show_chart("map-by-score-cut", figures.lines.spec(by_cut))
-        common.download_csv("map-by-score-cut", lambda: by_cut)
-    with right:
-        common.show_heading(
-            "mAP against the IoU threshold", "COCO's headline figure is the mean from 0.50 to 0.95."
+        below = f"Had detections up to this confidence been dropped before scoring, at IoU {session.iou:.2f}."
+        _lines(
+            "map-by-score-cut",
+            by_cut,
+            "mAP against the score cut",
+            below,
+            session.about(session.iou, protocol=None),
         )
+    with right:
         by_iou = map_by_iou(session.data, {name: session.protocols[name] for name in names}, _THRESHOLDS)
-        show_chart("map-by-iou", figures.lines.spec(by_iou))
-        common.download_csv("map-by-iou", lambda: by_iou)
+        below = "mAP50-95, COCO's headline figure, is the mean from 0.50 to 0.95."
+        _lines("map-by-iou", by_iou, "mAP against the IoU threshold", below, session.about(protocol=None))
+
+
+def _lines(key: str, table: pd.DataFrame, title: str, below: str, about: dict[str, object]) -> None:
+    show_heading(title, below)
+    show_chart(key, figures.lines.spec(table), title, about)
+    named = table.add_prefix("mAP under ")
+    download_csv(key, lambda: named, Columns(list(named.columns)), about)
 
 
 def cross_check(session: Session) -> None:
     below = (
         "Runs the installed pycocotools on the loaded data. It takes about a minute for 500,000 detections."
     )
-    common.show_heading("Don't take our word for it", below)
-    if st.button("Run pycocotools", type="primary"):
+    show_heading("Don't take our word for it", below)
+    data = session.data
+    if st.button("Run pycocotools", type="primary") and data not in _cross_checks:
         with st.spinner("pycocotools is running"):
-            table = aplens.cross_check(session.data)
+            _cross_checks[data] = aplens.cross_check(data)
+    if (table := _cross_checks.get(data)) is not None:
         st.html(tag("div.ap-headline", crosscheck.agreement(table)))
-        config = common.in_points("aplens", "pycocotools", digits=12)
-        common.show_table("cross-check", table.rename_axis("figure"), height="content", column_config=config)
+        both = ("aplens", "pycocotools")
+        about = session.about(protocol="pycocotools", size=None)
+        show_table(
+            "cross-check", table.rename_axis("figure"), Columns(both, dict.fromkeys(both, 10)), about, 500
+        )

@@ -1,0 +1,57 @@
+"""The protocol "custom": a preset with the rules that the view changes, as in `rule.score_floor=0.5`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol
+from aplens.data import as_key
+from aplens.loading import number
+from aplens.protocols import describe, parse_thresholds
+
+CUSTOM = "custom"
+PREFIX = "rule."
+
+
+def edits_in(view: Mapping[str, str]) -> dict[str, str]:
+    return {rule: view[PREFIX + rule] for rule in RULES if PREFIX + rule in view}
+
+
+def edited(base: str, edits: Mapping[str, str]) -> Protocol:
+    """Raises InputError for a value that the rule cannot have."""
+    return replace(PROTOCOLS[base], **{rule: _parsed(rule, text.strip()) for rule, text in edits.items()})
+
+
+def written(rule: str, value: Any) -> str:
+    """As a link holds it."""
+    if value is None:
+        return ""
+    if rule == "cap":
+        return f"{value.most} {value.per}" + (" grows" if value.grows else "")
+    return describe(rule, value) if rule == "thresholds" else str(value)
+
+
+def _parsed(rule: str, text: str) -> Any:
+    if rule == "score_floor":
+        return number(text, "the value", RULES[rule].title) if text else None
+    if rule == "cap":
+        if not text:
+            return None
+        most, *scope = text.split()
+        if not isinstance(count := as_key(most), int) or count < 1:
+            raise InputError(f"The detection cap must be a whole number from 1, or empty, not {most!r:.40}.")
+        return Cap(count, "image" if "image" in scope else "class", "grows" in scope)
+    return parse_thresholds(text) if rule == "thresholds" else text
+
+
+def as_code(base: str, rules: Protocol) -> str:
+    def literal(value: Any) -> str:
+        return f"aplens.{value!r}" if isinstance(value, Cap) else repr(value)
+
+    changes = "".join(
+        f"    {rule}={literal(getattr(rules, rule))},\n" for rule in PROTOCOLS[base].differences(rules)
+    )
+    return (
+        "from dataclasses import replace\n\nimport aplens\n\n"
+        f"protocol = replace(\n    aplens.PROTOCOLS[{base!r}],\n{changes})\n"
+    )

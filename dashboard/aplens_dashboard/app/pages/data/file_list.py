@@ -1,0 +1,145 @@
+"""The visitor's own files: the drop zone, and what each file is taken for."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import streamlit as st
+from markupsafe import Markup
+
+from aplens import InputError, check, words
+from aplens_dashboard.app import view
+from aplens_dashboard.app.pages import widgets
+from aplens_dashboard.app.pages.data import options
+from aplens_dashboard.app.pages.messages import in_page_words, progress_bar, show_error, show_notice
+from aplens_dashboard.app.session import UPLOADS, Session
+from aplens_dashboard.app.upload import drop_zone
+from aplens_dashboard.figures import style
+from aplens_dashboard.markup import tag
+from aplens_dashboard.panels import snippets
+from aplens_dashboard.workspace.files import Entry, FileList, Role
+
+_AUTOMATIC = "Automatic"
+
+
+def show(session: Session) -> None:
+    workspace, files = session.workspace, session.workspace.files
+    own = replace(session, sample=None, notices={})
+    drop_zone(files, lambda: _follow_list(session))
+    with st.container(key="files", gap="xsmall"):
+        with progress_bar():
+            problems = {name: problem for name in workspace.runs if (problem := own.problem_with(name))}
+        for entry in files.entries:
+            _row(session, entry, _status(own, entry, problems))
+        missing = _what_is_missing(files)
+        _list_buttons(session)
+    options.show(
+        workspace,
+        [option for error in filter(None, [missing, *problems.values()]) for option in error.options],
+    )
+
+
+def _edit(session: Session, edit: Callable[[FileList], FileList]) -> None:
+    session.workspace.change(edit)
+    _follow_list(session)
+
+
+def _follow_list(before: Session) -> None:
+    """Show the files as they now are, without the choices that they no longer offer."""
+    files = before.workspace.files
+    if before.sample and not files.has_data:
+        return
+    data = UPLOADS if files.has_uploads and files.has_data else None
+    if not before.sample and files.has_data:
+        after = replace(before, notices={})
+        with suppress(InputError), progress_bar():
+            _ = after.class_name, after.against
+            view.choose({"data": data} | dict.fromkeys(after.notices))
+            return
+    view.choose_data(data)
+
+
+def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Markup:
+    if entry.role is Role.UNUSED:
+        return snippets.muted(entry.remark.removeprefix(f"{entry.label}: "))
+    if entry.role in (Role.RESULTS, Role.RANKING) and (problem := problems.get(entry.run_name)):
+        return snippets.notice(in_page_words(problem), "error")
+    loaded = [name for name in own.workspace.runs if name not in problems]
+    if entry.role is Role.TRUTH and loaded:
+        data = own.data_of(own.run_name if own.run_name in loaded else loaded[0])
+        counts = words.count(data.images.known.sum(), "image"), words.count(len(data.objects), "object")
+        return snippets.muted("; ".join([", ".join(counts), *data.origin.account.helpers]))
+    if entry.role is Role.RESULTS and entry.run_name in loaded:
+        data = own.data_of(entry.run_name)
+        mistakes = [snippets.tinted(f" {f.title}.", style.RED) for f in check(data) if f.severity == "error"]
+        return snippets.muted(
+            f"The run “{entry.run_name}”: {words.count(len(data.detections), 'detection')}.", *mistakes
+        )
+    return Markup()
+
+
+def _row(session: Session, entry: Entry, status: Markup) -> None:
+    def change_role(role: str) -> None:
+        _edit(session, lambda files: files.with_role(entry, Role(role)))
+
+    def change_part(name: str) -> None:
+        _edit(session, lambda files: files.with_changed([replace(entry, part=parts.get(name))]))
+
+    hidden = {"label_visibility": "collapsed"}
+    with st.container(horizontal=True, vertical_alignment="center", key=f"file-{entry.number}"):
+        kind = "div.ap-file.unused" if entry.role is Role.UNUSED else "div.ap-file"
+        st.html(tag(kind, tag("b", entry.label), status))
+        if parts := {str(part): part for part in entry.parts if entry.role is Role.TRUTH}:
+            part = str(entry.part) if entry.part else _AUTOMATIC
+            widgets.bound(
+                st.selectbox,
+                f"part {entry.number}",
+                part,
+                change_part,
+                "Which labels",
+                [_AUTOMATIC, *parts],
+                width=260,
+                **hidden,
+            )
+        roles = [role.value for role in entry.roles]
+        widgets.bound(
+            st.selectbox,
+            f"role {entry.number}",
+            entry.role.value,
+            change_role,
+            "Taken for",
+            roles,
+            width=200,
+            **hidden,
+        )
+        st.button(
+            "Remove",
+            f"remove {entry.number}",
+            type="tertiary",
+            on_click=_edit,
+            args=(session, lambda files: files.without(entry.number)),
+        )
+
+
+def _what_is_missing(files: FileList) -> InputError | None:
+    try:
+        _ = files.has_data and files.source
+    except InputError as error:
+        if files.having(Role.TRUTH) and files.having(Role.RESULTS):
+            show_error(error)
+        else:
+            show_notice(in_page_words(error))
+        return error
+    return None
+
+
+def _list_buttons(session: Session) -> None:
+    files, start = session.workspace.files, session.workspace.start
+    with st.container(horizontal=True):
+        if files.entries or files.options:
+            hint = "Empties the list and the details. Your files themselves stay as they are."
+            st.button("Clear all", help=hint, on_click=_edit, args=(session, lambda _: FileList()))
+        if start.entries and not {entry.number for entry in files.entries} >= {
+            e.number for e in start.entries
+        }:
+            st.button("Back to the command line's files", on_click=_edit, args=(session, lambda _: start))

@@ -1,0 +1,104 @@
+"""The top of a page: its title, the data that it shows, the choices that pages share, and any findings."""
+
+import streamlit as st
+from markupsafe import Markup
+
+import aplens
+from aplens import RULES, InputError, words
+from aplens_dashboard.app import view
+from aplens_dashboard.app.pages import widgets
+from aplens_dashboard.app.pages.messages import progress_bar
+from aplens_dashboard.app.session import Session
+from aplens_dashboard.figures import style
+from aplens_dashboard.markup import joined, tag
+from aplens_dashboard.panels import snippets
+
+
+def show_title(text: str, *below: object) -> None:
+    st.html(tag("div.ap-title", tag("h1", text), tag("p", *below)))
+
+
+def show_header(session: Session, text: str, sentence: str, protocol: bool = True, size: bool = True) -> None:
+    """Raises InputError if the data cannot be loaded; the app shows the reason."""
+    bar = st.container(horizontal=True, vertical_alignment="bottom", key="header")
+    findings = st.container(key="findings")  # always there, so that what follows keeps its place and its zoom
+    try:
+        with findings, progress_bar():
+            line = snippets.findings_line(session.data, aplens.check(session.data))
+    except InputError:
+        with bar:
+            with st.container():
+                show_title(text, "Your files cannot be scored yet.")
+            if len(session.workspace.runs) > 1:
+                run_box(session)
+            link_to(session, "data", "See the list of files")
+        raise
+    with bar:
+        with st.container(key="title"):
+            show_title(text, data_label(session), " ", sentence)
+        run_box(session)
+        if protocol:
+            widgets.protocol_box(session)
+        if size:
+            _size_box(session)
+        masks_switch(session)
+    if line:
+        findings.html(line)
+
+
+def link_to(session: Session, path: str, label: str, **changes: str) -> None:
+    st.page_link(
+        session.pages[path], label=label, icon=":material/arrow_forward:", query_params=session.link | changes
+    )
+
+
+def data_label(session: Session) -> Markup:
+    repairs = "; ".join(map(str, session.data.origin.transforms))
+    badges = [
+        tag("span.ap-badge", "Sample", style=snippets.tint(style.PURPLE)) if session.sample else None,
+        tag("span.ap-badge", "Repaired", title=repairs, style=snippets.tint(style.AMBER))
+        if repairs
+        else None,
+    ]
+    is_lone_run = len(session.source.results) == 1 and not session.sample
+    name = f"{session.run_name} on {session.source.title}" if is_lone_run else session.source.title
+    return tag("span.ap-data", joined(badges), tag("b", name), ".")
+
+
+def run_box(session: Session) -> None:
+    if len(runs := list(session.source.runs)) > 1:
+        widgets.name_box("run", session.run_name, "Run", runs, "The results to look at.")
+
+
+def _size_box(session: Session) -> None:
+    hint = "Count only objects of one size. Small is up to 32² pixels, and large from 96²."
+    sizes = list(RULES["size"].choices)
+    widgets.in_view(st.selectbox, "size", session.size, "Object size", sizes, width=120, help=hint)
+
+
+def masks_switch(session: Session) -> None:
+    """Only for a run that can be scored both ways."""
+    data, is_on = session.data, session.masks_on(session.run_name)
+    if is_on or "masks" in data.origin.geometries - {words.plural(data.geometry.noun)}:
+        widgets.bound(
+            st.toggle,
+            "masks",
+            is_on,
+            lambda on: view.choose({"geometry": "masks" if on else "boxes"}),
+            "Masks",
+            help="Measure overlap between instance masks, not boxes.",
+        )
+
+
+def has_findings(session: Session) -> bool:
+    return any(finding.serious for finding in aplens.check(session.data))
+
+
+def require_curves(session: Session) -> None:
+    """Raises where the data cannot be ranked under the chosen protocol; the app shows the reason."""
+    if not len(session.data.classes):
+        raise InputError("There are no classes in these files, so there is nothing to draw.")
+    if not session.data.origin.scored:
+        link_to(session, "differ", "See the Kaggle sweep", tool="Kaggle sweep")
+    if problem := aplens.evaluate(session.data, session.rules).inapplicable:
+        raise InputError(problem)

@@ -1,0 +1,65 @@
+"""Widgets that hold nothing: each shows the view or the workspace, and hands a change back to it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from aplens_dashboard.app import view
+from aplens_dashboard.app.session import IOU_STEPS, Session
+from aplens_dashboard.markup import distinct_names
+
+Choice = TypeVar("Choice")
+
+_MOST_LETTERS = 34
+
+
+def bound(
+    widget: Callable[..., Any],
+    key: str,
+    value: Choice,
+    store: Callable[[Choice], object],
+    /,
+    *args: Any,
+    **kwargs: Any,
+) -> Choice:
+    """A widget that shows `value` and hands a change to `store`."""
+    st.session_state[key] = value
+    widget(*args, key=key, on_change=lambda: store(st.session_state[key]), **kwargs)
+    return value
+
+
+def in_view(widget: Callable[..., Any], name: str, value: Choice, /, *args: Any, **kwargs: Any) -> Choice:
+    """A widget for the choice that the view holds under this name."""
+    return bound(widget, f"view {name}", value, lambda new: view.choose({name: new}), *args, **kwargs)
+
+
+def tabs(name: str, options: Sequence[str], label: str = "View", **kwargs: Any) -> str:
+    look = {"required": True, "label_visibility": "collapsed"} | kwargs
+    return in_view(st.segmented_control, name, view.one_of(name, options), label, options, **look)
+
+
+def name_box(name: str, value: str, label: str, options: Sequence[str], hint: str | None = None) -> str:
+    """For the user's own names, which can be long and differ only at their ends."""
+    shown = dict(zip(options, distinct_names(options, _MOST_LETTERS), strict=True))
+    width = max(150, 60 + 7 * max(map(len, shown.values())))
+    return in_view(st.selectbox, name, value, label, options, format_func=shown.get, width=width, help=hint)
+
+
+def protocol_box(session: Session, label: str = "Protocol") -> None:
+    hint = "The evaluator whose rules decide which detections are true positives. All pages share it."
+    in_view(st.selectbox, "protocol", session.protocol, label, list(session.protocols), width=180, help=hint)
+
+
+def class_box(session: Session) -> None:
+    name_box("class", session.class_name, "Class", session.data.classes.labels, "Type to search.")
+
+
+def choose_iou(iou: float) -> None:
+    view.choose({"iou": f"{iou:.2f}"})
+
+
+def iou_box(session: Session) -> None:
+    limits = {"min_value": IOU_STEPS[0], "max_value": IOU_STEPS[-1], "step": 0.05}
+    hint = "How much a detection must overlap an object to be a true positive."
+    bound(st.number_input, "iou", session.iou, choose_iou, "IoU threshold", width=150, help=hint, **limits)
