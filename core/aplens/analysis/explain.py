@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from aplens._util import words
 from aplens._util.arrays import Ints
 from aplens._util.caching import frozen_property
+from aplens.analysis.rounding import apportion
 from aplens.data import Dataset
 from aplens.engine import Evaluation, Matches, Verdict, evaluate
 from aplens.protocols import rules
@@ -18,6 +20,10 @@ from aplens.protocols.protocol import IoU, Protocol
 
 # Below this, a difference is the order of a floating-point sum.
 NOTHING = 1e-12
+# The decimals of a point in a table of steps, and the most that a headline goes to.
+STEP_DIGITS, _MOST_DIGITS = 2, 4
+# A headline need not mention the other rules if together they make less of the gap than this.
+_NEGLIGIBLE_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -174,6 +180,14 @@ class Step:
         return text[0].upper() + text[1:] + "."
 
 
+class PrintedStep(NamedTuple):
+    """A step's `delta`, `alone` and `map` as text, in points."""
+
+    delta: str
+    alone: str
+    map: str
+
+
 @dataclass(frozen=True)
 class Bridge:
     """The way from one protocol's mAP to another's, a rule at a time. Get one from `explain`.
@@ -211,9 +225,45 @@ class Bridge:
         return [step for step in self.steps if step not in self.idle]
 
     @property
+    def shown(self) -> list[Step]:
+        """The steps that are worth more than 0.00 as `printed`. `idle_line` names the others."""
+        printed = self.printed
+        return [step for step in self.steps if step.rule in printed]
+
+    @property
+    def printed(self) -> dict[str, PrintedStep]:
+        """The `shown` steps' numbers by rule, rounded so that they add up from `printed_ends[0]` to `[1]`."""
+        deltas = {step: delta for step, delta in self._rounded_deltas(STEP_DIGITS).items() if delta}
+        unit = _unit(STEP_DIGITS)
+        printed = {}
+        for (step, delta), so_far in zip(deltas.items(), accumulate(deltas.values()), strict=True):
+            alone = delta * unit if abs(step.alone - step.delta) <= NOTHING else step.alone
+            printed[step.rule] = PrintedStep(
+                words.signed(delta * unit, STEP_DIGITS),
+                words.signed(alone, STEP_DIGITS),
+                words.percent((_in_units(self.start, STEP_DIGITS) + so_far) * unit, STEP_DIGITS),
+            )
+        return printed
+
+    @property
+    def printed_ends(self) -> tuple[str, str]:
+        """`start` and `end` as text, in points."""
+        return words.percent(self.start, STEP_DIGITS), words.percent(self.end, STEP_DIGITS)
+
+    def _rounded_deltas(self, digits: int) -> dict[Step, int]:
+        """In units of the last digit. They add up to the difference of the rounded ends."""
+        if not (moving := self._moving):
+            return {}
+        gap = _in_units(self.end, digits) - _in_units(self.start, digits)
+        return dict(zip(moving, apportion([step.delta / _unit(digits) for step in moving], gap), strict=True))
+
+    @property
+    def _moving(self) -> list[Step]:
+        return [] if self.undefined else [step for step in self.steps if step.matters]
+
+    @property
     def _by_size(self) -> list[Step]:
-        moving = [] if self.undefined else [step for step in self.steps if step.matters]
-        return sorted(moving, key=lambda step: -abs(step.delta))
+        return sorted(self._moving, key=lambda step: -abs(step.delta))
 
     @property
     def largest(self) -> Step | None:
@@ -222,40 +272,89 @@ class Bridge:
 
     @property
     def idle_line(self) -> str:
-        """A sentence that names the `idle` rules, or ""."""
-        titles = ", ".join(
-            step.title[0].lower() + step.title[1:] if step.title[:3] != "IoU" else step.title
-            for step in self.idle
-        )
-        return f"Also different, but with no effect here: {titles}." if titles else ""
+        """A sentence or two to name the rules that differ and are not `shown`, or ""."""
+        idle, shown = self.idle, self.shown
+        slight = [] if self.undefined else [step for step in self.active if step not in shown]
+        sentences = {
+            "Also different, but with no effect here": idle,
+            "Worth less than 0.01 points here": slight,
+        }
+        return " ".join(f"{opening}: {_titles(steps)}." for opening, steps in sentences.items() if steps)
 
     @property
     def headline(self) -> str:
-        """Where the gap comes from, in a sentence and in points from 0 to 100."""
+        """Where the gap comes from, in a sentence and in points from 0 to 100. Its numbers add up."""
         if self.undefined:
             return self.undefined
         ranked = self._by_size
         if not ranked:
             return "The two give the same number on this data."
-        digits = next((d for d in (1, 2, 3) if abs(ranked[0].delta) >= 10 ** -(d + 2)), 4)
+        digits = _digits_for(self.gap, ranked[0].delta)
+        gap, first, second, others = self._headline_parts(digits)
+        rest, cause = second + others, ranked[0].cause
+        rest_cause = ranked[1].cause if second and not others else "the other rules"
 
-        def points(value: float) -> str:
-            return words.percent(abs(value), digits)
+        def points(units: int) -> str:
+            return words.percent(abs(units) * _unit(digits), digits)
 
-        first, gap = ranked[0], points(self.gap)
-        if (points(first.delta) == gap and first.delta * self.gap > 0) or len(ranked) == 1:
-            return f"All {gap} points come from {first.cause}."
-        second, rest = ranked[1], self.gap - first.delta
-        if first.delta * rest < 0:
-            source = second.cause if len(ranked) == 2 else "the other rules"
+        if not first:
+            return "The two give all but the same number on this data."
+        if not rest:
+            return f"All {points(gap)} points come from {cause}."
+        if not gap:
             return (
-                f"The gap is {gap} points: {points(first.delta)} come from {first.cause}, "
-                f"and {points(rest)} go the other way, from {source}."
+                f"The rules cancel out: {points(first)} points come from {cause}, "
+                f"and as many go the other way, from {rest_cause}."
             )
-        lead = f"{points(first.delta)} of the {gap} points come from {first.cause}"
-        if first.delta * second.delta < 0 or float(points(second.delta)) == 0:
-            return lead + "."
-        return f"{lead}, and {points(second.delta)} from {second.cause}."
+        if first * rest < 0:
+            (against, against_cause), (along, along_cause) = sorted([(first, cause), (rest, rest_cause)])
+            return (
+                f"The gap is {points(gap)} points: {points(along)} come from {along_cause}, "
+                f"and {points(against)} go the other way, from {against_cause}."
+            )
+        lead = f"{points(first)} of the {points(gap)} points come from {cause}"
+        if second > 0 and others > 0:
+            return (
+                f"{lead}, {points(second)} from {ranked[1].cause}, and {points(others)} from the other rules."
+            )
+        return f"{lead}, and {points(rest)} from {rest_cause}."
+
+    def _headline_parts(self, digits: int) -> list[int]:
+        """The gap, its largest step, its second, and all others: in last digits, positive along the gap.
+
+        They are rounded from the table's numbers, so that the two agree.
+        """
+        finer = max(digits, STEP_DIGITS)
+        deltas, scale = self._rounded_deltas(finer), 10 ** (finer - digits)
+        sign = -1 if self.gap < 0 else 1
+        ranked = [sign * deltas[step] for step in self._by_size]
+        gap = round(sum(ranked) / scale)
+        return [gap, *apportion([sum(part) / scale for part in (ranked[:1], ranked[1:2], ranked[2:])], gap)]
+
+
+def _unit(digits: int) -> float:
+    """What the last of so many decimals of a point is worth."""
+    return 10.0 ** -(digits + 2)
+
+
+def _in_units(value: float, digits: int) -> int:
+    return int(words.percent(value, digits).replace(".", ""))
+
+
+def _digits_for(gap: float, largest: float) -> int:
+    """The fewest decimals that show the gap, its largest step, and what the others make of it."""
+    sizes = [abs(largest), abs(gap)]
+    if abs(gap - largest) > _NEGLIGIBLE_SHARE * abs(gap):
+        sizes.append(abs(gap - largest))
+    smallest = min((size for size in sizes if size >= _unit(_MOST_DIGITS)), default=0)
+    return next((digits for digits in range(1, _MOST_DIGITS) if smallest >= _unit(digits)), _MOST_DIGITS)
+
+
+def _titles(steps: list[Step]) -> str:
+    return ", ".join(
+        step.title if step.title.startswith("IoU") else step.title[0].lower() + step.title[1:]
+        for step in steps
+    )
 
 
 def explain(data: Dataset, start: str | Protocol, end: str | Protocol, iou: IoU | None = None) -> Bridge:

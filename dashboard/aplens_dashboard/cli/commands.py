@@ -101,26 +101,18 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
 
 def explain(data: Dataset, start: str, end: str, iou: IoU | None) -> Answer:
     bridge = aplens.explain(data, start, end, iou)
-    steps = [
-        [
-            f"{s.title}: {' → '.join(s.values)}",
-            words.signed(s.delta, 2),
-            words.signed(s.alone, 2),
-            words.percent(s.map, 2),
-        ]
-        for s in bridge.active
-    ]
+    steps = [[f"{s.title}: {' → '.join(s.values)}", *bridge.printed[s.rule]] for s in bridge.shown]
     ends = [
-        [text(name, "bold"), "", "", words.percent(value, 2)]
-        for name, value in ((start, bridge.start), (end, bridge.end))
+        [text(name, "bold"), "", "", value]
+        for name, value in zip((start, end), bridge.printed_ends, strict=True)
     ]
     blocks: list[Any] = [
         text(bridge.headline, "bold"),
         table(["", "Step", "Alone", "mAP"], [ends[0], *steps, ends[1]]),
     ]
-    if evidence := "\n".join(f"{step.title}. {step.evidence}" for step in bridge.active if step.matters):
+    if evidence := "\n".join(f"{step.title}. {step.evidence}" for step in bridge.shown):
         blocks.append(text(evidence))
-    if bridge.idle:
+    if bridge.idle_line:
         blocks.append(text(bridge.idle_line, "dim"))
     blocks = blocks[:1] if bridge.undefined else blocks
     content = {

@@ -1,11 +1,20 @@
 import itertools
+import random
+import re
 from dataclasses import replace
+from decimal import Decimal
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import aplens
 import aplens_samples
 from aplens import PROTOCOLS, InputError
+from aplens.analysis.explain import Step
+from aplens.analysis.rounding import apportion
+from aplens_dashboard.cli.arguments import app
 from tests.simulate import awkward_pair, load, one_image
 
 BOX = [0, 0, 10, 10]
@@ -114,3 +123,94 @@ def test_identify_offers_the_nearest_from_above_or_below(typed, nearest):
     # One object found of ten: 0.55 with the ramp, 2/11 at eleven points, and about 0.1 by every other rule.
     nothing = aplens.identify(aplens.from_ranking([True], 10), typed)
     assert (list(nothing), nothing.nearest[0].map) == ([], pytest.approx(nearest))
+
+
+def number(text):
+    return Decimal(text.replace("−", "-"))
+
+
+def bridge_of(start, *deltas):
+    """Steps that are worth these many points each."""
+    levels = np.cumsum([start, *deltas]) / 100
+    stops = [SimpleNamespace(map=level, protocol=PROTOCOLS["coco"]) for level in levels.tolist()]
+    rules = ["crowd", "difficult", "matcher", "cap", "score_floor"]
+    steps = [Step(rules[k], stops[k], stops[k + 1], delta / 100) for k, delta in enumerate(deltas)]
+    return aplens.Bridge(stops[0].map, stops[-1].map, steps)
+
+
+def assert_adds_up(bridge):
+    headline = bridge.headline
+    said = [number(text) for text in re.findall(r"(\d+\.\d+) (?:points|come|go|from|of the)", headline)]
+    assert 0 not in said, headline
+    if headline.startswith("The gap is"):
+        gap, along, against = said
+        assert gap == along - against, headline
+    elif headline.startswith("All"):
+        (gap,) = said
+    elif headline[0].isdigit():
+        first, gap, *others = said
+        assert gap == first + sum(others), headline
+    else:
+        gap = Decimal("0.0000")
+    last_digit = 10.0 ** gap.as_tuple().exponent
+    assert float(gap) == pytest.approx(100 * abs(bridge.gap), abs=1.0001 * last_digit), headline
+
+    level, end = map(number, bridge.printed_ends)
+    for step in bridge.shown:
+        delta, _, after = map(number, bridge.printed[step.rule])
+        level += delta
+        assert (delta != 0, after) == (True, level)
+        assert float(delta) == pytest.approx(100 * step.delta, abs=0.010001)
+    assert level == end
+    for step in bridge.steps:
+        assert (step in bridge.shown) != bool(re.search(f"[:,] {step.title}[,.]", bridge.idle_line, re.I))
+        assert step in bridge.shown or abs(step.delta) < 0.0001
+
+
+@pytest.mark.parametrize("iou", [0.5, None])
+def test_what_is_printed_adds_up_between_presets(scenes, iou):
+    for start, end in random.Random(str(iou)).sample(list(itertools.permutations(PROTOCOLS, 2)), 30):
+        assert_adds_up(aplens.explain(scenes, start, end, iou))
+
+
+def test_what_is_printed_adds_up_for_steps_of_any_size():
+    rng = np.random.default_rng(0)
+    for _ in range(1500):
+        deltas = rng.normal(size=rng.integers(1, 6)) * 10.0 ** rng.integers(-5, 1)
+        assert_adds_up(bridge_of(rng.uniform(30, 70), *deltas.round(rng.integers(1, 9))))
+
+
+@pytest.mark.parametrize(
+    ("deltas", "pattern"),
+    [
+        ((0.16, -0.04), "The gap is 0.12 points: 0.16 come from .*, and 0.04 go the other way"),
+        ((3, -2, -2), "The gap is 1.0 points: 4.0 come from the other rules, and 3.0 go the other way"),
+        ((3, 2, 1), "3.0 of the 6.0 points come from .*, 2.0 from .*, and 1.0 from the other rules"),
+        ((2, -2), "The rules cancel out: 2.0 points come from .*, and as many go the other way"),
+        ((2, 0.001), "All 2.0 points come from"),
+    ],
+)
+def test_each_kind_of_headline(deltas, pattern):
+    assert re.match(pattern, bridge_of(50, *deltas).headline)
+
+
+def test_a_step_worth_nothing_in_print_is_named_but_not_shown():
+    bridge = bridge_of(50, 2, 0.001, 0)
+    assert [len(steps) for steps in (bridge.steps, bridge.active, bridge.shown)] == [3, 2, 1]
+    assert bridge.idle_line == (
+        "Also different, but with no effect here: matcher. "
+        "Worth less than 0.01 points here: difficult objects."
+    )
+
+
+def test_the_largest_remainders_are_rounded_up():
+    assert apportion([1.4, 2.45, -0.7, 0.85], 4) == [1, 3, -1, 1]
+
+
+@pytest.mark.parametrize(("start", "end"), [("ultralytics-8.4.36", "voc2007"), ("darknet", "yolov5")])
+def test_the_terminals_table_adds_up(start, end):
+    files = [str(aplens_samples.SCENES_TRUTH), str(aplens_samples.DETECTOR_A)]
+    said = CliRunner().invoke(app, ["explain", *files, "--from", start, "--to", end], env={"COLUMNS": "200"})
+    first, last = (number(re.search(rf"^{name} +(\S+)", said.stdout, re.M)[1]) for name in (start, end))
+    steps = [number(text) for text in re.findall(r"→.* (\S+) +\S+ +\S+ *$", said.stdout, re.M)]
+    assert (first + sum(steps), 0 in steps) == (last, False)
