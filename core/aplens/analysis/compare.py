@@ -1,12 +1,14 @@
 """Two runs on one ground truth: is the difference more than the luck of the images?"""
 
 from dataclasses import dataclass
+from weakref import ref
 
 import numpy as np
 import pandas as pd
 
 from aplens._util import words
 from aplens._util.arrays import Floats
+from aplens._util.caching import cached
 from aplens._util.errors import InputError
 from aplens._util.progress import tracked
 from aplens._util.threads import in_parallel
@@ -43,6 +45,11 @@ class Comparison:
         return self.b.map - self.a.map
 
     @property
+    def direction(self) -> int:
+        """-1 if a is ahead, and else 1. A difference times this is positive in the leader's favour."""
+        return -1 if self.delta < 0 else 1
+
+    @property
     def interval(self) -> tuple[float, float]:
         """The middle 95% of the resampled differences."""
         low, high = np.percentile(self.deltas, [2.5, 97.5]) if len(self.deltas) else (np.nan, np.nan)
@@ -77,7 +84,7 @@ class Comparison:
         """
         if undefined := self.a.undefined or self.b.undefined:
             return undefined
-        ahead, sign = (name_b, 1) if self.delta > 0 else (name_a, -1)
+        ahead = name_b if self.direction > 0 else name_a
         lead = (
             f"{ahead} is ahead by {words.percent(abs(self.delta))} points"
             if self.delta
@@ -87,7 +94,7 @@ class Comparison:
             return lead + "."
         if not self._enough_images:
             return f"{lead}, on too few images to tell that from noise."
-        low, high = sorted(sign * end for end in self.interval)
+        low, high = sorted(self.direction * end for end in self.interval)
         meaning = "which is more than noise" if self.significant else "and the difference could be noise"
         return f"{lead}, {meaning} (95% interval {words.signed(low)} to {words.signed(high)})."
 
@@ -111,7 +118,7 @@ def compare(
         protocol: a preset's name or a `Protocol`.
         iou: one IoU threshold or several, in place of the protocol's own.
         samples: how many resamples are drawn. With 0 there is no interval.
-        seed: the same seed gives the same draws.
+        seed: the same seed gives the same draws. A second call with the same arguments reuses them.
 
     Returns:
         The second run's lead, with its 95% interval.
@@ -124,6 +131,17 @@ def compare(
     a, b = evaluate(data_a, protocol, iou), evaluate(data_b, protocol, iou)
     if a.undefined or b.undefined or samples < 1:
         return Comparison(a, b, np.zeros(0))
+    return Comparison(a, b, _resampled_deltas(data_a, ref(data_b), a.protocol, samples, seed).copy())
+
+
+@cached(keep=16)
+def _resampled_deltas(
+    data_a: Dataset, weak_b: "ref[Dataset]", protocol: Protocol, samples: int, seed: int
+) -> Floats:
+    """The second run is held weakly, or the first run's cache would keep it alive."""
+    data_b = weak_b()
+    assert data_b is not None
+    a, b = evaluate(data_a, protocol), evaluate(data_b, protocol)
 
     # Where the ground truth lists no images, each run can bring background images of its own.
     position: dict[Key, int] = {}
@@ -145,7 +163,7 @@ def compare(
     deltas: list[float] = []
     for begin in tracked(range(0, samples, _BATCH), "Resampling images"):
         deltas += in_parallel(difference, range(begin, min(begin + _BATCH, samples)), len(data_a.detections))
-    return Comparison(a, b, np.array([delta for delta in deltas if not np.isnan(delta)]))
+    return np.array([delta for delta in deltas if not np.isnan(delta)])
 
 
 def lead_by_preset(data_a: Dataset, data_b: Dataset) -> pd.Series:

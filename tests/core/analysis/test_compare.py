@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -43,7 +45,7 @@ def test_a_run_against_itself_is_exactly_level(scenes):
 def test_a_real_difference_is_seeded_and_significant(scenes, scenes_json):
     truth, results = scenes_json
     worse = load(truth, results[::2])
-    first, second = (aplens.compare(scenes, worse, samples=60) for _ in range(2))
+    first, second = (aplens.compare(scenes, run, samples=60) for run in (worse, load(truth, results[::2])))
     assert first.interval == second.interval
     assert first.interval[0] < first.delta < first.interval[1] < 0
     assert "a is ahead" in first.verdict()
@@ -127,3 +129,37 @@ def test_the_verdict_gives_the_leaders_interval_whichever_run_comes_first(least,
 )
 def test_the_run_that_finds_less_is_the_one_that_is_never_ahead(found_by_a, found_by_b, sentence):
     assert who_wins(lead_by_preset(finding(found_by_a, 2), finding(found_by_b, 2)), "A", "B") == sentence
+
+
+def test_the_same_arguments_are_resampled_once_and_others_afresh():
+    a, b = finding(2, 8), finding(6, 8)
+
+    def resampled(*arguments, **options):
+        jobs = []
+        with aplens.progress.watching(lambda what, _: jobs.append(what)):
+            deltas = aplens.compare(*arguments, **{"samples": 30} | options).deltas
+        return "Resampling images" in jobs, deltas
+
+    was_drawn, first = resampled(a, b, "coco", 0.5)
+    expected = first.tolist()
+    first.sort()  # a caller's change must not reach the next caller
+    was_drawn_again, second = resampled(a, b, PROTOCOLS["coco"].at(0.5))
+    assert (was_drawn, was_drawn_again, second.tolist()) == (True, False, expected)
+    for was_drawn, deltas in (
+        resampled(a, b, "coco", 0.5, seed=1),
+        resampled(a, b, "coco", 0.5, samples=31),
+        resampled(a, b, "voc2007", 0.5),
+        resampled(a, finding(7, 8), "coco", 0.5),
+        resampled(b, a, "coco", 0.5),
+    ):
+        assert was_drawn
+        assert deltas.tolist() != expected
+
+
+@pytest.mark.parametrize("dropped", [0, 1])
+def test_a_comparison_keeps_neither_run_alive(dropped):
+    runs = [finding(2, 8), finding(6, 8)]
+    aplens.compare(*runs, samples=5)
+    watched = weakref.ref(runs.pop(dropped))
+    gc.collect()
+    assert watched() is None
