@@ -1,15 +1,17 @@
 """Precision-recall curves. Every line and point comes from the engine, so what is drawn is what is summed."""
 
 from collections.abc import Collection, Mapping, Sequence
+from zlib import crc32
 
 import numpy as np
 
-from aplens import Curve
+from aplens import Curve, words
 from aplens.analysis.readings import (
     AREA,
     ELEVEN,
     HUNDRED_AND_ONE,
     TRAPEZOID,
+    ap_by_reading,
     lost_to_rounding,
     readings_of,
     samples,
@@ -28,9 +30,11 @@ from aplens_dashboard.figures.style import (
     line,
     note,
     share_axis,
+    when_narrow,
+    when_saved,
 )
 from aplens_dashboard.figures.thinning import visible_outline, visible_points
-from aplens_dashboard.markup import chart_text
+from aplens_dashboard.markup import chart_text, distinct_labels
 
 _MOST_WITH_MARKERS = 250
 _SHORT_NAMES = {"ramp": "Ultralytics ramp", "drop": "Ultralytics line", TRAPEZOID: "Trapezoid"}
@@ -56,27 +60,23 @@ def layer_colour(integration: str) -> str:
 
 def raw_trace(curve: Curve, name: str = "Raw curve", colour: str = style.BLUE) -> Spec:
     rows = visible_points(curve)
-    detection, rank, tp = curve.detection[rows].tolist(), rows + 1, curve.tp[rows]
-    details = list(
-        zip(
-            detection,
-            *(v.tolist() for v in (rank, curve.all_scores[curve.detection[rows]], tp, rank - tp)),
-            strict=True,
-        )
-    )
+    detection, rank, tp = curve.detection[rows], rows + 1, curve.tp[rows]
+    is_hit = tp > np.where(rows > 0, curve.tp[rows - 1], 0)
+    columns = (detection, rank, curve.all_scores[detection], tp, rank - tp, np.where(is_hit, "True", "False"))
+    details = list(zip(*(column.tolist() for column in columns), strict=True))
     text = (
-        "<b>Rank %{customdata[1]:,}</b>, score %{customdata[2]:.4~g}<br>TP %{customdata[3]:,}, FP "
-        "%{customdata[4]:,}"
-        "<br>Precision %{y:.3f}, recall %{x:.3f}"
+        "<b>%{customdata[5]} positive</b><br>Rank %{customdata[1]:,}, score %{customdata[2]:.4~g}"
+        "<br>TP %{customdata[3]:,}, FP %{customdata[4]:,} so far<br>Precision %{y:.3f}, recall %{x:.3f}"
     )
-    trace = line(name, *curve.at(rows), colour, 1.6, uid=name, **hover(text, details))
+    trace = line(name, *curve.at(rows), colour, 1.6, uid="Raw curve", **hover(text, details))
+    trace["meta"] = {"drops": True}  # pointing at a vertical drop picks the point that it falls to
     return trace | (
         {"mode": "lines+markers", "marker": {"size": 5}} if len(curve) <= _MOST_WITH_MARKERS else {}
     )
 
 
 def envelope_trace(curve: Curve, name: str = "Envelope", colour: str = style.INK) -> Spec:
-    return line(name, *visible_outline(curve, Protocol()), colour, 2, uid=name)
+    return line(name, *visible_outline(curve, Protocol()), colour, 2, uid="Envelope")
 
 
 def reading_trace(curve: Curve, rules: Protocol) -> Spec:
@@ -99,7 +99,7 @@ def pr_chart(traces: list[Spec], **more: object) -> Spec:
     spec = chart(traces, share_axis("Recall"), share_axis("Precision"), legend=True, hoverdistance=30)
     spec["layout"]["legend"]["traceorder"] = "normal"
     spec["layout"] |= {"uirevision": "kept", **more}  # so that a zoom and hidden layers outlast a redraw
-    return spec
+    return spec | when_narrow({"layout": {"legend": {"font": {"size": 12}}}})
 
 
 @figure
@@ -127,14 +127,23 @@ def pr_curve(
     sampled = sorted(
         (r for r in readings if sample_count(r.integration)), key=lambda r: -sample_count(r.integration)
     )
+    drawn = [reading.integration for reading in readings]
     if layers is None and rules.integration != TRAPEZOID:
+        drawn.append(TRAPEZOID)
         shaded.append(
             reading_trace(curve, Protocol(integration=TRAPEZOID))
             | {"visible": "legendonly", "legendrank": 1001}
         )
     strokes = [envelope_trace(curve) | {"legendrank": 2}, raw_trace(curve) | {"legendrank": 1}]
     notes = [found for reading in sampled[::-1] if (found := _rounding_note(curve, reading))]
-    return pr_chart([*shaded, *strokes, *(reading_trace(curve, r) for r in sampled)], annotations=notes[:1])
+    traces = [*shaded, *strokes, *(reading_trace(curve, r) for r in sampled)]
+    aps = ap_by_reading(curve, rules, drawn)
+    with_ap = {
+        k: {"name": f"{trace['name']}: AP {words.percent(aps[trace['uid']], 2)}"}
+        for k, trace in enumerate(traces)
+        if trace["uid"] in aps
+    }
+    return pr_chart(traces, annotations=notes[:1]) | when_saved({"data": with_ap})
 
 
 def _rounding_note(curve: Curve, rules: Protocol) -> Spec | None:
@@ -143,7 +152,7 @@ def _rounding_note(curve: Curve, rules: Protocol) -> Spec | None:
     if point is None:
         return None
     text = (
-        f"Lost to rounding: this point lies at<br>{float(grid[point])!r}, just past recall "
+        f"Lost to rounding: this point<br>lies at {float(grid[point])!r},<br>just past recall "
         f"{curve.corners[0][-1]:.4g}"
     )
     colour = layer_colour(rules.integration)
@@ -155,7 +164,7 @@ def _rounding_note(curve: Curve, rules: Protocol) -> Spec | None:
         "ay": -55,
         "bgcolor": style.PAPER,
     }
-    return note(text, grid[point], 0, colour, **arrow, ax=130 if grid[point] < 0.6 else -140)
+    return note(text, grid[point], 0, colour, **arrow, ax=200 * (0.5 - grid[point]))
 
 
 @figure
@@ -178,6 +187,7 @@ def difference(names: Sequence[str], curves: Sequence[Curve], protocols: Sequenc
         ['Difference', 'yolov5', 'coco']
     """
     (x1, y1), (x2, y2) = (visible_outline(c, p) for c, p in zip(curves, protocols, strict=True))
+    labels = distinct_labels(names, style.LEGEND_LETTERS)
     between = np.concatenate([x1, x2[::-1]]), np.concatenate([y1, y2[::-1]])
     return pr_chart(
         [
@@ -190,8 +200,8 @@ def difference(names: Sequence[str], curves: Sequence[Curve], protocols: Sequenc
                 fillcolor=faded(style.AMBER, 0.28),
                 legendrank=1001,
             ),
-            line(chart_text(names[0]), x1, y1, style.AMBER, 3),
-            line(chart_text(names[1]), x2, y2, style.BLUE, 2),
+            line(labels[0], x1, y1, style.AMBER, 3),
+            line(labels[1], x2, y2, style.BLUE, 2),
         ],
         uirevision=chart_text(" ".join(names)),
     )
@@ -212,10 +222,14 @@ def curves_together(curves: Mapping[str, Curve]) -> Spec:
         >>> {trace.name: round(float(trace.x[-1]), 2) for trace in figures.curves_together(curves).data}
         {'A': 0.52, 'B': 0.71}
     """
-    colours = style.SERIES * len(curves)
-    return pr_chart(
-        [raw_trace(curve, chart_text(name), colours[k]) for k, (name, curve) in enumerate(curves.items())]
-    )
+    colours, labels = style.SERIES * len(curves), distinct_labels(curves, style.LEGEND_LETTERS)
+    # Plotly puts a uid into CSS selectors, so it must hold none of a user's text.
+    traces = [
+        raw_trace(curve, labels[k], colours[k]) | {"uid": f"run-{crc32(name.encode())}"}
+        for k, (name, curve) in enumerate(curves.items())
+    ]
+    height = 380 + style.LEGEND_ROW * max(len(curves) - 2, 0)
+    return pr_chart(traces, height=height) | when_saved({"layout": {"height": 380}})
 
 
 @figure

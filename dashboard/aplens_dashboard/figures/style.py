@@ -19,6 +19,8 @@ BLUE, GREEN, RED, PURPLE = "#3584e4", "#1fa463", "#e5484d", "#9b5de5"
 AMBER, TEAL, GREY = "#dd8a0b", "#12a4b4", "#8a909e"
 SERIES = (BLUE, AMBER, GREEN, PURPLE, RED, TEAL, GREY, "#d6589f")
 VERDICT_COLOURS = {"TP": GREEN, "FP": RED, "ignored": AMBER, "left out": GREY}
+# What a legend's entry can hold on a phone, and its height in pixels.
+LEGEND_LETTERS, LEGEND_ROW = 34, 21
 
 
 class Figure(Protocol[Arguments]):
@@ -120,6 +122,19 @@ def chart(
         "modebar": {"bgcolor": PAPER, "color": GREY, "activecolor": BLUE},
     }
     return {"data": traces, "layout": layout | ({"height": height} if height else {}) | more}
+
+
+def when_narrow(changes: Spec, below: int = 500) -> Spec:
+    """What the page's script changes in a chart that is less than `below` pixels wide.
+
+    `changes` is shaped like the chart's own spec. A dict changes only the keys, or a list's positions, in it.
+    """
+    return {"narrow": changes | {"below": below}}
+
+
+def when_saved(changes: Spec) -> Spec:
+    """What it changes in a saved picture, in the same way."""
+    return {"saved": changes}
 
 
 def captioned(spec: Spec, title: str, below: str = "") -> Spec:
