@@ -1,6 +1,7 @@
 """Charts of numbers side by side: evaluators, the steps between two, error types and runs."""
 
 from collections.abc import Collection, Mapping, Sequence
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,10 @@ from aplens_dashboard.figures.style import (
     line,
     note,
     rows_axis,
+    when_narrow,
+    when_saved,
 )
-from aplens_dashboard.markup import chart_text
+from aplens_dashboard.markup import chart_text, distinct_labels
 
 
 def _span(values: Sequence[float], left: float, right: float) -> list[float]:
@@ -62,18 +65,26 @@ def evaluators(maps: Mapping[str, float], chosen: Collection[str] = ()) -> Spec:
     x = [100 * maps[names[0]] for names in rows]
     lit = [names[0] in chosen for names in rows]
 
-    def label(names: list[str]) -> str:
-        shown = [f"<b>{name}</b>" for name in names if name in chosen] or names[:1]
-        return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
+    short = dict(zip(maps, distinct_labels(maps, 20), strict=True))
+
+    def label(names: list[str], separator: str, more: str) -> str:
+        shown = [f"<b>{short[name]}</b>" for name in names if name in chosen] or [short[names[0]]]
+        return separator.join(shown) + (more.format(len(names) - len(shown)) if names[len(shown) :] else "")
 
     colours = [style.BLUE if on else style.GREY for on in lit]
-    details = [[names[0], "<br>".join(names)] for names in rows]
+    details = [[names[0], "<br>".join(map(chart_text, names))] for names in rows]
     trace = dots("mAP", x, list(range(len(rows))), colours, 11, **hover("%{customdata[1]}", details))
     trace |= {"mode": "markers+text", "text": list(groups), "textposition": "middle right"}
-    y = rows_axis([label(names) for names in rows], showgrid=True)
-    return chart(
+    y = rows_axis([label(names, ", ", " and {} more") for names in rows], showgrid=True)
+    spec = chart(
         [trace], axis("mAP", range=_span(x, 0.08, 0.25), fixedrange=True), y, max(330, 22 * len(rows) + 80)
     )
+    narrow = {
+        "xaxis": {"range": _span(x, 0.08, 0.4)},
+        "yaxis": {"ticktext": [label(names, "<br>", " +{}") for names in rows]},
+        "height": max(330, 28 * len(rows) + 100),
+    }
+    return spec | when_narrow({"layout": narrow}, below=420)
 
 
 @figure
@@ -87,28 +98,23 @@ def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -
         chosen: the name of a rule to highlight.
 
     Returns:
-        A bar for each active step, between the two mAPs.
+        A bar for each of `bridge.shown`, between the two mAPs. The labels add up.
 
     Example:
         >>> bridge = aplens.explain(data, "yolov5", "coco", iou=0.5)
         >>> figures.waterfall(bridge, "yolov5", "coco").data[1].text
         ('+1.53', '+1.15', '+0.12', '−7.46')
     """
-    steps = bridge.active
+    steps, printed = bridge.shown, bridge.printed
     levels = [100 * value for value in (bridge.start, *(step.map for step in steps))]
-    names = [
-        f"{s.title}<br><span style='font-size:12px'>→ {chart_text(s.values[1], 34)}</span>" for s in steps
-    ]
     colours = [
         faded(style.GREEN if step.delta > 0 else style.RED, 1 if chosen in (None, step.rule) else 0.55)
         for step in steps
     ]
     details = [
-        [step.rule, words.signed(step.alone, 2), chart_text(" → ".join(step.values), 90)] for step in steps
+        [step.rule, printed[step.rule].alone, "<br>→ ".join(map(chart_text, step.values))] for step in steps
     ]
-    bars = horizontal_bars(
-        [100 * step.delta for step in steps], colours, [words.signed(step.delta, 2) for step in steps]
-    )
+    bars = horizontal_bars(np.diff(levels).tolist(), colours, [printed[step.rule].delta for step in steps])
     bars |= {"y": list(range(1, len(steps) + 1)), "base": levels[:-1], "width": 0.5}
     bars |= hover("%{customdata[2]}<br>%{text} points here<br>%{customdata[1]} if changed alone", details)
     thread = line(
@@ -118,12 +124,27 @@ def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -
         "", [levels[0], levels[-1]], [0, len(levels)], style.BLUE, 14, mode="markers+text", cliponaxis=False
     )
     ends |= {
-        "text": [f"<b>{words.percent(v)}</b>" for v in (bridge.start, bridge.end)],
+        "text": [f"<b>{value}</b>" for value in bridge.printed_ends],
         "textposition": "middle right",
     }
-    y = rows_axis([f"<b>{chart_text(start)}</b>", *names, f"<b>{chart_text(end)}</b>"])
+
+    def names(letters: int) -> list[str]:
+        first, last = (f"<b>{label}</b>" for label in distinct_labels([start, end], letters - 4))
+        values = ("<br>".join(map(chart_text, wrap(f"→ {s.values[1]}", letters))) for s in steps)
+        rules = (
+            f"{s.title}<br><span style='font-size:12px'>{v}</span>"
+            for s, v in zip(steps, values, strict=True)
+        )
+        return [first, *rules, last]
+
     x = axis("mAP", range=_span(levels, 0.3, 0.25), fixedrange=True)
-    return chart([thread, bars, ends], x, y, max(330, 44 * len(levels) + 110))
+    narrow = {
+        "xaxis": {"range": _span(levels, 0.7, 0.7)},
+        "yaxis": {"ticktext": names(22)},
+        "height": max(330, 58 * len(levels) + 130),
+    }
+    spec = chart([thread, bars, ends], x, rows_axis(names(40)), max(330, 44 * len(levels) + 110))
+    return spec | when_narrow({"layout": narrow}, below=560)
 
 
 @figure
@@ -143,9 +164,10 @@ def lines(table: pd.DataFrame, title: str = "mAP") -> Spec:
         ('iou', [44.9, 43.4, 40.5])
     """
     dashes = ("solid", "dash", "dot", "dashdot")
+    labels = distinct_labels(table.columns, style.LEGEND_LETTERS)
     traces = [
         line(
-            chart_text(name),
+            labels[k],
             table.index.to_numpy(),
             100 * table[name].to_numpy(),
             style.SERIES[k % 8],
@@ -155,46 +177,70 @@ def lines(table: pd.DataFrame, title: str = "mAP") -> Spec:
         | {"hoverinfo": "all", "hovertemplate": "%{y:.1f}"}
         for k, name in enumerate(table.columns)
     ]
-    return chart(
-        traces, axis(str(table.index.name)), axis(title, rangemode="tozero"), 380, True, hovermode="x unified"
-    )
+    x, y = axis(chart_text(table.index.name)), axis(title, rangemode="tozero", ticklabelstandoff=6)
+    height = 380 + style.LEGEND_ROW * max(len(traces) - 4, 0)
+    return chart(traces, x, y, height, True, hovermode="x unified") | when_saved({"layout": {"height": 380}})
+
+
+def _lead_title(name_a: str, name_b: str, direction: int, narrow: bool = False) -> Spec:
+    behind, ahead = distinct_labels([name_a, name_b], 18 if narrow else 34)[::direction]
+    if narrow:
+        return {"text": f"Lead of {ahead}<br>over {behind},<br>in points", "font": {"size": 12}}
+    return {"text": f"Lead of {ahead}<br>over {behind}, in points"}
 
 
 @figure
-def class_differences(delta: pd.Series, name_a: str, name_b: str, most: int = 24) -> Spec:
+def class_differences(
+    delta: pd.Series, name_a: str, name_b: str, most: int | None = 24, direction: int = 1
+) -> Spec:
     """The largest differences between two runs.
 
     Args:
         delta: the second run's AP less the first's, by class.
         name_a: what to call the first run.
         name_b: what to call the second.
-        most: how many classes are shown.
+        most: how many classes are shown, or None for all. The chart says so if it leaves some out.
+        direction: 1 draws the second run's lead, and -1 the first's. `Comparison.direction` gives the
+            sign of the verdict and of `resamples`.
 
     Returns:
         A bar for each class, in the colour of the run that is ahead.
 
     Example:
         >>> delta = aplens.compare(data, other, samples=0).per_class["delta"]
-        >>> figures.class_differences(delta, "A", "B", most=3).layout.yaxis.ticktext
-        ('bus', 'car', 'house')
+        >>> layout = figures.class_differences(delta, "A", "B", most=3).layout
+        >>> layout.yaxis.ticktext, layout.annotations[0].text
+        (('bus', 'car', 'house'), 'The largest differences: 3 of 8')
     """
-    largest = delta.dropna().sort_values(key=abs, ascending=False)[:most].sort_values(ascending=False)
+    lead = direction * delta.dropna()
+    largest = lead.sort_values(key=abs, ascending=False).iloc[:most].sort_values(ascending=False)
     values = (100 * largest).tolist()
-    colours = [style.SERIES[value > 0] for value in values]
+    colours = [style.SERIES[direction * value > 0] for value in values]
     bars = horizontal_bars(values, colours, [words.signed(value) for value in largest], hoverinfo="skip")
-    title = f"← {chart_text(name_a, 24)} ahead    |    {chart_text(name_b, 24)} ahead →"
-    x = axis(title, range=_span([0, *values], 0.18, 0.18), zeroline=True, zerolinecolor=style.GREY)
-    return chart(
+    x = axis(range=_span([0, *values], 0.18, 0.18), zeroline=True, zerolinecolor=style.GREY)
+    x["title"] |= _lead_title(name_a, name_b, direction)
+    cut = f"The largest differences: {len(largest):,} of {len(lead):,}"
+    top_right = {"xref": "paper", "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
+    spec = chart(
         [bars],
         x,
-        rows_axis([chart_text(name, 28) for name in largest.index]),
-        max(380, 21 * len(values) + 80),
+        rows_axis(distinct_labels(largest.index, 28)),
+        max(380, 21 * len(values) + 120),
+        annotations=[note(cut, 1, 1, **top_right)] if len(largest) < len(lead) else [],
     )
+    narrow = {
+        "xaxis": {
+            "title": _lead_title(name_a, name_b, direction, narrow=True),
+            "range": _span([0, *values], 0.4, 0.4),
+        },
+        "yaxis": {"ticktext": distinct_labels(largest.index, 18), "tickfont": {"size": 12}},
+    }
+    return spec | when_narrow({"layout": narrow})
 
 
 @figure
 def resamples(comparison: Comparison, name_a: str, name_b: str) -> Spec:
-    """The difference in mAP over the bootstrap's resamples.
+    """The leading run's lead in mAP over the bootstrap's resamples, with the verdict's sign.
 
     Args:
         comparison: from `aplens.compare`.
@@ -207,9 +253,10 @@ def resamples(comparison: Comparison, name_a: str, name_b: str) -> Spec:
     Example:
         >>> figure = figures.resamples(aplens.compare(data, other, samples=200), "A", "B")
         >>> figure.layout.xaxis.title.text, int(figure.data[0].y.sum())
-        ('mAP of B less A', 200)
+        ('Lead of A<br>over B, in points', 200)
     """
-    counts, edges = np.histogram(100 * comparison.deltas, 36)
+    direction = comparison.direction
+    counts, edges = np.histogram(100 * direction * comparison.deltas, 36)
     bars = {
         "type": "bar",
         "x": (edges[1:] + edges[:-1]) / 2,
@@ -217,15 +264,16 @@ def resamples(comparison: Comparison, name_a: str, name_b: str) -> Spec:
         "marker": {"color": style.TEAL},
         "hoverinfo": "skip",
     }
-    low, high = (100 * end for end in comparison.interval)
+    low, high = sorted(100 * direction * end for end in comparison.interval)
     tall = {"yref": "paper", "y0": 0, "y1": 1}
     shapes = [
         tall
         | {"type": "rect", "x0": low, "x1": high, "fillcolor": faded(style.TEAL, 0.14), "line": {"width": 0}},
         tall | {"type": "line", "x0": 0, "x1": 0, "line": {"color": style.INK, "width": 1.5, "dash": "dot"}},
     ]
-    x = axis(
-        f"mAP of {chart_text(name_b, 24)} less {chart_text(name_a, 24)}", range=_span([0, *edges], 0.12, 0.12)
-    )
+    x = axis(range=_span([0, *edges], 0.2, 0.2))
+    x["title"] |= _lead_title(name_a, name_b, direction)
     label = note("no difference", 0, 1, yref="paper", yanchor="bottom")
-    return chart([bars], x, axis("Resamples"), 380, shapes=shapes, annotations=[label], bargap=0.08)
+    spec = chart([bars], x, axis("Resamples"), 380, shapes=shapes, annotations=[label], bargap=0.08)
+    narrow = {"xaxis": {"title": _lead_title(name_a, name_b, direction, narrow=True)}}
+    return spec | when_narrow({"layout": narrow})
