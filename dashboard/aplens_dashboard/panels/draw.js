@@ -30,7 +30,7 @@ function changed(original, changes) {
 function drawFigure(node, figure) {
   const isNew = !node.data;
   const { data, layout } = node.clientWidth < figure.narrow?.below ? changed(figure, figure.narrow) : figure;
-  if (figure.narrow?.layout.height) node.style.height = `${layout.height}px`;
+  if (figure.narrow?.layout?.height) node.style.height = `${layout.height}px`;
   node.figure = figure;
   const size = { width: node.clientWidth, height: node.clientHeight - TOOLBAR_HEIGHT };
   const drawn = Plotly.react(node, data, { ...layout, ...size }, CONFIG);
