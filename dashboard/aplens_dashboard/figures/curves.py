@@ -66,7 +66,7 @@ def raw_trace(curve: Curve, name: str = "Raw curve", colour: str = style.BLUE) -
     details = list(zip(*(column.tolist() for column in columns), strict=True))
     text = (
         "<b>%{customdata[5]} positive</b><br>Rank %{customdata[1]:,}, score %{customdata[2]:.4~g}"
-        "<br>TP %{customdata[3]:,}, FP %{customdata[4]:,} so far<br>Precision %{y:.3f}, recall %{x:.3f}"
+        "<br>TP %{customdata[3]:,}, FP %{customdata[4]:,} so far<br>Precision %{y:.3f}<br>Recall %{x:.3f}"
     )
     trace = line(name, *curve.at(rows), colour, 1.6, uid="Raw curve", **hover(text, details))
     trace["meta"] = {"drops": True}  # pointing at a vertical drop picks the point that it falls to
