@@ -1,6 +1,6 @@
 """From paths to a `Dataset`: discover the files, read each side, join the two, and account for the rest."""
 
-from aplens._util.files import MemoryPath, Node, child, list_folder, locate, read_start
+from aplens._util.files import MemoryPath, Node, child, list_folder, locate
 from aplens.formats.ranked_list import read_ranking
 from aplens.formats.side import number
 from aplens.loading.discover import contents
@@ -8,7 +8,7 @@ from aplens.loading.lists import one_size
 from aplens.loading.options import CHOICES
 from aplens.loading.pictures import Pictures, pictures_of
 from aplens.loading.pipeline import load
-from aplens.loading.side_files import purpose_of
+from aplens.loading.side_files import purpose_of, with_yaml
 from aplens.loading.survey import YAML_SUFFIXES
 
 __all__ = [
@@ -27,5 +27,5 @@ __all__ = [
     "pictures_of",
     "purpose_of",
     "read_ranking",
-    "read_start",
+    "with_yaml",
 ]

@@ -1,6 +1,5 @@
 """The list of a browser's own files, each with what it is taken for."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -9,7 +8,7 @@ from itertools import count
 from typing import Any, Self
 
 from aplens import InputError, words
-from aplens.loading import YAML_SUFFIXES, MemoryPath, Node, locate, one_size, read_start
+from aplens.loading import Node, locate, one_size, with_yaml
 from aplens_dashboard.sources import Source
 
 _serial_numbers = count()
@@ -169,21 +168,7 @@ class FileList:
         for option, role in ROLE_OF_OPTION.items():
             for entry in self.having(role):
                 options[option] = entry.node
-        truth = truths[0].part or _with_yaml(truths[0].node, options.get("names"))
+        truth = truths[0].part or with_yaml(truths[0].node, options.get("names"))
         return Source(
             truths[0].label, truth, {entry.run_name: entry.node for entry in runs}, options, self.masks
         )
-
-
-def _with_yaml(truth: Node, names: Node | None) -> Node:
-    """A dataset's YAML that was uploaded apart from its folder also states which labels count."""
-    if not (isinstance(truth, MemoryPath) and truth.is_dir() and isinstance(names, MemoryPath)):
-        return truth
-    if names.suffix.lower() not in YAML_SUFFIXES:
-        return truth
-    # The YAML lay above the folder if its paths name that, and otherwise in it.
-    is_above = truth.name.replace("labels", "images") in re.split(r"[\s/\\:,'\"\[\]]+", read_start(names))
-    folder = MemoryPath()
-    for node in [truth] if truth.name and is_above else truth.entries.values():
-        node.copy_into(folder)
-    return names.copy_into(folder)
