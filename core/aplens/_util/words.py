@@ -36,6 +36,11 @@ def some(items: Iterable[object], most: int = 4) -> str:
     return ", ".join(shown[:most]) + (" and others" if len(shown) > most else "")
 
 
+def exact(value: float) -> str:
+    """The shortest text that reads back as this very number, as a confidence threshold must be printed."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
 def threshold(value: float) -> str:
     return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
 

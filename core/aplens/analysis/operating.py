@@ -1,6 +1,7 @@
-"""What a detector does at one score threshold."""
+"""What a detector does at one confidence threshold."""
 
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ class Point(NamedTuple):
     """The counts of one class at one confidence threshold. `OperatingPoints` gives them.
 
     Attributes:
-        score: the threshold. Detections that score this or more are kept.
+        score: the threshold. Detections that score this or more are kept. Rounding it can change the
+            counts: `OperatingPoints.threshold` gives a short number that does not.
         tp: true positives.
         fp: false positives.
         fn: objects that are missed.
@@ -61,6 +63,8 @@ class OperatingPoints:
         >>> points = aplens.OperatingPoints(aplens.evaluate(data).curve("dog", iou=0.5))
         >>> points.best_f1()
         Point(score=0.40836, tp=22, fp=11, fn=26)
+        >>> points.threshold(points.best_f1())
+        0.4
     """
 
     curve: Curve
@@ -100,8 +104,36 @@ class OperatingPoints:
         cuts = self._cuts[self.curve.precision[self._cuts] >= precision]
         return self._highest(cuts, self.curve.tp[cuts])
 
+    def threshold(self, point: Point) -> float:
+        """The confidence threshold to print for a point, or to put in a detector's settings.
+
+        Args:
+            point: from `at`, `best_f1` or `for_precision`.
+
+        Returns:
+            The number with the fewest digits that keeps exactly the same detections. Print all of its
+            digits, as `aplens.words.exact` does.
+        """
+        scores, kept = self.curve.scores, point.tp + point.fp
+        if not kept:
+            return point.score
+        return _shortest_cut(float(scores[kept - 1]), float(scores[kept]) if kept < len(scores) else -np.inf)
+
     def _highest(self, cuts: Ints, values: Floats | Ints) -> Point | None:
         return self.at(float(self.curve.scores[cuts[np.argmax(values)]])) if values.any() else None
+
+
+def _shortest_cut(lowest_kept: float, highest_dropped: float) -> float:
+    def drops(threshold: float) -> tuple[bool, bool]:
+        # A detector compares in float32, where 0.7 keeps the score that a file holds as 0.699999988.
+        with np.errstate(over="ignore"):
+            return threshold > highest_dropped, bool(np.float32(threshold) > np.float32(highest_dropped))
+
+    for digits in range(1, 17):
+        rounded_down = float(Context(digits, ROUND_FLOOR).create_decimal(repr(lowest_kept)))
+        if drops(rounded_down) == drops(lowest_kept):
+            return rounded_down
+    return lowest_kept
 
 
 class Confusion(NamedTuple):
