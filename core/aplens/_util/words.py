@@ -41,6 +41,12 @@ def exact(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def score(value: float, cut: float = -math.inf) -> str:
+    """Three digits, or as many as it takes to stay on the same side of a confidence threshold."""
+    rounded = (f"{value:.{digits}g}" for digits in range(3, 18))
+    return next(text for text in rounded if (float(text) >= cut) == (value >= cut))
+
+
 def threshold(value: float) -> str:
     return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
 

@@ -5,6 +5,7 @@ Other layers get an `Evaluation` and its `Matches` from here, and import no modu
 
 from aplens.engine.codes import Reason, Verdict
 from aplens.engine.evaluation import Evaluation, evaluate
-from aplens.engine.matches import BACKGROUND_IOU, Matches
+from aplens.engine.matches import BACKGROUND_IOU, Cases, Matches
+from aplens.engine.wording import Case
 
-__all__ = ["BACKGROUND_IOU", "Evaluation", "Matches", "Reason", "Verdict", "evaluate"]
+__all__ = ["BACKGROUND_IOU", "Case", "Cases", "Evaluation", "Matches", "Reason", "Verdict", "evaluate"]

@@ -6,14 +6,18 @@ import numpy as np
 import pandas as pd
 
 from aplens import metrics
+from aplens._util import words
 from aplens._util.arrays import Flags, Floats, Ints, best_rows, offsets, pick, read_only
 from aplens._util.caching import cached, frozen_property
 from aplens.data import Dataset
 from aplens.data.ranking import by_label, by_score
+from aplens.engine import wording
+from aplens.engine.accumulate import orders_ties_by_verdict
 from aplens.engine.codes import COUNTS_IN_RECALL, IS_ON_CURVE, VERDICT_OF, Reason, Role, Verdict
 from aplens.engine.greedy import Assignment, Candidates, assign
 from aplens.engine.matcher import Matcher, RankedVerdicts, matcher_for, overlaps_across_classes
-from aplens.engine.wording import in_words
+from aplens.engine.select import tie_groups
+from aplens.engine.wording import Case
 from aplens.geometry import Overlaps
 from aplens.metrics import Curve
 from aplens.protocols.protocol import Protocol
@@ -83,6 +87,16 @@ class Matches:
         return COUNTS_IN_RECALL.take(self._matcher.role)
 
     @frozen_property
+    def findable_objects(self) -> Flags:
+        """The counted objects, but for one that pycocotools loses because its annotation id is 0."""
+        return np.asarray(self._matcher.role == Role.COUNTS.value)
+
+    @frozen_property
+    def found_objects(self) -> Flags:
+        """For each object, whether a true positive found it."""
+        return self.findable_objects & (self.taken_by >= 0)
+
+    @frozen_property
     def taken_by(self) -> Ints:
         """For each object, the detection that took it, or -1."""
         listed, (reason, pair) = self._matcher.listed, _assignment(self.data, self.protocol)
@@ -119,6 +133,18 @@ class Matches:
         """The pairs of any two classes that are more than background, or that reach the threshold."""
         return overlaps_across_classes(self.data, self.protocol, 0.999 * min(BACKGROUND_IOU, self.threshold))
 
+    def passes(self, iou: Floats) -> Flags:
+        """Test overlaps as the protocol does.
+
+        Args:
+            iou: any IoUs.
+
+        Returns:
+            For each, whether it is enough for a match.
+        """
+        least = self.protocol.float_of(self.threshold)
+        return iou > least if self.protocol.iou_test == ">" else iou >= least
+
     def wrong_class_matches(self, score: float) -> Overlaps:
         """Match the false positives with missed objects of other classes, as a confusion matrix does.
 
@@ -139,7 +165,7 @@ class Matches:
         return pairs.take(pair[reason == Reason.MATCHED.value])
 
     def ap_if(self, ignored: Flags, new_tp: Ints, tp_objects: Ints, removed: Flags) -> Floats:
-        """AP had some errors not been made. Equal scores keep their image or file order.
+        """AP had some errors not been made.
 
         Args:
             ignored: for each detection, whether to take it off the curve.
@@ -153,25 +179,25 @@ class Matches:
         data, accumulator, ranking = self.data, self._matcher.accumulator, self._matcher.listed.ranking
         reason = np.where(ignored, np.int8(Reason.ON_FLAGGED_OBJECT), self.reason)
         reason[new_tp] = Reason.MATCHED
-        order, start = ranking.order, ranking.start
         if (data.detections.label[new_tp] != data.objects.label[tp_objects]).any():
             label = data.detections.label.copy()
             label[new_tp] = data.objects.label[tp_objects]
             by_image = self.protocol.equal_scores != "file"
             order, start = by_label(by_score(data, by_image), read_only(label), len(data.classes))
+            ranking = ranking._replace(order=order, start=start)
         objects = np.bincount(
             data.objects.label[self.counted_objects & ~removed], minlength=len(data.classes)
         )
-        none = np.zeros(max(len(order), len(start)), np.int64)
+        none = np.zeros(max(len(ranking.order), len(ranking.start)), np.int64)
         all_listed = replace(
             accumulator,
-            rules=replace(self.protocol, equal_scores="image"),
-            start=start,
+            start=ranking.start,
+            tie=tie_groups(data, ranking) if orders_ties_by_verdict(self.protocol) else none,
             unlisted_fp=none,
             unlisted_fp_start=none,
             objects=objects,
         )
-        return all_listed.score(reason[order]).ap
+        return all_listed.score(reason[ranking.order]).ap
 
     def of_class(self, label: int) -> Ints:
         """One class's detections.
@@ -230,7 +256,7 @@ class Matches:
         )
         columns = (column.tolist() for column in (self.reason[rows], self.iou[rows], on_crowd, taken_by_rank))
         return [
-            in_words(Reason(reason), rules, iou, crowd, None if rank < 0 else rank)
+            wording.in_words(Reason(reason), rules, iou, crowd, None if rank < 0 else rank)
             for reason, iou, crowd, rank in zip(*columns, strict=True)
         ]
 
@@ -245,6 +271,90 @@ class Matches:
         """
         return Verdict(self.verdict[row]).text, self.reasons(np.array([row]))[0]
 
+    def case(self, row: int, partner: int | None = None, score: float = -np.inf) -> Case:
+        """One detection, with the object that explains it.
+
+        Args:
+            row: its row in the results.
+            partner: the object to tell of. None takes `object`. So does -1 if that object is counted, and
+                otherwise it takes the nearest object of any class.
+            score: the confidence threshold in force.
+
+        Returns:
+            The two, with words that are true of them.
+        """
+        own = int(self.object[row])
+        if partner is None or (own >= 0 and self.counted_objects[own] and partner in (own, -1)):
+            return self._case(row, own, self.describe(row)[1], score)
+        objects = self.data.objects
+        in_image = np.flatnonzero(objects.image == self.data.detections.image[row])
+        pairs = self._measure(np.array([row]), in_image if partner < 0 else np.array([partner]))
+        if not len(pairs.iou):
+            return self._case(row, -1, wording.NO_OBJECT_OVERLAPS, score)
+        nearest = int(pairs.object[0])
+        name, counted = self.data.classes.labels[objects.label[nearest]], self.counted_objects[nearest]
+        why = wording.on_object(name, pairs.iou[0], self.protocol, self.passes(pairs.iou)[0], counted)
+        return self._case(row, nearest, why, score)
+
+    def missed_case(self, row: int, score: float = -np.inf) -> Case:
+        """Why an object was missed.
+
+        Args:
+            row: a counted object that is not found, and that no false positive is counted against.
+            score: the confidence threshold in force.
+
+        Returns:
+            The object and the detection that tells most, with words that are true of them.
+        """
+        detection, why = self._why_missed(row, score)
+        return self._case(detection, row, why, score)._replace(missed=True)
+
+    def _why_missed(self, row: int, score: float) -> tuple[int, str]:
+        detections, objects = self.data.detections, self.data.objects
+        pairs = self._measure(np.flatnonzero(detections.image == objects.image[row]), np.array([row]))
+        same_class = detections.label[pairs.detection] == objects.label[row]
+        own = pairs.take(same_class)
+        best, iou = (int(own.detection[0]), own.iou[0]) if len(own.iou) else (-1, 0.0)
+
+        if self.found_objects[row]:
+            finder = int(self.taken_by[row])
+            iou = own.iou[own.detection == finder][0]
+            return finder, wording.under_threshold(iou, detections.score[finder], score)
+        if not self.findable_objects[row]:
+            return best, wording.NEVER_FOUND
+        if self.passes(own.iou).any():
+            if self.verdict[best] == Verdict.LEFT_OUT:
+                return best, wording.best_left_out(iou, self.describe(best)[1])
+            return best, wording.best_went_elsewhere(iou)
+        is_fp = (self.verdict[pairs.detection] == Verdict.FP) & (detections.score[pairs.detection] >= score)
+        others = pairs.take(~same_class & is_fp & self.passes(pairs.iou))
+        if len(others.iou):
+            other = int(others.detection[0])
+            return other, wording.taken_for(self.data.classes.labels[detections.label[other]], others.iou[0])
+        if best >= 0:
+            return best, wording.best_falls_short(iou, self.protocol)
+        return -1, wording.NO_DETECTION_OVERLAPS
+
+    def _case(self, row: int, partner: int, why: str, score: float) -> Case:
+        if row < 0:
+            return Case(row, partner, None, "", why)
+        detections = self.data.detections
+        verdict = Verdict(self.verdict[row]) if detections.score[row] >= score else Verdict.LEFT_OUT
+        name = self.data.classes.labels[detections.label[row]]
+        rank = f", rank {self.rank[row]:,}" if verdict in (Verdict.TP, Verdict.FP) else ""
+        return Case(
+            row, partner, verdict, f"{name}{rank}, score {words.score(detections.score[row], score)}", why
+        )
+
+    def _measure(self, detections: Ints, objects: Ints) -> Overlaps:
+        """The pairs of these rows that touch, of any two classes, highest IoU first."""
+        data, inclusive = self.data, self._matcher.accumulator.rules.pixels == "inclusive"
+        pairs = data.detections.take(detections).overlaps(
+            data.objects.take(objects), len(data.images), 0.0, any_class=True, inclusive=inclusive
+        )
+        pairs = pairs._replace(detection=detections[pairs.detection], object=objects[pairs.object])
+        return pairs.take(np.argsort(-pairs.iou, kind="stable"))
+
     @property
     def _matcher(self) -> Matcher:
         return matcher_for(self.data, self.protocol, self.threshold)
@@ -258,6 +368,31 @@ class Matches:
         so_far = np.zeros(len(self.data.detections), np.int32)
         so_far[self._ranked.detection] = running[1:] - np.repeat(running[start[:-1]], np.diff(start))
         return so_far
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Detections with their partners, as `Matches.case` takes them, and missed objects with detection -1."""
+
+    title: str
+    matches: Matches
+    detection: Ints
+    object: Ints
+    score: float = -np.inf  # the confidence threshold in force
+
+    def __len__(self) -> int:
+        return len(self.detection)
+
+    def __getitem__(self, k: int) -> Case:
+        """Best score first. Each is worked out only when it is asked for."""
+        row, partner = int(self.detection[self._order[k]]), int(self.object[self._order[k]])
+        if row < 0:
+            return self.matches.missed_case(partner, self.score)
+        return self.matches.case(row, partner, self.score)
+
+    @frozen_property
+    def _order(self) -> Ints:
+        return np.argsort(-pick(self.matches.data.detections.score, self.detection, -np.inf), kind="stable")
 
 
 # Kept with the dataset, since a page asks for the same matches at every move of a slider.
@@ -286,7 +421,9 @@ def _nearest(data: Dataset, rules: Protocol) -> tuple[Ints, Floats]:
     candidates, detection = matcher.listed.candidates, matcher.listed.detection
     reason, decided_by = matcher.match(rules.thresholds[0])
     pair_detection = np.repeat(np.arange(len(detection)), np.diff(candidates.start))
-    present = np.flatnonzero(matcher.role[candidates.object] != Role.REMOVED.value)
+    # An object outside the size range may be overlapped well, yet taken: that is no near miss.
+    role = matcher.role[candidates.object]
+    present = np.flatnonzero((role != Role.REMOVED.value) & (role != Role.IGNORES_ONE.value))
     nearest = pick(present, best_rows(pair_detection[present], candidates.iou[present], len(detection)), -1)
     pair = np.where(decided_by >= 0, decided_by, nearest)
 

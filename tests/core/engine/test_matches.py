@@ -40,6 +40,15 @@ def test_a_duplicate_names_the_rank_of_the_detection_that_took_its_object():
     assert table["reason"].iloc[2] == "object already taken by rank 2"
 
 
+def test_a_taken_object_outside_the_size_range_is_no_near_miss():
+    data = load(*one_image([[0, 0, 33, 33]], [[0, 0, 31, 31]] * 2))
+    table = aplens.evaluate(data, replace(PROTOCOLS["coco"], size="small")).matches("dog")
+    assert table["reason"].tolist() == [
+        "matched an object outside the size range",
+        "overlaps no counted object of its class",
+    ]
+
+
 @pytest.mark.parametrize(("scores", "taker"), [((0.9, 0.4), 0), ((0.4, 0.9), 1)])
 def test_of_two_detections_of_the_wrong_class_the_better_score_takes_the_object(scores, taker):
     cats = [(BOX, {"category_id": 2, "score": score}) for score in scores]
