@@ -5,25 +5,38 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from aplens._util.arrays import Flags, Floats, Ints, best_rows, mean_of_defined, pick
+from aplens import metrics
+from aplens._util import words
+from aplens._util.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    best_rows,
+    mean_of_defined,
+    offsets,
+    pick,
+    present,
+    ranges,
+    read_only,
+)
 from aplens._util.caching import cached
 from aplens.data import Dataset
 from aplens.data.ranking import by_score
-from aplens.engine import BACKGROUND_IOU, Matches, Verdict, evaluate
-from aplens.protocols.presets import PROTOCOLS
+from aplens.engine import BACKGROUND_IOU, Case, Cases, Matches, Reason, Verdict, evaluate
+from aplens.protocols.protocol import Protocol
+
+__all__ = ["KINDS", "Case", "Cases", "ErrorTypes", "error_types"]
 
 KINDS = {
     "wrong class": "well placed on an object of another class",
     "poor localisation": "the right class, but too little overlap",
     "both": "the wrong class and too little overlap",
-    "duplicate": "on an object that a better detection had found",
-    "background": "on no object at all",
-    "missed": "an object that no detection came near",
+    "duplicate": "on an object that another detection had taken",
+    "background": f"no IoU above {BACKGROUND_IOU} with any object that counts",
+    "missed": "an object not found, with no detection counted against it",
 }
 WRONG_CLASS, LOCALISATION, BOTH, DUPLICATE, BACKGROUND, MISSED = range(6)
 NO_ERROR = -1
-
-TIDE = PROTOCOLS["tide"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +46,12 @@ class ErrorTypes:
     The kinds are numbered from 0: wrong class, poor localisation, both, duplicate, background, missed.
 
     Attributes:
+        matches: the verdicts that the errors come from.
+        ap: each class's AP as it is.
         kind: for each detection, the number of its error, or -1 for none.
         partner: for each detection, the object that its error is about, or -1.
         missed: for each object, whether no detection finds it, even with its class or its place put right.
-        ap: each class's AP as it is.
         fixed: (kinds, classes) the AP with one kind of error put right.
-        label: each detection's class, as a position in `labels`.
-        object_label: each object's class, likewise.
-        labels: the names of the classes.
 
     Example:
         >>> errors = aplens.error_types(data)
@@ -48,14 +59,12 @@ class ErrorTypes:
         (0.539, [26, 46, 54, 62, 172, 123])
     """
 
+    matches: Matches
+    ap: Floats
     kind: Ints
     partner: Ints
     missed: Flags
-    ap: Floats
     fixed: Floats
-    label: Ints
-    object_label: Ints
-    labels: tuple[str, ...]
 
     def rows(self, kind: int, label: int | None = None) -> Ints:
         """Where one kind of error was made.
@@ -71,10 +80,29 @@ class ErrorTypes:
         rows = np.flatnonzero(self.missed if kind == MISSED else self.kind == kind)
         if label is None:
             return rows
-        involved = (self.object_label if kind == MISSED else self.label)[rows] == label
+        data = self.matches.data
+        involved = (data.objects if kind == MISSED else data.detections).label[rows] == label
         if kind == WRONG_CLASS:
-            involved |= self.object_label[self.partner[rows]] == label
+            involved |= data.objects.label[self.partner[rows]] == label
         return np.asarray(rows[involved])
+
+    def cases(self, kind: int, label: int | None = None) -> Cases:
+        """The errors of `rows`, each with what to draw and with its reason in words.
+
+        Args:
+            kind: its number.
+            label: a class's position, or None for all.
+
+        Returns:
+            A sequence with a `title`, best score first.
+        """
+        rows, (name, meaning) = self.rows(kind, label), list(self.meanings.items())[kind]
+        title, none = f"{name.capitalize()} ({len(rows):,}): {meaning}", np.full(len(rows), -1)
+        if kind == MISSED:
+            return Cases(title, self.matches, none, rows)
+        return Cases(
+            title, self.matches, rows, none if kind in (DUPLICATE, BACKGROUND) else self.partner[rows]
+        )
 
     def counts(self, label: int | None = None) -> list[int]:
         """How often each kind of error was made.
@@ -89,7 +117,7 @@ class ErrorTypes:
 
     @property
     def map(self) -> float:
-        """The mAP as it is, under the `tide` preset."""
+        """The mAP as it is."""
         return float(mean_of_defined(self.ap, axis=0))
 
     @property
@@ -101,17 +129,88 @@ class ErrorTypes:
     @property
     def per_class(self) -> pd.DataFrame:
         """The AP that each kind costs each class. NaN where a fix leaves nothing to score."""
-        return pd.DataFrame(
-            np.maximum(self.fixed - self.ap, 0).T, pd.Index(self.labels, name="class"), list(KINDS)
-        )
+        classes = pd.Index(self.matches.data.classes.labels, name="class")
+        return pd.DataFrame(np.maximum(self.fixed - self.ap, 0).T, classes, list(KINDS))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each class's `objects` and `true positives`, then its `AP` and its costs in points, 0 to 100."""
+        data, costs = self.matches.data, 100 * self.per_class
+        columns = {
+            "objects": _by_class(data, self.matches.counted_objects),
+            "true positives": _by_class(data, self.matches.found_objects),
+            "AP": 100 * self.ap,
+        }
+        return pd.DataFrame(columns, costs.index).join(costs)
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """What is true of every error of each kind, by the kind's name."""
+        if (self.kind[self.matches.reason == Reason.ID_ZERO.value] == DUPLICATE).any():
+            return KINDS | {"duplicate": KINDS["duplicate"] + ", or that is lost for its annotation id 0"}
+        return dict(KINDS)
+
+    def summary(self, label: int | None = None) -> str:
+        """What costs most, and what is never found.
+
+        Args:
+            label: a class's position, or None for all.
+
+        Returns:
+            A few sentences.
+        """
+        if label is None:
+            sentences = [self._costliest(self.overall, self.counts()), self._totals()]
+        else:
+            sentences = [
+                self._standing(label),
+                self._costliest(self.per_class.iloc[label], self.counts(label)),
+            ]
+        return " ".join(filter(None, sentences))
+
+    def _costliest(self, cost: pd.Series, counts: list[int]) -> str:
+        if cost.isna().all():
+            return ""
+        if cost.max() < words.VISIBLE:
+            return "No kind of error costs a tenth of a point by itself." if any(counts) else "No errors."
+        kind = str(cost.idxmax())
+        return f"The costliest is “{kind}”: {self.meanings[kind]}."
+
+    def _standing(self, label: int) -> str:
+        data = self.matches.data
+        objects = _by_class(data, self.matches.counted_objects)[label]
+        if not objects:
+            in_mean = "is not in the mAP" if np.isnan(self.ap[label]) else "counts as 0 in the mAP"
+            return f"It has no objects to find, and {in_mean}."
+        if not _never_found(self.matches)[label]:
+            return ""
+        to_find = words.count(objects, "object")
+        if detections := int(np.sum(data.detections.label == label)):
+            return f"Never found: {words.count(detections, 'detection')} and {to_find}, but no true positive."
+        return f"Never detected: {to_find}, and no detection of this class."
+
+    def _totals(self) -> str:
+        matches, missed = self.matches, int(self.missed.sum())
+        unfound = int(np.sum(matches.counted_objects & ~matches.found_objects))
+        false_positives = words.count(int(matches.having(Verdict.FP).sum()), "false positive")
+        text = f"{false_positives} and {words.count(unfound, 'false negative')}"
+        if unfound > missed:
+            text += f" ({missed:,} missed, {unfound - missed:,} under “wrong class” or “poor localisation”)"
+        if never_found := int(_never_found(matches).sum()):
+            text += f". No true positive at all in {words.count(never_found, 'class')}"
+        return f"{text}."
 
 
-def error_types(data: Dataset, iou: float = 0.5) -> ErrorTypes:
-    """Split the lost AP into TIDE's six kinds of error, under the `tide` preset.
+def error_types(data: Dataset, iou: float = 0.5, protocol: str | Protocol | None = None) -> ErrorTypes:
+    """Split the lost AP into TIDE's six kinds of error.
 
     Args:
         data: the ground truth and the detections.
         iou: the IoU that a true positive needs.
+        protocol: a preset's name or a `Protocol`, whose false positives and unfound objects are the errors.
+            None gives the numbers of the tidecv package. These differ from "tide" in three ways: a detection
+            that is ignored inside a crowd is an error too; a duplicate exactly on the threshold is poorly
+            localised; and a class without a true positive gains nothing from fixing its misses.
 
     Returns:
         The cost of each kind. Each is fixed alone, so the six need not add up to the lost AP.
@@ -120,36 +219,41 @@ def error_types(data: Dataset, iou: float = 0.5) -> ErrorTypes:
         >>> cost = aplens.error_types(data, iou=0.5).overall
         >>> cost.idxmax(), round(float(cost.max()), 3)
         ('missed', 0.176)
+        >>> round(aplens.error_types(data, 0.5, "voc2007").map, 3)
+        0.535
     """
-    return _error_types(data, TIDE.at(iou).thresholds[0])
+    result = evaluate(data, "tide" if protocol is None else protocol, iou)
+    matches = result.matches_at()
+    return ErrorTypes(matches, result.ap_by_threshold[0], *_split(data, matches.protocol, protocol is None))
 
 
 @cached(keep=2)
-def _error_types(data: Dataset, iou: float) -> ErrorTypes:
-    result = evaluate(data, TIDE, iou)
-    matches, detections = result.matches_at(), data.detections
-    kind, partner = _classify(matches)
+def _split(data: Dataset, rules: Protocol, as_tidecv: bool) -> tuple[Ints, Ints, Flags, Floats]:
+    matches = Matches(data, rules)
+    kind, partner = _classify(matches, as_tidecv)
 
     # Of the errors that could become a true positive on one free object, only the best-scoring one does.
     order = by_score(data, True)
-    free = matches.counted_objects & (matches.taken_by < 0)
+    unfound = matches.counted_objects & ~matches.found_objects
     fixable = order[((kind == WRONG_CLASS) | (kind == LOCALISATION))[order]]
-    fixable = fixable[free[partner[fixable]]]
-    best_fix = pick(fixable, best_rows(partner[fixable], detections.score[fixable], len(free)), -1)
-    missed, new_tp = free & (best_fix < 0), best_fix[best_fix >= 0]
+    fixable = fixable[(unfound & matches.findable_objects)[partner[fixable]]]
+    best_fix = pick(fixable, best_rows(partner[fixable], data.detections.score[fixable], len(unfound)), -1)
+    missed, new_tp = unfound & (best_fix < 0), best_fix[best_fix >= 0]
 
     def ap_without(error: int) -> Floats:
         rows = new_tp[kind[new_tp] == error]
         return matches.ap_if(kind == error, rows, partner[rows], missed & (error == MISSED))
 
     fixed = np.array([ap_without(error) for error in range(len(KINDS))])
-    return ErrorTypes(
-        kind, partner, missed, result.ap, fixed, detections.label, data.objects.label, data.classes.labels
-    )
+    if not as_tidecv:
+        # TIDE fixes a miss by leaving the object out, which gains nothing in a class with no true positive.
+        never_found = _never_found(matches)
+        fixed[MISSED, never_found] = _ap_of_finding(matches, missed)[never_found]
+    return kind, partner, missed, fixed
 
 
-def _classify(matches: Matches) -> tuple[Ints, Ints]:
-    data, iou, pairs = matches.data, matches.threshold, matches.overlaps_across_classes
+def _classify(matches: Matches, as_tidecv: bool) -> tuple[Ints, Ints]:
+    data, pairs = matches.data, matches.overlaps_across_classes
     pairs = pairs.take(matches.counted_objects[pairs.object])
     same = data.detections.label[pairs.detection] == data.objects.label[pairs.object]
 
@@ -159,12 +263,36 @@ def _classify(matches: Matches) -> tuple[Ints, Ints]:
         return pick(among.iou, best, 0.0), pick(among.object, best, -1)
 
     (same_iou, same_object), (other_iou, other_object) = nearest(same), nearest(~same)
+    if as_tidecv:
+        is_error, falls_short = matches.having(Verdict.FP, Verdict.IGNORED), same_iou <= matches.threshold
+    else:
+        is_error, falls_short = matches.having(Verdict.FP), ~matches.passes(same_iou)
     tests = {
-        NO_ERROR: matches.having(Verdict.TP, Verdict.LEFT_OUT),
-        LOCALISATION: (same_iou >= BACKGROUND_IOU) & (same_iou <= iou),
-        WRONG_CLASS: other_iou >= iou,
-        DUPLICATE: same_iou >= iou,
+        NO_ERROR: ~is_error,
+        LOCALISATION: (same_iou >= BACKGROUND_IOU) & falls_short,
+        WRONG_CLASS: matches.passes(other_iou),
+        DUPLICATE: matches.passes(same_iou),
         BACKGROUND: np.maximum(same_iou, other_iou) <= BACKGROUND_IOU,
     }
     kind = np.select(list(tests.values()), list(tests), BOTH).astype(np.int8)
     return kind, np.where((kind == WRONG_CLASS) | (kind == BOTH), other_object, same_object)
+
+
+def _by_class(data: Dataset, objects: Flags) -> Ints:
+    return np.bincount(data.objects.label[objects], minlength=len(data.classes))
+
+
+def _never_found(matches: Matches) -> Flags:
+    """The classes with objects to find, and no true positive."""
+    label, classes = matches.data.objects.label, len(matches.data.classes)
+    return present(label[matches.counted_objects], classes) & ~present(label[matches.found_objects], classes)
+
+
+def _ap_of_finding(matches: Matches, objects: Flags) -> Floats:
+    """Each class's AP, had it found just these objects, with no false positive."""
+    rules, found = matches.protocol, _by_class(matches.data, objects)
+    tp = ranges(np.ones_like(found), found).astype(np.int32)
+    counted = read_only(_by_class(matches.data, matches.counted_objects))
+    return metrics.average_precision(
+        tp, np.zeros_like(tp), offsets(found), counted, metrics.Method.of(rules).value, rules.recall_points
+    )

@@ -5,11 +5,12 @@ from decimal import ROUND_FLOOR, Context
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from aplens import metrics
 from aplens._util.arrays import Floats, Ints, ratio
 from aplens._util.caching import frozen_property
-from aplens.engine import Matches, Verdict
+from aplens.engine import Cases, Matches, Verdict
 from aplens.metrics import Curve
 
 NOTHING_THERE = -1
@@ -136,27 +137,92 @@ def _shortest_cut(lowest_kept: float, highest_dropped: float) -> float:
     return lowest_kept
 
 
-class Confusion(NamedTuple):
-    """A row for each kept detection and each object left over. `NOTHING_THERE` fills a missing side."""
+class Outcome(NamedTuple):
+    name: str
+    meaning: str
 
+
+TRUE_POSITIVE = Outcome("true positive", "true positives")
+WRONG_CLASS = Outcome("wrong class", "false positives that lie on a missed object of another class")
+FALSE_POSITIVE = Outcome("false positive", "false positives that are paired with no missed object")
+MISSED = Outcome("missed", "missed objects that are paired with no false positive")
+
+
+def _outcome(actual: int, predicted: int) -> Outcome:
+    if NOTHING_THERE in (actual, predicted):
+        return FALSE_POSITIVE if actual == NOTHING_THERE else MISSED
+    return TRUE_POSITIVE if actual == predicted else WRONG_CLASS
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """A row for each kept detection and each object left over. `NOTHING_THERE` fills a missing side.
+
+    A matrix that is drawn has the `shown` classes, then any other classes together, then background.
+    """
+
+    matches: Matches
+    score: float
     actual: Ints
     predicted: Ints
     detection: Ints
     object: Ints
 
-    @staticmethod
-    def slots(shown: Ints, classes: int) -> Ints:
-        """Each class's row in `counts`: the `shown` classes, then all others together, then background."""
-        slot = np.full(classes + 1, len(shown))
-        slot[shown], slot[NOTHING_THERE] = np.arange(len(shown)), len(shown) + 1
-        return slot
-
-    def counts(self, shown: Ints, classes: int) -> Ints:
-        """Actual down, predicted across."""
-        slot, side = self.slots(shown, classes), len(shown) + 2
-        return np.bincount(slot[self.actual] * side + slot[self.predicted], minlength=side**2).reshape(
-            side, side
+    def most_confused(self, label: int, most: int) -> Ints:
+        """This class, and then those that are most often taken for it or it for them."""
+        partners = np.concatenate(
+            [self.actual[self.predicted == label], self.predicted[self.actual == label]]
         )
+        times = np.bincount(partners[partners != NOTHING_THERE], minlength=self._classes).astype(float)
+        times[label] = np.inf
+        return np.argsort(-times, kind="stable")[:most]
+
+    def names(self, shown: Ints) -> list[str]:
+        """Of the rows, and of the columns."""
+        labels = self.matches.data.classes.labels
+        ours = ["other classes", "background"] if len(shown) < len(labels) else ["background"]
+        return [labels[k] for k in shown] + [f"({name})" if name in labels else name for name in ours]
+
+    def counts(self, shown: Ints) -> Ints:
+        """Actual down, predicted across. Other classes have only their errors: no cell mixes outcomes."""
+        side, cell = len(self.names(shown)), self._cells(shown)
+        return np.bincount(cell, minlength=side**2 + 1)[:-1].reshape(side, side)
+
+    def cases(self, shown: Ints, actual: int, predicted: int) -> Cases:
+        """What one cell of `counts` holds."""
+        names = self.names(shown)
+        rows = np.flatnonzero(self._cells(shown) == actual * len(names) + predicted)
+        title = f"Actual {names[actual]}, predicted {names[predicted]} ({len(rows):,})"
+        if len(rows):
+            title += f": {_outcome(self.actual[rows[0]], self.predicted[rows[0]]).meaning}"
+        return Cases(title, self.matches, self.detection[rows], self.object[rows], self.score)
+
+    def table(self) -> pd.DataFrame:
+        """The matrix of all classes, as a row for each cell that is not 0."""
+        names = self.names(np.arange(self._classes))
+        side = len(names)
+        cells, counts = np.unique(self._cells(np.arange(self._classes)), return_counts=True)
+        labels = [*range(self._classes), NOTHING_THERE]
+        rows = [
+            (names[actual], names[predicted], _outcome(labels[actual], labels[predicted]).name)
+            for actual, predicted in zip(*np.divmod(cells, side), strict=True)
+        ]
+        table = pd.DataFrame(rows, columns=["actual", "predicted", "outcome"])
+        return table.assign(count=counts, **{"confidence threshold": self.score})
+
+    @property
+    def _classes(self) -> int:
+        return len(self.matches.data.classes)
+
+    def _cells(self, shown: Ints) -> Ints:
+        """Each row's cell, counted along the rows. Other classes' true positives lie past the last cell."""
+        side, others = len(self.names(shown)), len(shown)
+        slot = np.full(self._classes + 1, others)
+        slot[shown], slot[NOTHING_THERE] = np.arange(len(shown)), side - 1
+        down = slot[self.actual]
+        cell: Ints = down * side + slot[self.predicted]
+        cell[(down == others) & (self.actual == self.predicted)] = side**2
+        return cell
 
 
 def confusion(matches: Matches, score: float) -> Confusion:
@@ -174,6 +240,5 @@ def confusion(matches: Matches, score: float) -> Confusion:
     absent = np.full(len(leftover), NOTHING_THERE)
     objects = np.concatenate([matched, leftover])
     actual = np.append(data.objects.label, NOTHING_THERE)[objects]
-    return Confusion(
-        actual, np.concatenate([detections.label[kept], absent]), np.concatenate([kept, absent]), objects
-    )
+    predicted = np.concatenate([detections.label[kept], absent])
+    return Confusion(matches, score, actual, predicted, np.concatenate([kept, absent]), objects)

@@ -1,6 +1,7 @@
 """Charts of what goes wrong: the kinds of error, and the confusion matrix."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,16 @@ from aplens_dashboard.markup import chart_text
 
 
 @figure
-def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spec:
+def error_bars(
+    cost: pd.Series, counts: Sequence[int], title: str = "AP", meanings: Mapping[str, str] = KINDS
+) -> Spec:
     """The points that fixing each kind of error would gain.
 
     Args:
         cost: `ErrorTypes.overall`, or a row of `ErrorTypes.per_class`.
         counts: from `ErrorTypes.counts`.
         title: what is gained, such as "mAP".
+        meanings: `ErrorTypes.meanings`, to show on hover.
 
     Returns:
         A bar for each of the six kinds.
@@ -34,7 +38,7 @@ def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spe
     """
     values = (100 * cost.fillna(0)).tolist()
     labels = [f"{words.percent(value)}  ({count:,})" for value, count in zip(cost, counts, strict=True)]
-    details = [[k, meaning.capitalize()] for k, meaning in enumerate(KINDS.values())]
+    details = [[k, "<br>".join(textwrap.wrap(meaning, 32))] for k, meaning in enumerate(meanings.values())]
     bars = horizontal_bars(values, style.SERIES[: len(KINDS)], labels, **hover("%{customdata[1]}", details))
     x = axis(
         f"{title} gained if fixed (and count)",
@@ -46,26 +50,31 @@ def error_bars(cost: pd.Series, counts: Sequence[int], title: str = "AP") -> Spe
 
 
 @figure
-def confusion_matrix(counts: Ints, names: Sequence[str]) -> Spec:
+def confusion_matrix(counts: Ints, names: Sequence[str], has_others: bool = False) -> Spec:
     """Which classes are taken for which.
 
     Args:
         counts: a square array, with actual classes down and predicted across.
         names: one for each row. The last row and column are the background.
+        has_others: whether the ones before those hold the errors of several classes together.
 
     Returns:
-        A grid of counts, green on the diagonal and red off it.
+        A grid of counts, green for true positives and red for errors.
 
     Example:
         >>> figure = figures.confusion_matrix(np.array([[40, 9], [5, 0]]), ["dog", "background"])
         >>> [list(row) for row in figure.data[0].text]
         [['40', '9'], ['5', '']]
     """
-    shade = -np.sqrt(counts / max(counts.max(), 1))
-    shade[np.diag_indices(len(names))] *= -1
-    text = [[f"{count:,}" if count else "" for count in row] for row in counts.tolist()]
-    shown = [chart_text(name, 16) for name in names]
-    details = [[[[a, p], shown[a], shown[p]] for p in range(len(names))] for a in range(len(names))]
+    # A single error must not look like an empty cell.
+    shade = np.where(counts > 0, -0.15 - 0.85 * np.sqrt(counts / max(counts.max(), 1)), 0)
+    shade[np.diag_indices(len(names) - (2 if has_others else 1))] *= -1
+    text = [[_cell_text(count) for count in row] for row in counts.tolist()]
+    shown, whole = [chart_text(name, 13) for name in names], [chart_text(name) for name in names]
+    details = [
+        [[[a, p], whole[a], whole[p], count] for p, count in enumerate(row)]
+        for a, row in enumerate(counts.tolist())
+    ]
     scale: list[list[object]] = [
         [0, faded(style.RED, 0.75)],
         [0.5, faded(style.GREY, 0.07)],
@@ -76,7 +85,18 @@ def confusion_matrix(counts: Ints, names: Sequence[str]) -> Spec:
         text,
         scale,
         zmin=-1,
-        **hover("Actual: %{customdata[1]}<br>Predicted: %{customdata[2]}", details),
+        textfont={"color": style.INK, "size": 12},
+        **hover(
+            "<b>%{customdata[3]:,}</b><br>Actual: %{customdata[1]}<br>Predicted: %{customdata[2]}", details
+        ),
     )
-    x = named_axis(shown, title="Predicted", tickangle=-40)
-    return chart([cells], x, rows_axis(shown, title="Actual"))
+    small = {"size": 12}
+    x = named_axis(shown, title="Predicted", tickangle=-45, tickfont=small)
+    return chart([cells], x, rows_axis(shown, title="Actual", tickfont=small))
+
+
+def _cell_text(count: int) -> str:
+    """At most four characters, which is what a cell holds on a phone."""
+    if count < 10_000:
+        return str(count or "")
+    return f"{count / 1e3:.0f}k" if count < 999_500 else f"{count / 1e6:.1f}M"

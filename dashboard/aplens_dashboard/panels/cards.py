@@ -6,6 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from aplens import Dataset, Matches, Verdict
+from aplens.analysis.error_types import Case
 from aplens.loading import pictures_of
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.scenes import Mark, scene
@@ -16,36 +17,29 @@ _MOST_MARKS = 200
 
 
 def verdict_line(matches: Matches, row: int, lead: str = "") -> Markup:
-    verdict, why = matches.describe(row)
-    return tag("div", lead, snippets.tinted(verdict, style.VERDICT_COLOURS[verdict]), f" {why}")
+    return _verdict_line(lead, *matches.describe(row))
+
+
+def case_card(data: Dataset, case: Case) -> Markup:
+    verdict = case.verdict.text if case.verdict else ""
+    if not case.missed:
+        return _pair_card(data, case, [tag("b", case.label), _verdict_line("", verdict, case.why)])
+    drawn = f"for another object: {case.label}" if case.verdict is Verdict.TP else case.label
+    caption = [
+        tag("b", data.classes.labels[data.objects.label[case.object]]),
+        tag("div", snippets.tinted("Missed", style.RED), f" {case.why}"),
+        _verdict_line("Solid: ", verdict, drawn) if verdict else None,
+    ]
+    return _pair_card(data, case, caption)
 
 
 def detection_card(
-    matches: Matches, row: int, partner: int | None = None, before: Markup | None = None
+    matches: Matches, row: int, object_before: int = -1, before: Markup | None = None
 ) -> Markup:
-    data, verdict = matches.data, Verdict(matches.verdict[row])
-    found, labels = data.detections, data.classes.labels
-    partner = int(matches.object[row]) if partner is None or partner < 0 else partner
-    image, label = int(found.image[row]), found.label[row]
-    marks = [Mark(data.objects, partner, style.BLUE, dashed=True)] if partner >= 0 else []
-    marks.append(Mark(found, row, style.VERDICT_COLOURS[verdict.text]))
-    rank = f", rank {matches.rank[row]:,}" if verdict in (Verdict.TP, Verdict.FP) else ""
-    other = (
-        f", on a {labels[data.objects.label[partner]]}"
-        if partner >= 0 and data.objects.label[partner] != label
-        else ""
-    )
-    caption = [tag("b", f"{labels[label]}{rank}, score {found.score[row]:.3g}{other}"), before]
-    caption.append(verdict_line(matches, row, "After: " if before else ""))
-    return _card(data, image, _with_context(data, image, marks), caption, zoom=True)
-
-
-def missed_card(data: Dataset, row: int) -> Markup:
-    image, name = int(data.objects.image[row]), data.classes.labels[data.objects.label[row]]
-    marks = _with_context(data, image, [Mark(data.objects, row, style.BLUE, dashed=True)])
-    return _card(
-        data, image, marks, [tag("b", name), tag("div", snippets.tinted("Missed", style.RED))], zoom=True
-    )
+    """With the object of its verdict. `before` is its verdict under other rules, about `object_before`."""
+    case = matches.case(row)
+    caption = [tag("b", case.label), before, verdict_line(matches, row, "After: " if before else "")]
+    return _pair_card(matches.data, case, caption, object_before)
 
 
 def image_card(
@@ -59,9 +53,18 @@ def image_card(
     return _card(data, image, marks, [tag("div", caption)], zoom=False)
 
 
-def _with_context(data: Dataset, image: int, marks: list[Mark]) -> list[Mark]:
+def _verdict_line(lead: str, verdict: str, text: str) -> Markup:
+    return tag("div", lead, snippets.tinted(verdict, style.VERDICT_COLOURS[verdict]), f" {text}")
+
+
+def _pair_card(data: Dataset, case: Case, caption: Sequence[Markup | None], also: int = -1) -> Markup:
+    image = int(data.objects.image[case.object] if case.missed else data.detections.image[case.detection])
     others = np.flatnonzero(data.objects.image == image)[:_MOST_MARKS].tolist()
-    return [*(Mark(data.objects, row, style.BLUE, faint=True) for row in others), *marks]
+    marks = [Mark(data.objects, row, style.BLUE, faint=True) for row in others]
+    marks += [Mark(data.objects, row, style.BLUE, dashed=True) for row in {case.object, also} - {-1}]
+    if case.verdict:
+        marks.append(Mark(data.detections, case.detection, style.VERDICT_COLOURS[case.verdict.text]))
+    return _card(data, image, marks, caption, zoom=True)
 
 
 def _card(

@@ -1,14 +1,13 @@
-"""The operating point: one score threshold drives the counts, the marker and the confusion matrix."""
+"""The operating point: one confidence threshold drives the counts, the marker and the confusion matrix."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from markupsafe import Markup
 
 from aplens import Dataset, Matches, OperatingPoints, words
-from aplens.analysis.operating import NOTHING_THERE, Confusion, Point, confusion
+from aplens.analysis.operating import Confusion, Point, confusion
 from aplens.data import Ints
 from aplens_dashboard import figures
 from aplens_dashboard.figures import style
@@ -17,13 +16,14 @@ from aplens_dashboard.markup import joined, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values
 
-_MOST_CLASSES = 9
+_MOST_COLUMNS = 9  # of the confusion matrix, so that it can be read on a phone
 
 
 @dataclass(frozen=True)
 class OperatingPanel:
     matches: Matches
     label: int
+    protocol: str  # its name
 
     @property
     def data(self) -> Dataset:
@@ -37,45 +37,37 @@ class OperatingPanel:
     def best(self) -> Point | None:
         return self.points.best_f1()
 
+    @property
+    def start(self) -> Values:
+        """The controls' values until they are moved."""
+        return {"score": self.points.threshold(self.best) if self.best else 0.5, "target": 0.95}
+
     @cached_property
     def shown(self) -> Ints:
-        """This class, and those most confused with it. They stay put while the threshold moves."""
-        rows, classes = self.confusion(self.best.score if self.best else -np.inf), len(self.data.classes)
-        partners = np.concatenate(
-            [rows.actual[rows.predicted == self.label], rows.predicted[rows.actual == self.label]]
+        """The classes of the matrix. They stay put while the threshold moves."""
+        room = _MOST_COLUMNS - 1  # background takes one column, and other classes take another
+        return self.confusion(self.start).most_confused(
+            self.label, room if len(self.data.classes) <= room else room - 1
         )
-        closeness = np.bincount(partners[partners != NOTHING_THERE], minlength=classes).astype(float)
-        closeness[self.label] = np.inf
-        return np.argsort(-closeness, kind="stable")[:_MOST_CLASSES]
 
-    @cached_property
-    def cells(self) -> list[tuple[int, str]]:
-        """The matrix's rows and columns: each one's place in `Confusion.counts`, and its name."""
-        names = [*(self.data.classes.labels[k] for k in self.shown), "other classes", "background"]
-        has_others = len(self.shown) < len(self.data.classes)
-        return [(k, name) for k, name in enumerate(names) if has_others or k != len(self.shown)]
-
-    def confusion(self, score: float) -> Confusion:
-        return confusion(self.matches, score)
-
-    def matrix(self, score: float) -> pd.DataFrame:
-        kept, names = [k for k, _ in self.cells], [name for _, name in self.cells]
-        counts = self.confusion(score).counts(self.shown, len(self.data.classes))[np.ix_(kept, kept)]
-        return pd.DataFrame(counts, pd.Index(names, name="actual \\ predicted"), names)
+    def confusion(self, values: Values) -> Confusion:
+        return confusion(self.matches, float(values["score"]))
 
     def layout(self) -> Markup:
         scores = self.data.detections.score
         low, high = np.floor(scores.min(initial=0)), np.ceil(scores.max(initial=1))
-        sliders = controls.row(
+        # Not a row, which on a phone leaves no room for all of the threshold's digits.
+        sliders = controls.beside(
             controls.slider(
                 "score",
-                "Score threshold",
+                "Confidence threshold",
                 low,
                 high,
                 (high - low) / 1000,
                 "Keep detections that score this or more",
             ),
             controls.slider("target", "Precision wanted", 0.5, 1, 0.01),
+            "even",
         )
         left = tag(
             "div",
@@ -83,11 +75,14 @@ class OperatingPanel:
             controls.slot("advice", "ap-buttons"),
             controls.figure("operating-curve", 320),
         )
-        return sliders + controls.beside(left, controls.figure("confusion", 425, data_pick=True), "even")
+        right = tag(
+            "div", controls.figure("confusion", 425, data_pick=True), snippets.muted(self._matrix_note)
+        )
+        return sliders + controls.beside(left, right, "even")
 
     def draw(self, values: Values) -> Frame:
-        score, target = float(values["score"]), float(values["target"])
-        point, matrix = self.points.at(score), self.matrix(score)
+        score, target = float(values["score"]), round(min(max(0.0, float(values["target"])), 1), 4)
+        point = self.points.at(score)
         marks = [
             ("Best F1", self.best, style.AMBER, 16, "star"),
             ("Threshold", point, style.RED, 11, "circle"),
@@ -102,31 +97,52 @@ class OperatingPanel:
         numbers = {name: words.percent(v) for name, v in shares.items()} | {
             name: f"{v:,}" for name, v in counts.items()
         }
-        return Frame(
-            {
-                "operating-curve": pr_chart([raw_trace(self.points.curve), *dots]),
-                "confusion": figures.confusion_matrix.spec(matrix.to_numpy(), list(matrix.columns)),
-            },
-            {"numbers": snippets.stats(numbers), "advice": self._advice(target)},
-            {"score": f"{score:.3f}", "target": f"{target:.0%}"},
+        setting = (
+            f"{self.protocol}, IoU {words.threshold(self.matches.threshold)}, "
+            f"confidence threshold {words.exact(score)}"
         )
+        curve = style.captioned(
+            pr_chart([raw_trace(self.points.curve), *dots]),
+            f"{self.data.classes.labels[self.label]} ({setting})",
+            ", ".join(f"{name} {number}" for name, number in numbers.items()),
+        )
+        rows = self.confusion(values)
+        matrix = figures.confusion_matrix.spec(
+            rows.counts(self.shown), rows.names(self.shown), self._has_others
+        )
+        matrix = style.captioned(matrix, f"Confusion matrix ({setting})", self._matrix_note)
+        return Frame(
+            {"operating-curve": curve, "confusion": matrix},
+            {"numbers": snippets.stats(numbers), "advice": self._advice(target)},
+            {"score": words.exact(score), "target": _percentage(target)},
+        )
+
+    @property
+    def _has_others(self) -> bool:
+        return len(self.shown) < len(self.data.classes)
+
+    @property
+    def _matrix_note(self) -> str:
+        note = "Green: true positives. Red: errors. Background: paired with no object, or with no detection."
+        if self._has_others:
+            others = len(self.data.classes) - len(self.shown)
+            note += f" Of the other {others:,} classes only the errors are drawn; the CSV has every class."
+        return note
 
     def _advice(self, target: float) -> Markup:
         best, precise = self.best, self.points.for_precision(target)
-        advice = (
-            [
-                controls.button(
-                    f"Best F1, {words.percent(best.f1)}: from {best.score:.3f}", {"score": best.score}
-                )
-            ]
-            if best
-            else []
-        )
+        advice = [self._button(f"Best F1, {words.percent(best.f1)}", best)] if best else []
         if precise:
-            text = (
-                f"{target:.0%} precision: from {precise.score:.3f}, at recall {words.percent(precise.recall)}"
-            )
-            advice.append(controls.button(text, {"score": precise.score}))
+            aim = f"{_percentage(target)} precision, at recall {words.percent(precise.recall)}"
+            advice.append(self._button(aim, precise))
         else:
-            advice.append(tag("span", f"No threshold gives {target:.0%} precision."))
+            advice.append(tag("span", f"No threshold gives {_percentage(target)} precision."))
         return joined(advice)
+
+    def _button(self, aim: str, point: Point) -> Markup:
+        threshold = self.points.threshold(point)
+        return controls.button(f"{aim}: threshold {words.exact(threshold)}", {"score": threshold})
+
+
+def _percentage(share: float) -> str:
+    return f"{100 * share:g}%"

@@ -1,16 +1,23 @@
 """Errors: what kind of mistake costs the AP?"""
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
-from aplens import error_types, evaluate, words
-from aplens.analysis.error_types import KINDS, MISSED, TIDE, ErrorTypes
+from aplens import ErrorTypes, error_types, words
+from aplens.analysis.error_types import KINDS
 from aplens_dashboard import figures
 from aplens_dashboard.app.pages import common, gallery, operating
 from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session, current
+from aplens_dashboard.figures import style
+from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets
+
+_METHOD = (
+    "The six kinds of TIDE (Bolya et al., 2020), from this protocol's false positives and false negatives at "
+    "any confidence. A detection that it ignores, as inside a crowd, is no error. Each kind is fixed alone, "
+    "so the six need not add up to the lost AP. A wrong class counts for both of its classes. Missed objects "
+    "are fixed by leaving them out or, in a class with no true positive, by finding them."
+)
 
 
 def show() -> None:
@@ -31,43 +38,38 @@ def show() -> None:
 
 
 def _error_types(session: Session) -> None:
-    errors, label = error_types(session.data, session.iou), session.label
-    name = session.data.classes.labels[label]
+    errors = error_types(session.data, session.iou, session.rules)
+    setting = f"{session.protocol}, IoU {words.threshold(session.iou)}"
     left, right = st.columns(2, gap="large")
     with left:
-        common.show_heading(
-            f"{name}: AP under tide {words.percent(errors.ap[label])}", _worst(errors.per_class.iloc[label])
-        )
-        figure = figures.error_bars.spec(errors.per_class.iloc[label], errors.counts(label))
-        if (kind := show_chart("class-errors", figure, clickable=True)) is not None:
-            _open(session, errors, kind, label)
+        _bars("class-errors", errors, session.label, setting)
     with right:
-        common.show_heading(
-            f"All classes: mAP under tide {words.percent(errors.map)}", _worst(errors.overall)
-        )
-        figure = figures.error_bars.spec(errors.overall, errors.counts(), "mAP")
-        if (kind := show_chart("all-errors", figure, clickable=True)) is not None:
-            _open(session, errors, kind, None)
-    method = "As TIDE defines them (Bolya et al., 2020), so always under the tide preset. "
-    st.html(snippets.muted(method + "Each kind is fixed alone, so the six need not add up to the lost AP."))
-    common.show_heading("Points lost by each class")
-    common.show_table("error-types", 100 * errors.per_class, column_config=common.in_points(*KINDS))
+        _bars("all-errors", errors, None, setting)
+    st.html(snippets.muted(_METHOD))
+    common.show_heading("AP that each kind costs each class", "In points, from 0 to 100.")
+    table, in_points = errors.table, ["AP", *KINDS]
+    with_units = table.rename(columns={name: f"{name} (points, 0-100)" for name in in_points})
+    common.show_table(
+        "error-types",
+        table,
+        lambda: with_units.assign(**{"confidence threshold": "none"}),
+        column_config=common.in_points(*in_points),
+    )
 
 
-def _worst(cost: pd.Series) -> str:
-    if not cost.max() > 0:
-        return "No single kind of fix gains anything."
-    kind = str(cost.idxmax())
-    return f"The costliest is “{kind}”: {KINDS[kind]}."
-
-
-def _open(session: Session, errors: ErrorTypes, kind: int, label: int | None) -> None:
-    data, rows = session.data, errors.rows(kind, label)
-    if kind == MISSED:
-        rows, partners = np.full(len(rows), -1), rows
+def _bars(key: str, errors: ErrorTypes, label: int | None, setting: str) -> None:
+    if label is None:
+        name, measure, ap, cost = "All classes", "mAP", errors.map, errors.overall
     else:
-        rows = rows[np.argsort(-data.detections.score[rows], kind="stable")]
-        partners = errors.partner[rows]
-    name, meaning = list(KINDS.items())[kind]
-    title = f"{name.capitalize()} ({len(rows):,}): {meaning}"
-    gallery.open_detections(title, evaluate(data, TIDE, session.iou).matches_at(), rows, partners)
+        name, measure, ap, cost = (
+            errors.per_class.index[label],
+            "AP",
+            errors.ap[label],
+            errors.per_class.iloc[label],
+        )
+    title, summary = f"{name}: {measure} {words.percent(ap, 2)} ({setting})", errors.summary(label)
+    common.show_heading(title)
+    bars = figures.error_bars.spec(cost, errors.counts(label), measure, errors.meanings)
+    if (kind := show_chart(key, style.captioned(bars, title, summary), clickable=True)) is not None:
+        gallery.open_cases(errors.cases(kind, label))
+    st.html(tag("div", summary))

@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from aplens import Matches, words
+from aplens.analysis.error_types import Cases
 from aplens.data import Ints
 from aplens_dashboard.app.panel import show_markup
 from aplens_dashboard.markup import tag
@@ -24,7 +25,7 @@ def open_gallery(title: str, count: int, card: Callable[[int], Markup]) -> None:
 def _dialog(title: str, count: int, card: Callable[[int], Markup]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         legend = (
-            "Solid: the detection, in the colour of its verdict. Dashed blue: its object. Dotted: the "
+            "Solid: the detection, in the colour of its verdict. Dashed blue: the object. Dotted: the "
             "other objects."
         )
         st.html(snippets.heading(title, legend if count else "There are none."))
@@ -38,15 +39,9 @@ def _dialog(title: str, count: int, card: Callable[[int], Markup]) -> None:
     show_markup("gallery", tag("div.ap-gallery", *map(card, shown)))
 
 
-def open_detections(title: str, matches: Matches, rows: Ints, partners: Ints | None = None) -> None:
-    """Where a row is -1, its partner is a missed object."""
+def open_detections(title: str, matches: Matches, rows: Ints) -> None:
+    open_gallery(title, len(rows), lambda k: cards.detection_card(matches, int(rows[k])))
 
-    def card(k: int) -> Markup:
-        partner = None if partners is None else int(partners[k])
-        return (
-            cards.detection_card(matches, int(rows[k]), partner)
-            if rows[k] >= 0
-            else cards.missed_card(matches.data, partner or 0)
-        )
 
-    open_gallery(title, len(rows), card)
+def open_cases(cases: Cases) -> None:
+    open_gallery(cases.title, len(cases), lambda k: cards.case_card(cases.matches.data, cases[k]))

@@ -1,0 +1,25 @@
+"""The operating point's panel, at any values that a link can bring."""
+
+import sys
+
+import numpy as np
+import pytest
+
+import aplens
+from aplens_dashboard import figures
+from aplens_dashboard.panels.frames import to_json
+from aplens_dashboard.panels.operating import OperatingPanel
+
+
+@pytest.mark.parametrize("value", [-sys.float_info.max, -3, 5e-324, 0.78069123, 0.955, 7, sys.float_info.max])
+def test_the_label_is_the_threshold_that_is_used(scenes, value):
+    panel = OperatingPanel(aplens.evaluate(scenes).matches_at(0.5), 0, "coco")
+    frame = panel.draw({"score": value, "target": value})
+    assert float(frame.spoken["score"]) == value
+    assert float(frame.spoken["target"][:-1]) == pytest.approx(100 * min(max(value, 0), 1), abs=0.005)
+    assert f"coco, IoU 0.50, confidence threshold {frame.spoken['score']}" in to_json(frame)
+
+
+def test_only_the_true_positives_of_a_class_are_green():
+    figure = figures.confusion_matrix(np.ones((3, 3), int), ["dog", "other classes", "background"], True)
+    assert np.argwhere(np.array(figure.data[0].z) > 0).tolist() == [[0, 0]]
