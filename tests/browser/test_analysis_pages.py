@@ -1,3 +1,5 @@
+import html
+import json
 from dataclasses import replace
 
 import pytest
@@ -6,6 +8,7 @@ from playwright.sync_api import expect
 import aplens
 import aplens_samples as samples
 from aplens_dashboard.exports.report import Choices, report
+from tests.simulate import one_image
 
 VIEWS = [
     "classes?view=Curves&size=small",
@@ -15,12 +18,13 @@ VIEWS = [
     "differ?tool=Score+cut+and+IoU",
     "differ?tool=Kaggle+sweep",
     "compare",
+    "differ?tool=Edit+the+rules&rule.score_floor=0.5",
 ]
 
 
 @pytest.mark.parametrize("path", VIEWS)
 def test_every_view_draws_on_a_narrow_window(visit, path):
-    page = visit(path, width=420).page
+    page = visit(path, width=390).page
     assert page.locator("[data-figure] .main-svg").count() > 0
     assert page.locator("[data-testid=stMain]").evaluate("node => node.scrollWidth <= node.clientWidth")
 
@@ -29,7 +33,7 @@ def test_a_step_of_the_waterfall_opens_its_flipped_detections(visit, scenes):
     visitor = visit("differ")
     bridge = aplens.explain(scenes, "ultralytics-8.4.36", "coco", 0.5)
     visitor.sees(bridge.headline)
-    row, step = next((k, step) for k, step in enumerate(bridge.active, 1) if step.rule == "crowd")
+    row, step = next((k, step) for k, step in enumerate(bridge.shown, 1) if step.rule == "crowd")
     visitor.click_point("waterfall", 100 * (step.map - step.delta / 2), row)
     visitor.sees(f"{step.classes.index[0]} moves most")
     visitor.click_row(0, table=1)
@@ -53,29 +57,6 @@ def test_identify_edit_and_cross_check(visit, scenes):
     visitor.press("Run pycocotools")
     visitor.reload()
     visitor.sees("agrees on all twelve")
-
-
-def test_one_threshold_drives_counts_marker_and_matrix(visit, scenes):
-    visitor = visit("errors?errors=Operating+point")
-    point = aplens.OperatingPoints(aplens.evaluate(scenes).curve("dog", 0.5)).at(
-        visitor.hold("Score threshold", 0.3)
-    )
-    visitor.page.mouse.up()
-    visitor.rest()
-    counts = [int(visitor.page.locator(f"[data-stat={name}]").inner_text()) for name in ("TP", "FP", "FN")]
-    assert counts == [point.tp, point.fp, point.fn]
-    assert visitor.traces("operating-curve")[2]["x"] == [point.recall]
-    cells = visitor.traces("confusion")[0]["text"]
-    assert cells[0][0] == str(point.tp)
-    visitor.click_point("confusion", len(cells) - 1, 0)
-    visitor.sees(f"Actual dog, predicted background ({cells[0][-1]})")
-    expect(visitor.cards().first).to_contain_text("Missed")
-
-
-def test_an_error_bar_opens_its_detections(visit):
-    visitor = visit("errors")
-    visitor.click_point("all-errors", 0.2, 3)
-    expect(visitor.cards().first).to_contain_text("object already taken by rank")
 
 
 def test_a_small_curve_opens_its_class(visit, scenes):
@@ -105,3 +86,30 @@ def test_the_report_opens_with_the_network_off(browser, scenes, tmp_path):
         expect(page.locator("body")).to_contain_text(text)
     assert (page.evaluate("window.ran"), requests) == (None, [path.as_uri()])
     page.context.close()
+
+
+def test_the_report_has_the_pages_runs_iou_and_interval(visit):
+    visitor = visit("compare?run=detector-b&iou=0.7&protocol=voc2012&from=yolov5")
+    verdict = visitor.page.locator(".ap-headline").inner_text()
+    visitor.go("Why do they differ?")
+    gap = visitor.page.locator(".ap-headline").inner_text()
+    visitor.go("Data")
+    text = html.unescape(visitor.download("Report").read_text("utf-8"))
+    assert "interval" in verdict
+    for said in (verdict, gap, "detector-b against detector-a", "Curves and AP at IoU 0.70", "(sample)"):
+        assert said in text
+
+
+def test_compare_says_when_it_leaves_classes_out(visit, tmp_path):
+    truth, results = one_image([([0, 0, 9, 9], {"category_id": k}) for k in range(1, 31)], [[0, 0, 9, 9]])
+    truth["categories"] = [{"id": k, "name": f"class {k}"} for k in range(1, 31)]
+    paths = [tmp_path / name for name in ("gt.json", "a.json", "b.json")]
+    for path, content in zip(paths, (truth, results, [results[0] | {"category_id": 2}]), strict=True):
+        path.write_text(json.dumps(content))
+    visitor = visit("data")
+    visitor.upload(*paths)
+    visitor.go("Compare")
+    visitor.sees("The 24 largest of 30 classes")
+    visitor.page.get_by_text("Show all").click()
+    visitor.rest()
+    assert len(visitor.traces("class-differences")[0]["x"]) == 30

@@ -13,9 +13,8 @@ import aplens_samples as samples
 from aplens.protocols import COCO_THRESHOLDS
 from aplens_dashboard import figures
 from aplens_dashboard.figures import style
-from aplens_dashboard.panels.frames import PLOTLY_JS, asset, to_json
+from aplens_dashboard.panels.frames import PLOTLY_JS, asset, chart_script, to_json
 
-SCRIPTS = ("draw.js", "pick.js", "save.js")
 RUNS = [
     f"runs/detect/experiment_{size}_lr{rate}_mosaic_300_epochs/val/predictions.json"
     for size in ("nano", "small")
@@ -49,7 +48,7 @@ class Sheet:
         self.page.set_content("<body style='margin: 0'><main></main><button>After</button>")
         self.page.add_style_tag(content=asset("panels/style.css"))
         self.page.add_script_tag(content=PLOTLY_JS.read_text("utf-8"))
-        self.page.add_script_tag(content="".join(asset(f"panels/{name}") for name in SCRIPTS))
+        self.page.add_script_tag(content=chart_script())
         self.node, self.label = self.page.locator("[data-figure]"), self.page.locator(".hovertext")
 
     def show(self, spec, width=900, dark=False):

@@ -29,8 +29,9 @@ def _best_f1(data: Dataset, rules: Protocol, iou: float) -> np.ndarray:
     best = np.full((len(data.classes), 2), np.nan)
     result = evaluate(data, rules, iou)
     for label, curve in enumerate(() if result.inapplicable else result.matches_at().curves):
-        if point := OperatingPoints(curve).best_f1():
-            best[label] = point.f1, point.score
+        points = OperatingPoints(curve)
+        if point := points.best_f1():
+            best[label] = point.f1, points.threshold(point)
     return best
 
 

@@ -10,9 +10,11 @@ from aplens._util.arrays import Flags, Floats, Ints, best_rows, offsets, pick, r
 from aplens._util.caching import cached, frozen_property
 from aplens.data import Dataset
 from aplens.data.ranking import by_label, by_score
+from aplens.engine.accumulate import orders_ties_by_verdict
 from aplens.engine.codes import COUNTS_IN_RECALL, IS_ON_CURVE, VERDICT_OF, Reason, Role, Verdict
 from aplens.engine.greedy import Assignment, Candidates, assign
 from aplens.engine.matcher import Matcher, RankedVerdicts, matcher_for, overlaps_across_classes
+from aplens.engine.select import tie_groups
 from aplens.engine.wording import in_words
 from aplens.geometry import Overlaps
 from aplens.metrics import Curve
@@ -83,6 +85,16 @@ class Matches:
         return COUNTS_IN_RECALL.take(self._matcher.role)
 
     @frozen_property
+    def findable_objects(self) -> Flags:
+        """The counted objects, but for one that pycocotools loses because its annotation id is 0."""
+        return np.asarray(self._matcher.role == Role.COUNTS.value)
+
+    @frozen_property
+    def found_objects(self) -> Flags:
+        """For each object, whether a true positive found it."""
+        return self.findable_objects & (self.taken_by >= 0)
+
+    @frozen_property
     def taken_by(self) -> Ints:
         """For each object, the detection that took it, or -1."""
         listed, (reason, pair) = self._matcher.listed, _assignment(self.data, self.protocol)
@@ -119,6 +131,18 @@ class Matches:
         """The pairs of any two classes that are more than background, or that reach the threshold."""
         return overlaps_across_classes(self.data, self.protocol, 0.999 * min(BACKGROUND_IOU, self.threshold))
 
+    def passes(self, iou: Floats) -> Flags:
+        """Test overlaps as the protocol does.
+
+        Args:
+            iou: any IoUs.
+
+        Returns:
+            For each, whether it is enough for a match.
+        """
+        least = self.protocol.float_of(self.threshold)
+        return iou > least if self.protocol.iou_test == ">" else iou >= least
+
     def wrong_class_matches(self, score: float) -> Overlaps:
         """Match the false positives with missed objects of other classes, as a confusion matrix does.
 
@@ -139,7 +163,7 @@ class Matches:
         return pairs.take(pair[reason == Reason.MATCHED.value])
 
     def ap_if(self, ignored: Flags, new_tp: Ints, tp_objects: Ints, removed: Flags) -> Floats:
-        """AP had some errors not been made. Equal scores keep their image or file order.
+        """AP had some errors not been made.
 
         Args:
             ignored: for each detection, whether to take it off the curve.
@@ -153,25 +177,25 @@ class Matches:
         data, accumulator, ranking = self.data, self._matcher.accumulator, self._matcher.listed.ranking
         reason = np.where(ignored, np.int8(Reason.ON_FLAGGED_OBJECT), self.reason)
         reason[new_tp] = Reason.MATCHED
-        order, start = ranking.order, ranking.start
         if (data.detections.label[new_tp] != data.objects.label[tp_objects]).any():
             label = data.detections.label.copy()
             label[new_tp] = data.objects.label[tp_objects]
             by_image = self.protocol.equal_scores != "file"
             order, start = by_label(by_score(data, by_image), read_only(label), len(data.classes))
+            ranking = ranking._replace(order=order, start=start)
         objects = np.bincount(
             data.objects.label[self.counted_objects & ~removed], minlength=len(data.classes)
         )
-        none = np.zeros(max(len(order), len(start)), np.int64)
+        none = np.zeros(max(len(ranking.order), len(ranking.start)), np.int64)
         all_listed = replace(
             accumulator,
-            rules=replace(self.protocol, equal_scores="image"),
-            start=start,
+            start=ranking.start,
+            tie=tie_groups(data, ranking) if orders_ties_by_verdict(self.protocol) else none,
             unlisted_fp=none,
             unlisted_fp_start=none,
             objects=objects,
         )
-        return all_listed.score(reason[order]).ap
+        return all_listed.score(reason[ranking.order]).ap
 
     def of_class(self, label: int) -> Ints:
         """One class's detections.
@@ -245,6 +269,23 @@ class Matches:
         """
         return Verdict(self.verdict[row]).text, self.reasons(np.array([row]))[0]
 
+    def measure(self, detections: Ints, objects: Ints) -> Overlaps:
+        """Overlap a few detections and objects as the protocol does, whatever their classes.
+
+        Args:
+            detections: their rows in the results.
+            objects: their rows in the ground truth.
+
+        Returns:
+            The pairs that touch, highest IoU first.
+        """
+        data, inclusive = self.data, self._matcher.accumulator.rules.pixels == "inclusive"
+        pairs = data.detections.take(detections).overlaps(
+            data.objects.take(objects), len(data.images), 0.0, any_class=True, inclusive=inclusive
+        )
+        pairs = pairs._replace(detection=detections[pairs.detection], object=objects[pairs.object])
+        return pairs.take(np.argsort(-pairs.iou, kind="stable"))
+
     @property
     def _matcher(self) -> Matcher:
         return matcher_for(self.data, self.protocol, self.threshold)
@@ -286,7 +327,9 @@ def _nearest(data: Dataset, rules: Protocol) -> tuple[Ints, Floats]:
     candidates, detection = matcher.listed.candidates, matcher.listed.detection
     reason, decided_by = matcher.match(rules.thresholds[0])
     pair_detection = np.repeat(np.arange(len(detection)), np.diff(candidates.start))
-    present = np.flatnonzero(matcher.role[candidates.object] != Role.REMOVED.value)
+    # An object outside the size range may be overlapped well, yet taken: that is no near miss.
+    role = matcher.role[candidates.object]
+    present = np.flatnonzero((role != Role.REMOVED.value) & (role != Role.IGNORES_ONE.value))
     nearest = pick(present, best_rows(pair_detection[present], candidates.iou[present], len(detection)), -1)
     pair = np.where(decided_by >= 0, decided_by, nearest)
 

@@ -20,9 +20,7 @@ def in_words(reason: Reason, rules: Protocol, iou: float, on_crowd: bool, taken_
     flagged = "a crowd" if on_crowd else "a difficult object"
     match reason:
         case Reason.LOW_IOU:
-            return (
-                _falls_short(iou, rules.thresholds[0]) if iou else "overlaps no counted object of its class"
-            )
+            return falls_short(iou, rules) if iou else "overlaps no counted object of its class"
         case Reason.MATCHED:
             return f"matched with IoU {iou:.2f}"
         case Reason.OBJECT_TAKEN if taken_by_rank is not None:
@@ -38,8 +36,9 @@ def in_words(reason: Reason, rules: Protocol, iou: float, on_crowd: bool, taken_
     return _PLAIN[reason]
 
 
-def _falls_short(iou: float, threshold: float) -> str:
+def falls_short(iou: float, rules: Protocol) -> str:
     """With as many digits as it takes to see that the IoU falls short."""
+    threshold = rules.thresholds[0]
     for digits in (2, 3, 4, 6):
         if round(iou, digits) < threshold:
             return f"IoU {iou:.{digits}f}, below {words.threshold(threshold)}"

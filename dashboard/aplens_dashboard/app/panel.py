@@ -13,7 +13,7 @@ from aplens_dashboard.app import view
 from aplens_dashboard.app.routes import Painter
 from aplens_dashboard.figures.style import Spec, captioned
 from aplens_dashboard.panels import controls, snippets
-from aplens_dashboard.panels.frames import Frame, Values, asset, to_json
+from aplens_dashboard.panels.frames import Frame, Values, asset, chart_script, to_json
 
 
 @dataclass
@@ -26,7 +26,7 @@ class _Memory:
 
 @cache
 def _component() -> Any:
-    script = asset("panels/draw.js") + asset("panels/panel.js")
+    script = chart_script() + asset("panels/panel.js")
     return st.components.v2.component(
         "aplens_panel", html="<div class='ap-panel'></div>", js=script, isolate_styles=False
     )
@@ -81,10 +81,10 @@ def panel(
 
 def panel_in_view(
     key: str, layout: Markup, draw: Callable[[Values], Frame], defaults: Values, prefix: str = ""
-) -> Any:
-    """A panel whose values the view holds, each under its own name after the prefix."""
+) -> tuple[Values, Any]:
+    """A panel whose values the view holds, each under the prefix and its name. Returns them too."""
     values = {name: view.like(prefix + name, default) for name, default in defaults.items()}
-    return panel(
+    return values, panel(
         key, layout, draw, values, lambda new: view.choose({prefix + name: new[name] for name in new})
     )
 

@@ -18,7 +18,7 @@ from aplens_dashboard import figures
 from aplens_dashboard.figures.style import Spec, captioned
 from aplens_dashboard.markup import joined, table, tag
 from aplens_dashboard.panels import controls, snippets
-from aplens_dashboard.panels.frames import PLOTLY_JS, asset, to_json
+from aplens_dashboard.panels.frames import PLOTLY_JS, asset, chart_script, to_json
 
 _MOST_FULL_CURVES = 6
 _MOST_SMALL_CURVES = 100
@@ -89,7 +89,7 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
         style=asset("panels/style.css"),
         body=joined(body),
         plotly=PLOTLY_JS.read_text("utf-8"),
-        draw=asset("panels/draw.js"),
+        draw=chart_script(),
         figures=to_json(charts.specs).replace("<", "\\u003c"),  # so that no name can end the script
     )
 
@@ -144,10 +144,10 @@ def _comparison(
         "resamples of the images. ",
         who_wins(lead_by_preset(a, b), name_a, name_b),
     )
-    yield charts.place(
-        figures.class_differences.spec(comparison.per_class["delta"], name_a, name_b),
-        "Difference in AP by class",
+    bars = figures.class_differences.spec(
+        comparison.per_class["delta"], name_a, name_b, direction=comparison.direction
     )
+    yield charts.place(bars, "Difference in AP by class")
 
 
 def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator[Markup]:
@@ -163,7 +163,7 @@ def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator
         yield charts.place(
             figures.waterfall.spec(bridge, start, end), f"From {start} to {end}", f"{run}. {at}"
         )
-        yield from (tag("p", tag("b", f"{s.title}. "), s.evidence) for s in bridge.active if s.matters)
+        yield from (tag("p", tag("b", f"{s.title}. "), s.evidence) for s in bridge.shown)
         yield snippets.muted(bridge.idle_line)
 
 

@@ -173,7 +173,7 @@ def heat_map(
         dividers = [across | {"line": {"color": style.INK, "width": 2}}]
     text = [[words.percent(value) for value in row] for row in ap]
     details = [
-        [[k, name, heading, number] for heading, number in zip(headings, text[k], strict=True)]
+        [[[k, column], name, heading, text[k][column]] for column, heading in enumerate(headings)]
         for k, name in enumerate(distinct_labels(rows, 30))
     ]
     scale: list[list[object]] = [[0, faded(style.BLUE, 0.03)], [1, faded(style.BLUE, 0.8)]]

@@ -26,6 +26,11 @@ def asset(name: str) -> str:
     return (files("aplens_dashboard") / name).read_text("utf-8")
 
 
+def chart_script() -> str:
+    """What draws a figure, picks its points and saves it."""
+    return "".join(asset(f"panels/{name}.js") for name in ("draw", "pick", "save"))
+
+
 def to_json(content: object) -> str:
     def plain(value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic):

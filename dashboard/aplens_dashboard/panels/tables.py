@@ -32,6 +32,8 @@ class Columns:
                 return words.percent(value, self.digits.get(name, 1)).replace("-", "−")
             if name in self.digits:
                 return f"{value:.{self.digits[name]}f}"
+            if isinstance(value, float):
+                return words.exact(value)
             return f"{value:,}" if isinstance(value, int) else str(value)
 
         return [text(value) for value in column.tolist()]

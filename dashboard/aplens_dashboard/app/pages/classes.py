@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -50,7 +49,12 @@ def show() -> None:
         ]
 
     title, about = f"AP at IoU {words.thresholds(rules.thresholds)}", session.about(rules.thresholds)
-    show_heading(title, _what_is_listed(table, listed, order, least, rules))
+    remarks = {
+        "Table": f"Best F1 is at IoU {words.threshold(rules.thresholds[0])}.",
+        "Curves": "The shaded area is the AP.",
+        "Heat map": "That is the first column. In brackets: the objects.",
+    }
+    show_heading(title, f"{_what_is_listed(table, listed, order, least, rules)} {remarks[form]}")
     if not len(shown):
         return
     picked: tuple[int, float | None] | None
@@ -98,16 +102,17 @@ def _what_is_listed(table: pd.DataFrame, listed: Ints, order: str, least: int, r
         if len(listed) == len(table)
         else f"{len(listed):,} of {classes} have at least {words.count(least, noun)}"
     )
-    return f"{which}; {first}. Best F1 is at IoU {words.threshold(rules.thresholds[0])}."
+    return f"{which}; {first}."
 
 
 def _small_curves(
     session: Session, rules: Protocol, shown: Ints, title: str, about: dict[str, Any]
 ) -> tuple[int, None] | None:
     data, result = session.data, evaluate(session.data, rules)
-    curves = result.matches_at().curves
+    by_iou = [result.matches_at(iou).curves for iou in rules.thresholds]
+    curves = {data.classes.labels[k]: [own[k] for own in by_iou] for k in shown}
     figure = figures.small_multiples.spec(
-        {data.classes.labels[k]: curves[k] for k in shown}, result.ap[shown].tolist()
+        curves, result.ap[shown].tolist(), rules, result.objects[shown].tolist()
     )
     picked = show_chart("classes-curves", figure, title, about, clickable=True)
     return None if picked is None else (picked, None)
@@ -116,11 +121,14 @@ def _small_curves(
 def _heat_map(
     session: Session, rules: Protocol, shown: Ints, title: str, about: dict[str, Any]
 ) -> tuple[int, float | None] | None:
-    data = session.data
-    cells = np.column_stack(
-        [evaluate(data, rules).ap, evaluate(data, rules, COCO_THRESHOLDS).ap_by_threshold.T]
+    data, result = session.data, evaluate(session.data, rules)
+    figure = figures.heat_map.spec(
+        evaluate(data, rules, COCO_THRESHOLDS).ap_by_threshold.T[shown],
+        [f"{data.classes.labels[k]} ({result.objects[k]:,})" for k in shown],
+        list(map(words.threshold, COCO_THRESHOLDS)),
+        (words.thresholds(rules.thresholds), result.ap[shown]),
     )
-    columns = [words.thresholds(rules.thresholds), *map(words.threshold, COCO_THRESHOLDS)]
-    figure = figures.heat_map.spec(cells[shown], [data.classes.labels[k] for k in shown], columns)
-    picked = show_chart("classes-heat-map", figure, title, about, clickable=True)
-    return None if picked is None else (picked, None)
+    if (picked := show_chart("classes-heat-map", figure, title, about, clickable=True)) is None:
+        return None
+    row, column = picked
+    return row, (None, *COCO_THRESHOLDS)[column]

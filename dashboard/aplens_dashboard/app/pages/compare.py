@@ -57,7 +57,7 @@ def show() -> None:
     with left:
         _curves(session)
         noise = st.container()
-        _presets(session, lead, name_b)
+        _presets(session, lead, name_b, plain.direction)
     with right:
         _classes(session, plain, name_b)
     with verdict, progress_bar():
@@ -97,18 +97,20 @@ def _classes(session: Session, comparison: Comparison, name_b: str) -> None:
     about = session.about(session.rules.thresholds, against=name_b)
     show_chart(
         "class-differences",
-        figures.class_differences.spec(table["delta"], name_a, name_b, most),
+        figures.class_differences.spec(table["delta"], name_a, name_b, most, comparison.direction),
         title,
         about,
     )
-    columns = [f"AP of {name_a}", f"AP of {name_b}", f"{name_b} less {name_a}"]
-    tables.download_csv("class-differences", lambda: table.set_axis(columns, axis=1), Columns(columns), about)
+    behind, ahead = [name_a, name_b][:: comparison.direction]
+    columns = [f"AP of {name_a}", f"AP of {name_b}", f"lead of {ahead} over {behind}"]
+    named = table.assign(delta=comparison.direction * table["delta"]).set_axis(columns, axis=1)
+    tables.download_csv("class-differences", lambda: named, Columns(columns), about)
 
 
-def _presets(session: Session, lead: pd.Series, name_b: str) -> None:
+def _presets(session: Session, lead: pd.Series, name_b: str, direction: int) -> None:
     title = "Difference in mAP under each preset"
     show_heading(title, "Each at its own IoU thresholds, for objects of all sizes.")
-    figure = figures.class_differences.spec(lead, session.run_name, name_b, len(lead))
+    figure = figures.class_differences.spec(lead, session.run_name, name_b, None, direction)
     show_chart("preset-differences", figure, title, session.about(against=name_b, protocol=None, size=None))
 
 

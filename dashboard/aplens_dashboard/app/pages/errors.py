@@ -1,77 +1,71 @@
 """Errors: what kind of mistake costs the AP?"""
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
-from aplens import error_types, evaluate, words
-from aplens.analysis.error_types import KINDS, MISSED, TIDE, ErrorTypes
+from aplens import ErrorTypes, error_types, words
+from aplens.analysis.error_types import KINDS
 from aplens_dashboard import figures
-from aplens_dashboard.app.pages import gallery, header, operating, widgets
+from aplens_dashboard.app.pages import gallery, header, widgets
 from aplens_dashboard.app.pages.messages import show_heading
-from aplens_dashboard.app.pages.tables import show_table
-from aplens_dashboard.app.panel import show_chart
+from aplens_dashboard.app.pages.tables import download_csv, show_table
+from aplens_dashboard.app.panel import panel_in_view, show_chart
 from aplens_dashboard.app.session import Session, current
+from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels.operating import OperatingPanel
 from aplens_dashboard.panels.tables import Columns
+
+_METHOD = (
+    "The six kinds of TIDE (Bolya et al., 2020), from this protocol's false positives and false negatives at "
+    "any confidence. A detection that it ignores, as inside a crowd, is no error. Each kind is fixed alone, "
+    "so the six need not add up to the lost AP. A wrong class counts for both of its classes. Missed objects "
+    "are fixed by leaving them out or, in a class with no true positive, by finding them."
+)
 
 
 def show() -> None:
     session = current()
-    header.show_header(
-        session, "What goes wrong?", "Click a bar or a cell to see those detections on their pictures."
-    )
+    header.show_header(session, "What goes wrong?", "Click a bar or a cell to see the pictures.")
     header.require_curves(session)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        view = widgets.tabs("errors", ["Error types", "Operating point"])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        form = widgets.tabs("errors", ["Error types", "Operating point"])
         widgets.class_box(session)
         widgets.iou_box(session)
-    if view == "Error types":
+    if form == "Error types":
         _error_types(session)
     else:
-        operating.show(session)
+        _operating_point(session)
 
 
 def _error_types(session: Session) -> None:
-    errors, label = error_types(session.data, session.iou), session.label
-    name = session.data.classes.labels[label]
+    errors = error_types(session.data, session.iou, session.rules)
     left, right = st.columns(2, gap="large")
     with left:
-        show_heading(
-            f"{name}: AP under tide {words.percent(errors.ap[label])}", _worst(errors.per_class.iloc[label])
-        )
-        figure = figures.error_bars.spec(errors.per_class.iloc[label], errors.counts(label))
-        if (
-            kind := show_chart("class-errors", figure, "Errors", session.about(session.iou), clickable=True)
-        ) is not None:
-            _open(session, errors, kind, label)
+        _bars("class-errors", session, errors, session.label)
     with right:
-        show_heading(f"All classes: mAP under tide {words.percent(errors.map)}", _worst(errors.overall))
-        figure = figures.error_bars.spec(errors.overall, errors.counts(), "mAP")
-        if (
-            kind := show_chart("all-errors", figure, "Errors", session.about(session.iou), clickable=True)
-        ) is not None:
-            _open(session, errors, kind, None)
-    method = "As TIDE defines them (Bolya et al., 2020), so always under the tide preset. "
-    st.html(snippets.muted(method + "Each kind is fixed alone, so the six need not add up to the lost AP."))
-    show_heading("Points lost by each class")
-    show_table("error-types", errors.per_class, Columns(KINDS), session.about(session.iou))
+        _bars("all-errors", session, errors, None)
+    st.html(snippets.muted(_METHOD))
+    show_heading("AP that each kind costs each class")
+    columns = Columns(shares=["AP", *KINDS])
+    show_table("error-types", errors.table, columns, session.about(session.iou))
 
 
-def _worst(cost: pd.Series) -> str:
-    if not cost.max() > 0:
-        return "No single kind of fix gains anything."
-    kind = str(cost.idxmax())
-    return f"The costliest is “{kind}”: {KINDS[kind]}."
-
-
-def _open(session: Session, errors: ErrorTypes, kind: int, label: int | None) -> None:
-    data, rows = session.data, errors.rows(kind, label)
-    if kind == MISSED:
-        rows, partners = np.full(len(rows), -1), rows
+def _bars(key: str, session: Session, errors: ErrorTypes, label: int | None) -> None:
+    if label is None:
+        name, measure, ap, cost = "All classes", "mAP", errors.map, errors.overall
     else:
-        rows = rows[np.argsort(-data.detections.score[rows], kind="stable")]
-        partners = errors.partner[rows]
-    name, meaning = list(KINDS.items())[kind]
-    title = f"{name.capitalize()} ({len(rows):,}): {meaning}"
-    gallery.open_detections(title, evaluate(data, TIDE, session.iou).matches_at(), rows, partners)
+        name, measure, ap, cost = session.class_name, "AP", errors.ap[label], errors.per_class.iloc[label]
+    title = f"{name}: {measure} {words.percent(ap, 2)} ({session.protocol}, IoU {session.iou:.2f})"
+    show_heading(title)
+    bars = figures.error_bars.spec(cost, errors.counts(label), measure, errors.meanings)
+    if (kind := show_chart(key, bars, title, session.about(protocol=None), clickable=True)) is not None:
+        gallery.open_cases(errors.cases(kind, label))
+    st.html(tag("div", errors.summary(label)))
+
+
+def _operating_point(session: Session) -> None:
+    point = OperatingPanel(session.matches, session.label, session.about(session.iou))
+    values, picked = panel_in_view("operating", point.layout(), point.draw, point.start)
+    download_csv("confusion-matrix", lambda: point.confusion(values).table(), Columns(), point.about)
+    if picked is not None:
+        gallery.open_cases(point.confusion(values).cases(point.shown, *picked))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from aplens_dashboard.app import view
 from aplens_dashboard.app.session import IOU_STEPS, Session
-from aplens_dashboard.markup import distinct_names
+from aplens_dashboard.names import distinct_names
 
 Choice = TypeVar("Choice")
 

@@ -74,8 +74,8 @@ def show_waterfall(bridge: Bridge, start: str, end: str, about: Mapping[str, Any
     """Returns the step that the visitor chose; at first, the largest."""
     if bridge.undefined:
         return None
-    steps = {step.rule: step for step in bridge.active if step.matters}
-    step = steps.get(view.text("rule"), bridge.largest)
+    steps = {step.rule: step for step in bridge.shown}
+    step = steps.get(view.text("rule")) or max(bridge.shown, key=lambda step: abs(step.delta), default=None)
     figure = figures.waterfall.spec(bridge, start, end, step.rule if step else None)
     show_chart(
         "waterfall", figure, f"From {start} to {end}", about, on_pick=lambda rule: view.choose({"rule": rule})
@@ -85,11 +85,8 @@ def show_waterfall(bridge: Bridge, start: str, end: str, about: Mapping[str, Any
 
 
 def show_step(bridge: Bridge, step: Step, about: Mapping[str, Any]) -> None:
-    titles = {
-        other.rule: f"{other.title} {words.signed(other.delta, 2)}"
-        for other in bridge.active
-        if other.matters
-    }
+    printed = bridge.printed
+    titles = {other.rule: f"{other.title} {printed[other.rule].delta}" for other in bridge.shown}
     widgets.in_view(st.pills, "rule", step.rule, "Step", list(titles), required=True, format_func=titles.get)
     about = {**about, "step": f"{step.title}: {' → '.join(step.values)}"}
     left, right = st.columns([3, 2], gap="large")
@@ -97,8 +94,7 @@ def show_step(bridge: Bridge, step: Step, about: Mapping[str, Any]) -> None:
         _overlay(step, about)
     with right:
         alone = (
-            f"Here it is worth {words.signed(step.delta, 2)} points; changed alone, "
-            f"{words.signed(step.alone, 2)}."
+            f"Here it is worth {printed[step.rule].delta} points; changed alone, {printed[step.rule].alone}."
         )
         show_heading(f"{step.title}: {' → '.join(step.values)}")
         st.html(
@@ -151,8 +147,6 @@ def _flips(step: Step, about: Mapping[str, Any]) -> None:
 
         def card(k: int) -> Markup:
             was = cards.verdict_line(before, rows[k], "Before: ")
-            return cards.detection_card(
-                after, rows[k], int(max(after.object[rows[k]], before.object[rows[k]])), was
-            )
+            return cards.detection_card(after, rows[k], int(before.object[rows[k]]), was)
 
         gallery.open_gallery(f"{step.title}: {' → '.join(step.values)}", len(rows), card)
