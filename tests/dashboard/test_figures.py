@@ -87,7 +87,7 @@ def test_a_heat_maps_leading_column_comes_first_and_opens_its_row():
     )
     assert figure.layout.xaxis.ticktext == ("<b>0.50:0.95</b>", "0.50")
     assert [list(row) for row in figure.data[0].text] == [["10.0", "40.0"], ["20.0", "80.0"]]
-    assert [cell[0] for cell in figure.data[0].customdata[1]] == [1, 1]
+    assert [cell[0] for cell in figure.data[0].customdata[1]] == [[1, 0], [1, 1]]
 
 
 def test_class_differences_say_when_they_leave_classes_out():

@@ -17,7 +17,7 @@ def test_the_label_is_the_threshold_that_is_used(scenes, value):
     frame = panel.draw({"score": value, "target": value})
     assert float(frame.spoken["score"]) == value
     assert float(frame.spoken["target"][:-1]) == pytest.approx(100 * min(max(value, 0), 1), abs=0.005)
-    assert f"coco, IoU 0.50, confidence threshold {frame.spoken['score']}" in to_json(frame)
+    assert f"dog, from confidence {frame.spoken['score']}" in to_json(frame)
 
 
 def test_only_the_true_positives_of_a_class_are_green():

@@ -24,7 +24,7 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Detections with their partners, as `detection_case` takes them, and missed objects with detection -1."""
+    """Detections and their partners, as `detection_case` takes them. A missed object has detection -1."""
 
     title: str
     matches: Matches
