@@ -128,7 +128,7 @@ def test_two_runs_of_one_name_a_second_dataset_and_the_way_back(visit, tmp_path)
     visitor.sees("predictions is ahead by 4.0")
     visitor.back()
     visitor.upload(yolo_project(tmp_path / "second"))
-    assert [role for _, role in visitor.files()] == [*["Not used"] * 3, "Ground truth", "Results"]
+    assert [role for _, role in visitor.files()] == ["Ground truth", "Results", *["Not used"] * 3]
     visitor.press("Textbook example")
     visitor.page.get_by_text("Your files", exact=True).dblclick()
     visitor.go("Curves")

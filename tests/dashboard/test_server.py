@@ -33,10 +33,10 @@ def cookies(server, host):
     return f"aplens-secret-{host.rpartition(':')[2]}={server.token}; aplens-browser=mine"
 
 
-def ask(server, path="/", method="GET", **headers):
+def ask(server, path="/", method="GET", body=None, **headers):
     headers = {"Cookie": cookies(server, headers.get("Host", server.url))} | headers
     connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=20)
-    connection.request(method, path, headers=headers)
+    connection.request(method, path, body, headers)
     response = connection.getresponse()
     connection.close()
     return response
@@ -127,3 +127,15 @@ def test_ctrl_c_stops_it_cleanly():
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 0
         assert "Traceback" not in process.stdout.read()
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [(b'[[["a.txt", 3]]]\ndog', 204), (b'[[["a.txt", 3]], [["b.txt", 3]]]\ndogc', 400), (b"dog", 400)],
+)
+def test_an_upload_arrives_whole_or_not_at_all(server, body, status):
+    assert ask(server, "/aplens/upload", "POST", body).status == status
+
+
+def test_an_upload_past_the_limit_is_refused_before_it_is_read(server):
+    assert ask(server, "/aplens/upload", "POST", **{"Content-Length": str(2**40)}).status == 413

@@ -57,19 +57,18 @@ class DropZone {
   }
 
   async send(things) {
-    const files = things.flatMap((thing, field) => thing.map(([path, file]) => ({ field, path, file })));
+    const files = things.flat().map(([, file]) => file);
     if (files.length > this.data.mostFiles) throw new Error(this.data.tooMany);
-    if (files.reduce((bytes, { file }) => bytes + file.size, 0) > this.data.mostBytes) throw new Error(this.data.tooLarge);
-    const form = new FormData();
+    if (files.reduce((bytes, file) => bytes + file.size, 0) > this.data.mostBytes) throw new Error(this.data.tooLarge);
+    const parts = [JSON.stringify(things.map((thing) => thing.map(([path, file]) => [path.toWellFormed(), file.size]))) + "\n"];
     for (let done = 0; done < files.length; done += READ_AT_ONCE) {
       this.say(`Reading the files: ${done.toLocaleString()} of ${files.length.toLocaleString()}`);
       // A browser opens all of a request's files at once, and runs out of handles at a few thousand.
       const batch = files.slice(done, done + READ_AT_ONCE);
-      const contents = await Promise.all(batch.map(async ({ file }) => (file.size < SMALL_BYTES ? new Blob([await file.arrayBuffer()]) : file)));
-      batch.forEach(({ field, path }, k) => form.append(field, contents[k], encodeURIComponent(path)));
+      parts.push(...(await Promise.all(batch.map((file) => (file.size < SMALL_BYTES ? file.arrayBuffer() : file)))));
     }
     this.say("Sending them, and looking at what they are…");
-    const response = await fetch(this.data.address, { method: "POST", body: form }).catch(() => null);
+    const response = await fetch(this.data.address, { method: "POST", body: new Blob(parts) }).catch(() => null);
     if (!response || response.status === 403) throw new Error("aplens has stopped, or was restarted. Reload this page.");
     if (!response.ok) throw new Error(await response.text());
   }

@@ -1,13 +1,13 @@
 """The drop zone. It sends all its files in one request, so they arrive whole or not at all."""
 
+import io
 from collections.abc import Callable
 from functools import cache
 from typing import Any
-from urllib.parse import unquote
 
+import msgspec
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
@@ -21,7 +21,7 @@ from aplens_dashboard.workspace.sorting import Item, sort_out
 from aplens_dashboard.workspace.workspace import Workspaces
 
 _ADDRESS = "/aplens/upload"
-_FRAMING_BYTES = 1000  # at most, for each file of a form
+_LISTING_BYTES = 1000  # at most, for each file's path and size
 _TOO_MANY = f"That is over {limits.UPLOAD_FILES:,} files. Pack the folder as a zip, and add that."
 _TOO_LARGE = (
     f"With these, your files would be over {limits.UPLOAD_BYTES / 2**30:g} GB. Remove some from the "
@@ -36,13 +36,13 @@ def _room(files: FileList) -> int:
 def upload_route(workspaces: Workspaces) -> Route:
     async def receive(request: Request) -> Response:
         workspace = workspaces.of(browser_of(request.cookies))
-        room = _room(workspace.files) + _FRAMING_BYTES * limits.UPLOAD_FILES
+        room = _room(workspace.files) + _LISTING_BYTES * limits.UPLOAD_FILES
         if not 0 < int(request.headers.get("content-length", 0)) <= room:
             return PlainTextResponse(_TOO_LARGE, 413)
         try:
-            items = await _items_in(request)
+            items = _items_in(await request.body())
             await run_in_threadpool(lambda: workspace.add(sort_out(items)))
-        except (InputError, ClientDisconnect) as error:
+        except (InputError, ClientDisconnect, msgspec.DecodeError) as error:
             return PlainTextResponse(str(error), 400)
         note_uploads(request, response := Response(status_code=204))
         return response
@@ -50,14 +50,19 @@ def upload_route(workspaces: Workspaces) -> Route:
     return Route(_ADDRESS, receive, methods=["POST"])
 
 
-async def _items_in(request: Request) -> list[Item]:
-    """A field of the form holds the files of one dropped thing."""
-    items: dict[str, dict[str, bytes]] = {}
-    async with request.form(max_files=limits.UPLOAD_FILES) as form:
-        for field, file in form.multi_items():
-            if isinstance(file, UploadFile):
-                items.setdefault(field, {})[unquote(file.filename or "")] = await file.read()
-    return list(items.values())
+def _items_in(body: bytes) -> list[Item]:
+    """A line of JSON has the paths and sizes of each dropped thing's files, and then their bytes follow.
+
+    A form would do, but a browser takes seconds to send one with thousands of parts.
+    """
+    stream = io.BytesIO(body)
+    things = msgspec.json.decode(stream.readline(), type=list[list[tuple[str, int]]])
+    sizes = [size for thing in things for _, size in thing]
+    if len(sizes) > limits.UPLOAD_FILES:
+        raise InputError(_TOO_MANY)
+    if min(sizes, default=0) < 0 or stream.tell() + sum(sizes) != len(body):
+        raise InputError("A file changed or was cut short on the way. Add them again.")
+    return [{path: stream.read(size) for path, size in thing} for thing in things if thing]
 
 
 def _chooser(label: str, **attributes: object) -> object:

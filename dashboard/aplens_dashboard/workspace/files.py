@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import Any, Self
 
 from aplens import InputError, words
@@ -61,6 +61,7 @@ class Entry:
     run_name: str  # if it is used as results
     drop: Drop | None = None  # None for what the command line gave
     remark: str = ""  # why it is not used
+    is_superseded: bool = False  # by later files
     parts: tuple[Node, ...] = ()  # the ground truths in a folder that holds several
     part: Node | None = None  # the one of them that the user chose
     number: int = field(default_factory=lambda: next(_serial_numbers))
@@ -74,6 +75,9 @@ class Entry:
 
     def set_aside(self, why: str) -> Self:
         return replace(self, role=Role.UNUSED, remark=why)
+
+    def superseded(self, why: str) -> Self:
+        return replace(self.set_aside(why), is_superseded=True)
 
 
 @dataclass(frozen=True)
@@ -126,21 +130,22 @@ class FileList:
         return replace(self, entries=tuple(entry for entry in self.entries if entry.number != number))
 
     def with_role(self, entry: Entry, role: Role) -> Self:
-        entry = replace(entry, role=role, remark="")
+        entry = replace(entry, role=role, remark="", is_superseded=False)
         return self._making_room_for([entry]).with_changed([entry])
 
     def with_added(self, arrivals: Sequence[Entry]) -> Self:
         entries = list(self._making_room_for(arrivals).entries)
         for entry in arrivals:
             taken = {other.run_name for other in entries}
-            names = (entry.run_name if k == 1 else f"{entry.run_name} ({k})" for k in count(1))
+            with_folder = [entry.label.removesuffix(entry.node.suffix)] if "/" in entry.label else []
+            names = chain([entry.run_name, *with_folder], (f"{entry.run_name} ({k})" for k in count(2)))
             entries.append(replace(entry, run_name=next(name for name in names if name not in taken)))
         return replace(self, entries=tuple(entries))
 
     def _making_room_for(self, newcomers: Sequence[Entry]) -> Self:
         return self.with_changed(
             [
-                entry.set_aside(f"Replaced by {newcomer.label}.")
+                entry.superseded(f"Replaced by {newcomer.label}.")
                 for entry in self.entries
                 for newcomer in newcomers
                 if newcomer.role.excludes(entry.role)

@@ -53,10 +53,10 @@ class Workspace:
             for entry in earlier.entries
             if entry.drop is old_truths[0].drop and entry.role not in (Role.TRUTH, Role.RESULTS, Role.UNUSED)
         ]
-        files = files.with_changed([entry.set_aside(why) for entry in companions])
+        files = files.with_changed([entry.superseded(why) for entry in companions])
         runs = earlier.having(Role.RESULTS)
         misfits = [run for run in runs if Role.RESULTS in roles or not self._fits(files, run)]
-        return files.with_changed([run.set_aside(why) for run in misfits])
+        return files.with_changed([run.superseded(why) for run in misfits])
 
     def _fits(self, files: FileList, run: Entry) -> bool:
         with suppress(InputError):

@@ -38,7 +38,7 @@ def test_the_ramp():
     bridge = aplens.explain(aplens.from_ranking([True], 10), "ultralytics-8.4.36", "coco", iou=0.5)
     assert bridge.headline == "All 44.1 points come from crediting recall that was never reached."
     assert [step.rule for step in bridge.active] == ["integration"]
-    assert "matcher" in bridge.idle_line
+    assert "matching" in bridge.idle_line
 
 
 def test_evidence_names_the_flipped_detection():
@@ -198,7 +198,7 @@ def test_a_step_worth_nothing_in_print_is_named_but_not_shown():
     bridge = bridge_of(50, 2, 0.001, 0)
     assert [len(steps) for steps in (bridge.steps, bridge.active, bridge.shown)] == [3, 2, 1]
     assert bridge.idle_line == (
-        "Also different, but with no effect here: matcher. "
+        "Also different, but with no effect here: matching. "
         "Worth less than 0.01 points here: difficult objects."
     )
 

@@ -102,7 +102,7 @@ def _findings(session: Session) -> None:
             tag("div.ap-finding", snippets.tinted("No mistakes found", style.GREEN), " in what is loaded.")
         )
     for number, finding in enumerate(findings):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{number}"):
             st.html(snippets.finding_text(finding))
             if finding.repair:
                 chain = tuple(f.repair for f in repairs_up_to(findings, finding) if f.repair)

@@ -16,6 +16,7 @@ from aplens_dashboard.app.session import UPLOADS, Session
 from aplens_dashboard.app.upload import drop_zone
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import tag
+from aplens_dashboard.names import distinct_names
 from aplens_dashboard.panels import snippets
 from aplens_dashboard.workspace.files import Entry, FileList, Role
 
@@ -29,7 +30,7 @@ def show(session: Session) -> None:
     with st.container(key="files", gap="xsmall"):
         with progress_bar():
             problems = {name: problem for name in workspace.runs if (problem := own.problem_with(name))}
-        for entry in files.entries:
+        for entry in sorted(files.entries, key=lambda entry: entry.is_superseded):
             _row(session, entry, _status(own, entry, problems))
         missing = _what_is_missing(files)
         _list_buttons(session)
@@ -62,9 +63,15 @@ def _follow_list(before: Session) -> None:
 def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Markup:
     if entry.role is Role.UNUSED:
         return snippets.muted(entry.remark.removeprefix(f"{entry.label}: "))
-    if entry.role in (Role.RESULTS, Role.RANKING) and (problem := problems.get(entry.run_name)):
-        return snippets.notice(in_page_words(problem), "error")
     loaded = [name for name in own.workspace.runs if name not in problems]
+    if problems and not loaded and len(shared := set(map(in_page_words, problems.values()))) == 1:
+        # What stops every run alike is said once, beside the file that it starts with.
+        cause = shared.pop()
+        in_use = own.workspace.files.having(Role.TRUTH, Role.RESULTS, Role.RANKING)
+        named = [other for other in in_use if cause.startswith(f"{other.label}:")] or in_use[-1:]
+        return snippets.notice(cause, "error") if entry.number == named[0].number else Markup()
+    if entry.role is Role.RESULTS and (problem := problems.get(entry.run_name)):
+        return snippets.notice(in_page_words(problem), "error")
     if entry.role is Role.TRUTH and loaded:
         data = own.data_of(own.run_name if own.run_name in loaded else loaded[0])
         counts = words.count(data.images.known.sum(), "image"), words.count(len(data.objects), "object")
@@ -90,6 +97,9 @@ def _row(session: Session, entry: Entry, status: Markup) -> None:
         kind = "div.ap-file.unused" if entry.role is Role.UNUSED else "div.ap-file"
         st.html(tag(kind, tag("b", entry.label), status))
         if parts := {str(part): part for part in entry.parts if entry.role is Role.TRUTH}:
+            short = {_AUTOMATIC: "Which labels? Automatic"} | dict(
+                zip(parts, distinct_names(parts, 36), strict=True)
+            )
             part = str(entry.part) if entry.part else _AUTOMATIC
             widgets.bound(
                 st.selectbox,
@@ -97,8 +107,9 @@ def _row(session: Session, entry: Entry, status: Markup) -> None:
                 part,
                 change_part,
                 "Which labels",
-                [_AUTOMATIC, *parts],
-                width=260,
+                list(short),
+                format_func=short.get,
+                width=310,
                 **hidden,
             )
         roles = [role.value for role in entry.roles]
