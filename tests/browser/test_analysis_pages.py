@@ -109,7 +109,7 @@ def test_compare_says_when_it_leaves_classes_out(visit, tmp_path):
     visitor = visit("data")
     visitor.upload(*paths)
     visitor.go("Compare")
-    visitor.sees("The 24 largest of 30 classes")
+    visitor.sees("The largest differences: 24 of 30")
     visitor.page.get_by_text("Show all").click()
     visitor.rest()
     assert len(visitor.traces("class-differences")[0]["x"]) == 30

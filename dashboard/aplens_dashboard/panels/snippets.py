@@ -75,7 +75,7 @@ def stats(figures: Mapping[str, str]) -> Markup:
 
 def twelve_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
     summary = evaluate(data, rules, COCO_THRESHOLDS).summary
-    caption = f"COCO's twelve figures, under the rules of {name}"
+    caption = f"COCO's twelve figures, under the rules of {name}, at IoU 0.50:0.95 unless named"
     if any(map(math.isnan, summary.values())):
         caption += ". A dash: no objects of that size, or no image sizes to tell by"
     return muted(caption) + stats({key: words.percent(value) for key, value in summary.items()})

@@ -84,16 +84,13 @@ def _classes(session: Session, comparison: Comparison, name_b: str) -> None:
         f"Difference in AP by class, at IoU {words.thresholds(session.rules.thresholds)}",
         table["delta"].count(),
     )
+    wants_all = view.like("all-classes", False)
     with st.container(horizontal=True):
-        heading, wants_all = st.container(), view.like("all-classes", False)
+        show_heading(title)
         if count > _FEW_CLASSES:
-            widgets.in_view(
-                st.toggle, "all-classes", wants_all, "Show all" if count <= _MANY_CLASSES else "Show more"
-            )
+            label = f"Show all {count}" if count <= _MANY_CLASSES else f"Show {_MANY_CLASSES}"
+            widgets.in_view(st.toggle, "all-classes", wants_all, label)
     most = _MANY_CLASSES if wants_all else _FEW_CLASSES
-    classes = words.count(count, "class")
-    with heading:
-        show_heading(title, f"The {most} largest of {classes}." if count > most else f"All {classes}.")
     about = session.about(session.rules.thresholds, against=name_b)
     show_chart(
         "class-differences",

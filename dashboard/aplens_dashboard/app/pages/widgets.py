@@ -35,7 +35,7 @@ def in_view(widget: Callable[..., Any], name: str, value: Choice, /, *args: Any,
 
 
 def tabs(name: str, options: Sequence[str], label: str = "View", **kwargs: Any) -> str:
-    look = {"required": True, "label_visibility": "collapsed"} | kwargs
+    look = {"required": True, "wrap": True, "label_visibility": "collapsed"} | kwargs
     return in_view(st.segmented_control, name, view.one_of(name, options), label, options, **look)
 
 

@@ -39,7 +39,7 @@ def show() -> None:
     def choose(new: str | None) -> None:
         view.choose({"tool": new or tool})
 
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         hidden = {"label_visibility": "collapsed"}
         widgets.bound(
             st.segmented_control,
@@ -48,6 +48,7 @@ def show() -> None:
             choose,
             "Tool",
             usual,
+            wrap=True,
             **hidden,
         )
         if rare:
