@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from aplens._util.errors import InputError
-from aplens._util.files import Location, Node, locate, read_start, read_text
+from aplens._util.files import Location, Node, locate, read_start
 from aplens.data import Dataset
-from aplens.formats.ranked_list import is_ranking, read_ranking
+from aplens.formats.ranked_list import is_ranking
 from aplens.loading.options import Options
 from aplens.loading.pair import Pair
-from aplens.loading.ranked_list import from_ranking
+from aplens.loading.ranked_list import load_ranking
 from aplens.loading.sides import GivenPaths
 
 
@@ -96,8 +96,7 @@ def load(
     if objects is not None:
         if masks:
             raise InputError(f"{truth.name}: a ranked list holds no masks.")
-        correct, scores = read_ranking(read_text(run or truth), str(run or truth))
-        return from_ranking(correct, objects, scores)
+        return load_ranking(run or truth, objects)
     if run is None and not truth.is_dir():
         if is_ranking(read_start(truth)):
             raise InputError(f"{truth}: a ranked list needs the number of objects. Give it as `objects=`.")

@@ -1,6 +1,7 @@
 """A textbook's ranked list as a `Dataset`, so that it goes through the same engine as real boxes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -8,10 +9,20 @@ from numpy.typing import ArrayLike
 
 from aplens._util import limits, words
 from aplens._util.errors import InputError
+from aplens._util.files import Node, read_text
 from aplens.data import Classes, Dataset, Images, Instances, Origin
+from aplens.data.account import Account
+from aplens.formats.ranked_list import read_ranking
 from aplens.geometry import Boxes
 
 _BOX = np.array([10.0, 10.0, 100.0, 100.0])
+
+
+def load_ranking(file: Node, objects: int) -> Dataset:
+    ranking = read_ranking(read_text(file), str(file))
+    data = from_ranking(ranking.correct, objects, ranking.scores)
+    account = Account(left_out=tuple(replace(entry, side="results") for entry in ranking.left_out))
+    return replace(data, origin=replace(data.origin, decisions=(ranking.order,), account=account))
 
 
 def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None = None) -> Dataset:
@@ -38,9 +49,9 @@ def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None
     hit = np.array(flags, bool)
     if hit.sum() > objects:
         raise InputError(
-            f"The list has {words.count(hit.sum(), 'right detection')} but only "
+            f"The list has {words.count(hit.sum(), 'true positive')} but only "
             f"{words.count(objects, 'object')}. Each object can be found once, so raise the number of "
-            "objects or mark some as wrong."
+            "objects or mark some as false positives."
         )
     try:  # made-up scores stay above 0.5, clear of any protocol's floor
         score = np.linspace(1, 0.5, len(hit) + 2)[1:-1] if scores is None else np.array(scores, np.float64)
