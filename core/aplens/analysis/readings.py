@@ -1,6 +1,7 @@
 """One curve, read by several integration rules: the numbers, and the shapes that they are the area of."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Final
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aplens import metrics
-from aplens._util.arrays import Floats, ends_of_runs, read_only
+from aplens._util.arrays import Floats, Ints, ends_of_runs, read_only
 from aplens._util.errors import InputError
 from aplens.metrics import Curve, Method
 from aplens.protocols.presets import PRESETS, resolve
@@ -89,6 +90,12 @@ def samples(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
     """The recalls at which a sampling rule reads the curve, and the heights that it averages."""
     recall, precision = curve.corners
     return rules.recall_points, metrics.sample(recall, metrics.envelope(precision), rules.recall_points)
+
+
+def misread_points(curve: Curve, rules: Protocol) -> Ints:
+    """The points of a sampling rule whose floats lie just past a drop in the envelope, and so read lower."""
+    _, on_paper = samples(curve, replace(rules, recall_grid="exact"))
+    return np.flatnonzero(samples(curve, rules)[1] != on_paper)
 
 
 def outline(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:

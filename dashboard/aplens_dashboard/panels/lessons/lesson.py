@@ -13,10 +13,20 @@ from aplens.geometry import Boxes
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import Spec, chart, faded, line, note
 from aplens_dashboard.markup import tag
-from aplens_dashboard.panels import controls
+from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values
 
 Box = Sequence[float]
+
+_TERMS = {
+    "AP": "average precision, a detector's grade for one class, from 0 to 1",
+    "mAP": "mean AP",
+    "IoU": "intersection over union, how well two boxes overlap",
+    "TP": "true positive, a detection that finds an object",
+    "FP": "false positive, one that does not",
+    "VOC": "the PASCAL Visual Object Classes benchmark, with rules from 2007 and 2012",
+    "COCO": "the Common Objects in Context benchmark",
+}
 
 
 class Lesson(NamedTuple):
@@ -44,6 +54,21 @@ def paragraphs(*texts: str) -> Markup:
     )
 
 
+def terms(*names: str) -> Markup:
+    """What a step's abbreviations stand for, since a link can open any step first."""
+    return tag("div.ap-apart", snippets.muted(*(tag("b", name) + f": {_TERMS[name]}. " for name in names)))
+
+
+def within(value: float, low: float, high: float, per_unit: int = 1) -> int:
+    """The nearest step of a control, in steps from 0. A drag or a link can give any number."""
+    return round(min(max(value, low), high) * per_unit)
+
+
+def rounded(value: float, digits: int = 4) -> str:
+    """A half goes up, as on paper: 1/32 is 0.0313."""
+    return f"{value + 1e-12:.{digits}f}"
+
+
 def curve_of(correct: Sequence[bool], objects: int) -> Curve:
     return aplens.evaluate(aplens.from_ranking(correct, objects), "voc2012").curve("object")
 
@@ -64,13 +89,14 @@ def boxes_figure(data: Dataset, rules: Protocol, width: float, height: float) ->
         x, y, w, h = box
         corners = [x, x + w, x + w, x, x], [y, y, y + h, y + h, y]
         traces.append(line(name, *corners, colour, 3, dash, fill="toself", fillcolor=faded(colour, 0.16)))
+        on_the_right = x > width / 2
         notes.append(
             note(
                 f"<b>{name}</b>",
-                x,
-                y + h * below,
+                min(x + w, width) if on_the_right else max(x, 0),
+                min(max(y + h * below, 0), height),
                 colour,
-                xanchor="left",
+                xanchor="right" if on_the_right else "left",
                 yanchor="top" if below else "bottom",
                 bgcolor=style.PAPER,
                 yshift=-3 if below else 3,

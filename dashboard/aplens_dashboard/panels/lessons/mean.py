@@ -13,7 +13,7 @@ from aplens_dashboard.figures import style
 from aplens_dashboard.markup import table, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values
-from aplens_dashboard.panels.lessons.lesson import Lesson, layout, paragraphs
+from aplens_dashboard.panels.lessons.lesson import Lesson, layout, paragraphs, terms, within
 
 _WHEN = [
     ("COCO", "new work, and wherever tight boxes matter"),
@@ -28,12 +28,12 @@ def _scenes() -> Dataset:
 
 
 def _draw(values: Values) -> Frame:
-    data, column = _scenes(), min(max(round(values["column"]), 0), len(COCO_THRESHOLDS) - 1)
+    data, column = _scenes(), within(values["column"], 0, len(COCO_THRESHOLDS) - 1)
     coco, voc = aplens.evaluate(data, "coco"), aplens.evaluate(data, "voc2012")
     iou, classes = words.threshold(COCO_THRESHOLDS[column]), len(data.classes)
     cells = np.vstack([coco.ap_by_threshold.T, coco.map_by_threshold])
     figure = figures.heat_map.spec(
-        cells, [*data.classes.labels, "Mean: mAP"], list(map(words.threshold, COCO_THRESHOLDS))
+        cells, [*data.classes.labels, "mAP"], list(map(words.threshold, COCO_THRESHOLDS))
     )
 
     def frame(left: float, right: float, top: float, bottom: float, colour: str) -> dict[str, object]:
@@ -52,7 +52,7 @@ def _draw(values: Values) -> Frame:
     ]
     text = paragraphs(
         "Each cell is the AP of one class at one IoU threshold, for a simulated detector. It is written "
-        "out of 100, as papers do."
+        "out of 100, as papers do. Means are taken before rounding, so yours may differ by 0.1."
     )
     text += snippets.reading(
         f"mAP at IoU {iou}",
@@ -62,18 +62,19 @@ def _draw(values: Values) -> Frame:
         "column",
     )
     text += snippets.reading(
-        "COCO's mAP",
+        "mAP50-95, COCO's mAP",
         f"the mean of the bottom row's {len(COCO_THRESHOLDS)} thresholds",
         words.percent(coco.map),
         style.PURPLE,
         "coco",
     )
     text += tag("div.ap-apart") + paragraphs(
-        f"VOC stops at IoU {words.thresholds(voc.protocol.thresholds)}, and gives this same detector "
-        f"**{words.percent(voc.map)}**. COCO's **{words.percent(coco.map)}** includes far stricter "
-        "thresholds. So **a VOC number and a COCO number cannot be compared**."
+        f"VOC2012 uses only IoU {words.thresholds(voc.protocol.thresholds)} (mAP50), and gives this detector "
+        f"**{words.percent(voc.map)}**. That differs from the first column, which follows COCO's rules, such "
+        f"as 101 points. COCO's **{words.percent(coco.map)}** includes far stricter thresholds. So **a VOC "
+        "number and a COCO number cannot be compared**.",
     )
-    text += tag("div.ap-left", table(["Use", "For"], _WHEN))
+    text += tag("div.ap-left", table(["Use", "For"], _WHEN)) + terms("AP", "mAP", "IoU", "VOC", "COCO")
     return Frame({"picture": figure}, {"text": text}, {"column": iou})
 
 
@@ -82,6 +83,6 @@ LESSON = Lesson(
     "From AP to mAP",
     "Move across the thresholds: first a mean over classes, then a mean over IoU.",
     layout(controls.slider("column", "IoU threshold", 0, len(COCO_THRESHOLDS) - 1), data_drag="column"),
-    {"column": 0},
+    {"column": 0.0},
     _draw,
 )

@@ -2,54 +2,53 @@
 
 from collections.abc import Sequence
 
-import numpy as np
+from markupsafe import Markup
 
-from aplens import InputError
-from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE
+from aplens import InputError, words
 from aplens.loading import read_ranking
-from aplens_dashboard import figures
 from aplens_dashboard.figures.curves import pr_chart
 from aplens_dashboard.markup import joined, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values
-from aplens_dashboard.panels.lessons.lesson import Lesson, curve_of, layout
-from aplens_dashboard.panels.lessons.sums import ruler_card
+from aplens_dashboard.panels.lessons.lesson import Lesson, curve_of, layout, terms
+from aplens_dashboard.panels.lessons.sums import CLASSIC_RULES, sum_card, sums_figure
 from aplens_samples import TEXTBOOK_OBJECTS, TEXTBOOK_RANKING
 
 LONGEST_TEXT = 6000
 _MOST_DETECTIONS, _MOST_OBJECTS = 200, 10_000
+_DIGITS, _WORDS = ("0", "1"), ("FP", "TP")
 
 
-def _written(correct: Sequence[bool]) -> str:
-    return " ".join(str(int(hit)) for hit in correct)
+def _written(correct: Sequence[bool], spelling: Sequence[str]) -> str:
+    return " ".join(spelling[hit] for hit in correct)
 
 
-def _parse(text: str) -> list[bool]:
-    correct, scores = read_ranking(text[:LONGEST_TEXT], "Your list")
-    if len(correct) > _MOST_DETECTIONS or len(text) >= LONGEST_TEXT:
-        raise InputError(
-            f"This page takes up to {_MOST_DETECTIONS} detections. Load a longer list on the Data page."
-        )
-    return list(map(bool, correct if scores is None else correct[np.argsort(-scores, kind="stable")]))
+def _read_list(text: str) -> tuple[list[bool], str]:
+    """The verdicts, best score first, and how they were read."""
+    too_long = InputError(
+        f"This page takes up to {_MOST_DETECTIONS} detections, in fewer than {LONGEST_TEXT:,} characters. "
+        "Load a longer list on the Data page."
+    )
+    if len(text) >= LONGEST_TEXT:
+        raise too_long
+    ranking = read_ranking(text, "Your list")
+    if len(ranking.correct) > _MOST_DETECTIONS:
+        raise too_long
+    read = f"{words.count(len(ranking.correct), 'detection')}, {ranking.order}."
+    return ranking.best_first.tolist(), read + "".join(f" Left out {entry}." for entry in ranking.left_out)
 
 
-def _draw(values: Values) -> Frame:
-    correct: list[bool] = []
-    try:
-        correct = _parse(str(values["list"]))
-        objects = str(values["objects"]).strip()
-        if not (objects.isdecimal() and len(objects) < 9 and 1 <= int(objects) <= _MOST_OBJECTS):
-            raise InputError(f"The number of objects must be a whole number from 1 to {_MOST_OBJECTS:,}.")
-        curve = curve_of(correct, int(objects))
-        figure, text = (
-            figures.pr_curve.spec(curve, layers=(ELEVEN, AREA, HUNDRED_AND_ONE)),
-            joined(ruler_card(curve, name) for name in (ELEVEN, AREA, HUNDRED_AND_ONE)),
-        )
-    except InputError as error:
-        figure, text = pr_chart([]), snippets.notice(error, "error")
+def _read_objects(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 9 and 1 <= int(text) <= _MOST_OBJECTS):
+        raise InputError(f"The number of objects must be a whole number from 1 to {_MOST_OBJECTS:,}.")
+    return int(text)
 
-    def leading_to(label: object, new: Sequence[bool], kind: str = "plain", **more: object) -> object:
-        return controls.button(label, {"list": _written(new)}, kind, **more)
+
+def _buttons(correct: list[bool], spelling: Sequence[str]) -> Markup:
+    """Each writes the whole list anew."""
+
+    def leading_to(label: object, new: Sequence[bool], kind: str = "plain", **more: object) -> Markup:
+        return controls.button(label, {"list": _written(new, spelling)}, kind, **more)
 
     chips = (
         leading_to(
@@ -61,41 +60,50 @@ def _draw(values: Values) -> Frame:
         )
         for k, hit in enumerate(correct)
     )
-    edits = (
-        leading_to("Add a right one", [*correct, True]),
-        leading_to("Add a wrong one", [*correct, False]),
-        leading_to("Remove the last", correct[:-1]),
-    )
-    return Frame(
-        {"picture": figure},
-        {"text": text, "chips": tag("div.ap-buttons", *chips) + tag("div.ap-buttons", *edits)},
+    edits = [leading_to("Add a TP", [*correct, True]), leading_to("Add an FP", [*correct, False])]
+    if len(correct) == _MOST_DETECTIONS:
+        edits = []
+    return tag("div.ap-buttons", *chips) + tag(
+        "div.ap-buttons", *edits, leading_to("Remove the last", correct[:-1])
     )
 
 
-_EDITOR = tag(
-    "div",
-    snippets.muted("Detections, best score first. Green is right, and dashed red is wrong."),
-    controls.slot("chips"),
+def _draw(values: Values) -> Frame:
+    typed = str(values["list"])
+    spelling = _DIGITS if typed.split() and set(typed.split()) <= set(_DIGITS) else _WORDS
+    correct = None
+    try:
+        correct, read = _read_list(typed)
+        curve = curve_of(correct, _read_objects(str(values["objects"]).strip()))
+    except InputError as error:
+        text = snippets.notice(error, "error")
+        # The buttons stay only where they would write back just what was typed, as after one TP too many.
+        if correct is not None and typed.strip() == _written(correct, spelling):
+            text = _buttons(correct, spelling) + text
+        return Frame({"picture": pr_chart([])}, {"text": text})
+    text = _buttons(correct, spelling) + snippets.muted(read, " Green is a TP, and dashed red an FP.")
+    text += joined(sum_card(curve, name) for name in CLASSIC_RULES) + terms("AP", "TP", "FP", "VOC", "COCO")
+    return Frame({"picture": sums_figure(curve, CLASSIC_RULES)}, {"text": text})
+
+
+_EDITOR = controls.row(
     tag(
-        "div.ap-controls",
-        tag(
-            "label.ap-field",
-            snippets.muted("Objects"),
-            tag("input", type="number", min=1, max=_MOST_OBJECTS, data_name="objects"),
-        ),
-        tag(
-            "label.ap-slider",
-            snippets.muted("Or paste a list: 1 0 1, TP FP, or score,correct rows"),
-            tag("textarea", rows=2, data_name="list"),
-        ),
+        "label.ap-field",
+        snippets.muted("Objects"),
+        tag("input", type="number", min=1, max=_MOST_OBJECTS, data_name="objects"),
+    ),
+    tag(
+        "label.ap-slider",
+        snippets.muted("Detections, best first: TP FP, 1 0, or rows like 0.9,TP"),
+        tag("textarea", rows=2, data_name="list"),
     ),
 )
 
 LESSON = Lesson(
     "Your own",
     "Your own example",
-    "Click a detection to flip it. The address of this page holds your example, so you can link to it.",
+    "Type a list, or click a detection to flip it. This page's address holds your example.",
     layout(side=_EDITOR),
-    {"list": _written(TEXTBOOK_RANKING), "objects": str(TEXTBOOK_OBJECTS)},
+    {"list": _written(TEXTBOOK_RANKING, _WORDS), "objects": str(TEXTBOOK_OBJECTS)},
     _draw,
 )

@@ -1,26 +1,38 @@
 """Steps 2 to 4: the textbook's ranked list becomes a curve, an envelope, and three numbers."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 
-from aplens import Curve, Protocol
-from aplens.analysis.readings import AREA, ELEVEN, HUNDRED_AND_ONE, TRAPEZOID, ap_by_reading
+import aplens
+from aplens import Curve
+from aplens.analysis.readings import AREA, ELEVEN, TRAPEZOID
 from aplens.protocols import Integration, NPoints
-from aplens_dashboard import figures
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import envelope_trace, pr_chart, raw_trace
 from aplens_dashboard.figures.style import Spec, dots, faded, line, note
 from aplens_dashboard.markup import joined, table, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values
-from aplens_dashboard.panels.lessons.lesson import Lesson, curve_of, layout, paragraphs
-from aplens_dashboard.panels.lessons.sums import precision_at, ruler_card
-from aplens_samples import TEXTBOOK_OBJECTS, TEXTBOOK_RANKING
+from aplens_dashboard.panels.lessons.lesson import Lesson, layout, paragraphs, rounded, terms, within
+from aplens_dashboard.panels.lessons.sums import (
+    CLASSIC_RULES,
+    ap_on_paper,
+    precision_at,
+    sum_card,
+    sums_figure,
+)
+from aplens_samples import TEXTBOOK, TEXTBOOK_OBJECTS, TEXTBOOK_RANKING
 
 _SHOWN_RECALL = 0.33
+_FOUND = sum(TEXTBOOK_RANKING)
+_MOST_POINTS = 501
 
 
-def _curve(ranks: int = len(TEXTBOOK_RANKING)) -> Curve:
-    return curve_of(TEXTBOOK_RANKING[:ranks], TEXTBOOK_OBJECTS)
+@cache
+def _curve() -> Curve:
+    return aplens.evaluate(aplens.load(TEXTBOOK, objects=TEXTBOOK_OBJECTS), "voc2012").curve("object")
 
 
 def _close_up(traces: list[Spec], **more: object) -> Spec:
@@ -37,37 +49,40 @@ def _close_up(traces: list[Spec], **more: object) -> Spec:
 
 
 def _ranking(values: Values) -> Frame:
-    rank = min(max(int(values["rank"]), 1), len(TEXTBOOK_RANKING))
-    curve, last = _curve(rank), rank - 1
+    whole, rank = _curve(), within(values["rank"], 1, len(TEXTBOOK_RANKING))
+    curve, last = replace(whole, detection=whole.detection[:rank], tp=whole.tp[:rank]), rank - 1
     colours = [style.GREEN if hit else style.RED for hit in TEXTBOOK_RANKING]
     symbols = ["circle" if hit else "x" for hit in TEXTBOOK_RANKING[:rank]]
     points = dots("", curve.recall, curve.precision, colours[:rank], [10] * last + [17], showlegend=False)
     points["marker"]["symbol"] = symbols
     label = f"precision {precision_at(curve, last)}<br>recall {curve.tp[last]}/{curve.objects}"
-    where = note(label, curve.recall[last], curve.precision[last], xanchor="left", xshift=14, align="left")
+    side: Spec = {"xanchor": "left", "xshift": 14}
+    if curve.recall[last] > _SHOWN_RECALL / 2:  # a narrow chart has no room on the right
+        side = {"xanchor": "right", "yanchor": "top", "yshift": -10, "xshift": -8}
+    where = note(label, curve.recall[last], curve.precision[last], align="left", **side)
     rows = [
-        [row + 1, snippets.tinted("right" if hit else "wrong", colours[row])]
+        [row + 1, f"{whole.scores[row]:.2f}", snippets.tinted("TP" if hit else "FP", colours[row])]
         + ([precision_at(curve, row), f"{curve.tp[row]}/{curve.objects}"] if row < rank else ["", ""])
         for row, hit in enumerate(TEXTBOOK_RANKING)
     ]
     move = (
-        "Right: recall grows, and the curve steps right."
+        "A true positive (TP): recall grows."
         if TEXTBOOK_RANKING[last]
-        else "Wrong: recall stays, and the curve drops."
+        else "A false positive (FP): recall stays, and precision drops."
     )
     text = paragraphs(
-        f"There are {curve.objects} objects. Sort the detections by score. After each, **precision** is "
-        "right ones / detections so far, and **recall** is right ones / objects.",
+        f"There are {curve.objects} objects. Sort the detections by confidence score. After each, "
+        "**precision** is true positives / detections so far, and **recall** is true positives / objects.",
         f"**Rank {rank}.** {move}",
     )
-    text += tag("div.ap-dense", table(["Rank", "Verdict", "Precision", "Recall"], rows, lit=last))
+    text += tag("div.ap-dense", table(["Rank", "Score", "Verdict", "Precision", "Recall"], rows, lit=last))
     figure = _close_up([raw_trace(curve), points], annotations=[where], showlegend=False)
     return Frame({"picture": figure}, {"text": text}, {"rank": f"{rank} of {len(TEXTBOOK_RANKING)}"})
 
 
 def _envelope(values: Values) -> Frame:
     curve = _curve()
-    found = min(max(round(values["recall"] * curve.objects), 1), int(curve.tp[-1]) + 1)
+    found = within(values["recall"], 1 / curve.objects, (_FOUND + 1) / curve.objects, curve.objects)
     recall, name = found / curve.objects, f"{found}/{curve.objects}"
     shade = line(
         "To the right",
@@ -97,7 +112,10 @@ def _envelope(values: Values) -> Frame:
             )
         )
         notes = [note(f"<b>{top}</b>", curve.recall[best], height, style.AMBER, yshift=18, xshift=14)]
-        here = f"At recall **{name}** the raw precision is **{raw}** = {curve.precision[own]:.3f}. "
+        here = (
+            f"Rank {own + 1} reaches recall **{name}**, with precision **{raw}** = "
+            f"{rounded(curve.precision[own], 3)}. "
+        )
         if best == own:
             here += "Nothing to the right is higher, so the envelope keeps it."
         else:
@@ -105,14 +123,14 @@ def _envelope(values: Values) -> Frame:
                 note(f"<b>{raw}</b>", recall, curve.precision[own], style.BLUE, yshift=-12, xshift=22)
             )
             here += (
-                f"But further right, rank {best + 1} has **{top}** = {height:.3f}. So the envelope at "
-                f"{name} is **{top}**, not {raw}."
+                f"But further right, rank {best + 1} has **{top}** = {rounded(height, 3)}. So the "
+                f"envelope at {name} is **{top}**, not {raw}."
             )
     text = paragraphs(
-        "The raw curve is a saw: down with each wrong detection, up with each right one. AP first files "
-        "off the teeth.",
-        "The **envelope** at a recall is the highest precision at that recall **or any greater one**. Look "
-        "to the right, and take the highest point.",
+        "The raw curve is a saw: false positives pull it down, and the next true positive lifts it. "
+        "Average precision (AP) first files off the teeth.",
+        "The **envelope**, or interpolated precision, at a recall is the highest precision at that recall "
+        "**or any greater one**. Look to the right, and take the highest point.",
     )
     text += snippets.notice(paragraphs(here), "warning") + tag("div.ap-apart")
     text += paragraphs(
@@ -124,31 +142,40 @@ def _envelope(values: Values) -> Frame:
 
 
 def _rulers(values: Values) -> Frame:
-    curve, points = _curve(), min(max(int(values["points"]), 2), 501)
+    curve, points = _curve(), within(values["points"], 2, _MOST_POINTS)
     chosen = NPoints(f"{points}-point")
-    aps = ap_by_reading(curve, Protocol(), [AREA, chosen, TRAPEZOID])
 
-    text = paragraphs("AP is the envelope's average height. The three protocols only measure it differently.")
-    text += joined(ruler_card(curve, name) for name in (ELEVEN, AREA, HUNDRED_AND_ONE)) + tag("div.ap-apart")
-    text += paragraphs(
-        f"With **{points} points** AP is **{aps[chosen]:.4f}**, which is {abs(aps[chosen] - aps[AREA]):.4f} "
-        "from the area. More points close in on it. Points past the last recall count as 0."
+    def from_area(integration: Integration) -> str:
+        """Between the numbers as they are shown, so that a subtraction by hand agrees."""
+        return rounded(abs(float(ap_on_paper(curve, integration)) - float(ap_on_paper(curve, AREA))))
+
+    text = paragraphs(
+        "AP is the envelope's average height from recall 0 to 1. Past the last recall, the height is 0."
     )
+    text += joined(sum_card(curve, name) for name in CLASSIC_RULES)
+    if chosen not in CLASSIC_RULES:
+        text += sum_card(curve, chosen)
     layers: list[Integration] = [AREA, ELEVEN, chosen]
     notes = []
     if values["trapezoid"]:
-        layers = [AREA, TRAPEZOID]
-        lost = f"{aps[AREA] - aps[TRAPEZOID]:.4f}"
-        text += ruler_card(
-            curve,
-            TRAPEZOID,
-            f"Tutorials often use it for VOC2012. It starts at the first recall, and so loses {lost}.",
+        layers.append(TRAPEZOID)
+        lost = from_area(TRAPEZOID)
+        remark = (
+            "Tutorials often use it for VOC2012. It starts at the first recall, and so loses a strip of "
+            f"1/{curve.objects} × 1 = {lost}."
         )
-        arrow = {"showarrow": True, "arrowcolor": style.AMBER, "ax": 170, "ay": 0}
+        text += sum_card(curve, TRAPEZOID, remark)
+        arrow = {"showarrow": True, "arrowcolor": style.AMBER, "ax": 70, "ay": 0, "xanchor": "left"}
         notes = [note(f"This strip is lost: {lost}", curve.recall[0] / 2, 0.85, style.AMBER, **arrow)]
-    figure = figures.pr_curve.spec(curve, Protocol(), layers)
-    figure["layout"]["annotations"] = notes
-    return Frame({"picture": figure}, {"text": text}, {"points": str(points)})
+    text += paragraphs(
+        f"With **{points} points** AP is **{ap_on_paper(curve, chosen)}**, which is {from_area(chosen)} from "
+        "the area. One more point can be better or worse, depending on where the points fall, but the "
+        f"distance is never more than 1/{points}."
+    )
+    figure = sums_figure(curve, layers, annotations=notes)
+    return Frame(
+        {"picture": figure}, {"text": text + terms("AP", "TP", "VOC", "COCO")}, {"points": str(points)}
+    )
 
 
 RANKING = Lesson(
@@ -168,7 +195,7 @@ ENVELOPE = Lesson(
             "recall",
             "Recall",
             1 / TEXTBOOK_OBJECTS,
-            (sum(TEXTBOOK_RANKING) + 1) / TEXTBOOK_OBJECTS,
+            (_FOUND + 1) / TEXTBOOK_OBJECTS,
             1 / TEXTBOOK_OBJECTS,
         ),
         data_drag="recall",
@@ -177,11 +204,11 @@ ENVELOPE = Lesson(
     _envelope,
 )
 RULERS = Lesson(
-    "Three rulers",
-    "Three rulers for one curve",
-    "Change the number of points, and watch the result close in on the area.",
+    "AP",
+    "Three ways to measure one curve",
+    "Change the number of points, and compare the result with the area.",
     layout(
-        controls.slider("points", "Number of points", 2, 501),
+        controls.slider("points", "Number of points", 2, _MOST_POINTS),
         controls.checkbox("trapezoid", "Show the tutorial trapezoid"),
     ),
     {"points": 101, "trapezoid": False},
