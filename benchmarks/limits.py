@@ -144,7 +144,7 @@ def classes(folder):
 
 def ranked_objects(folder):
     (folder / "gt.csv").write_text("TP FP " * 1000)
-    return ["--objects", str(limits.RANKED_OBJECTS)]
+    return ["--objects", str(limits.RANKED_ROWS)]
 
 
 CASES = {

@@ -18,7 +18,7 @@ FILES = 500_000 * _SCALE
 ROWS = 7_000_000 * _SCALE
 OVERLAPS = 20_000_000 * _SCALE
 MASK_CHARACTERS = 400_000_000 * _SCALE
-RANKED_OBJECTS = 1_000_000 * _SCALE
+RANKED_ROWS = 1_000_000 * _SCALE
 ROW_ORDER_PIXELS = 30_000_000 * _SCALE
 UPLOAD_BYTES = 2**30 * _SCALE  # of one browser; twice that for all
 _SCALED = {
@@ -31,6 +31,7 @@ _SCALED = {
     ROWS,
     OVERLAPS,
     MASK_CHARACTERS,
+    RANKED_ROWS,
     ROW_ORDER_PIXELS,
 }
 CACHED_BYTES = 200 * 2**20 * _SCALE  # of one function's earlier results for one dataset

@@ -41,11 +41,12 @@ def from_ranking(correct: Iterable[bool], objects: int, scores: ArrayLike | None
         0.55
     """
     flags = list(correct)
+    limits.enforce(len(flags), limits.RANKED_ROWS, "detections", "The ranked list")
     if any(flag not in (True, False) for flag in flags):
         raise InputError("A ranked list holds True for a right detection and False for a wrong one.")
     if not isinstance(objects, Integral) or objects < 1:
         raise InputError(f"The number of objects must be a whole number from 1, not {objects!r}.")
-    limits.enforce(objects, limits.RANKED_OBJECTS, "objects", "The ranked list")
+    limits.enforce(objects, limits.RANKED_ROWS, "objects", "The ranked list")
     hit = np.array(flags, bool)
     if hit.sum() > objects:
         raise InputError(
