@@ -61,7 +61,7 @@ def test_the_stated_limits_are_the_real_ones():
         limits.MASK_CHARACTERS,
         limits.ROW_ORDER_PIXELS,
         limits.OUTLINE_PIXELS,
-        limits.RANKED_OBJECTS,
+        limits.RANKED_ROWS,
     ):
         assert f"| {limit:,} |" in page
     for limit in (limits.FILE_BYTES, limits.JSON_BYTES, limits.TEXT_BYTES, limits.ZIP_BYTES):

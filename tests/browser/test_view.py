@@ -121,3 +121,29 @@ def test_pictures_open_on_a_click_or_a_key_and_at_no_other_time(visit):
     page.keyboard.press("Tab")
     expect(page.locator(":focus")).to_contain_text("CSV")
     expect(dialog).to_have_count(0)
+
+
+def test_quick_choices_on_a_slow_connection_are_all_kept(visit):
+    visitor, held = visit("errors"), None
+
+    def relay(socket):
+        server = socket.connect_to_server()
+        server.on_message(
+            lambda message: socket.send(message) if held is None else held.append((socket, message))
+        )
+
+    visitor.page.route_web_socket("**/stream", relay)
+    visitor.reload()
+    held = []
+    visitor.page.get_by_role("spinbutton", name="IoU threshold").fill("0.75")
+    visitor.page.keyboard.press("Enter")
+    visitor.page.wait_for_timeout(700)
+    visitor.page.get_by_text("Masks", exact=True).click()
+    visitor.page.wait_for_timeout(700)
+    visitor.page.get_by_role("link", name="Curves").click()
+    for socket, message in held:
+        socket.send(message)
+    held = None
+    visitor.sees("AP of dog at IoU 0.75")
+    visitor.rest()
+    assert visitor.page.url == f"{visitor.url}/?iou=0.75&geometry=masks"

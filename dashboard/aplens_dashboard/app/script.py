@@ -5,6 +5,7 @@ import logging
 import streamlit as st
 
 from aplens import InputError
+from aplens_dashboard.app import view
 from aplens_dashboard.app.access import browser_of
 from aplens_dashboard.app.pages import classes, compare, curves, data, errors, gap, learn
 from aplens_dashboard.app.pages.messages import show_error, show_notice
@@ -34,6 +35,7 @@ def draw(workspaces: Workspaces) -> None:
         st.Page(learn.show, title="Learn", url_path="learn"),
         st.Page(data.show, title="Data", url_path="data"),
     ]
+    view.catch_up()
     session = Session.open(
         workspaces.of(browser_of(st.context.cookies)), {page.url_path: page for page in pages}
     )

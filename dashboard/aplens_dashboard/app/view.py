@@ -4,13 +4,17 @@ Only choices come from a URL, never a path.
 """
 
 import math
+import time
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import streamlit as st
+from streamlit.navigation.page import Page
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 # These mean something only for the data on which they were made.
 ABOUT_DATA = ("run", "against", "class", "geometry", "score", "number", "rule", "least")
+_SECONDS_IN_FLIGHT = 10
 FIRST_ROW = ".from"  # ends the name of the choice of a table's page
 
 
@@ -58,8 +62,31 @@ def changed(changes: Mapping[str, Any]) -> dict[str, str]:
 
 def choose(changes: Mapping[str, Any]) -> None:
     """One step of the browser's history."""
+    catch_up()
     if changes and (new := changed(changes)) != whole():
+        st.session_state["replaced views"] = [*_just_replaced(), (time.monotonic(), whole())]
+        st.session_state["latest view"] = new
         st.query_params.from_dict(new)
+
+
+def catch_up() -> None:
+    """After two quick choices, the browser can send the second with the URL from before the first."""
+    context = get_script_run_ctx()
+    if context and context.is_history_navigation:
+        st.session_state["replaced views"] = []
+    latest = st.session_state.get("latest view", {})
+    if whole() != latest and any(whole() == replaced for _, replaced in _just_replaced()):
+        st.query_params.from_dict(latest)
+
+
+def _just_replaced() -> list[tuple[float, dict[str, str]]]:
+    recent = time.monotonic() - _SECONDS_IN_FLIGHT
+    return [(when, view) for when, view in st.session_state.get("replaced views", []) if when > recent]
+
+
+def go_to(page: Page, view: Mapping[str, str]) -> None:
+    st.session_state["replaced views"] = []
+    st.switch_page(page, query_params=dict(view))
 
 
 def choose_data(data: str | None) -> None:

@@ -67,7 +67,7 @@ def show() -> None:
     if picked:
         row, iou = picked
         chosen = {"class": str(table.index[shown[row]]), "iou": f"{iou or rules.thresholds[0]:.2f}"}
-        st.switch_page(session.pages[""], query_params=session.link | chosen)
+        view.go_to(session.pages[""], session.link | chosen)
 
 
 def _measure(session: Session) -> Protocol:
