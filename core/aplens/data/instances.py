@@ -11,12 +11,13 @@ from aplens._util.arrays import Flags, Floats, Ints, read_only
 from aplens._util.caching import frozen_property
 from aplens._util.columns import Columns
 from aplens._util.errors import InputError
-from aplens.geometry import Boxes, Geometry, Overlaps, PairSearch
+from aplens.geometry import Boxes, Geometry, Measure, Overlaps, PairSearch
 from aplens.geometry.base import Groups
 
 NO_ID = -(2**63)
 # An annotation id that is text gets a number from here up, and is itself kept in this attribute.
 FIRST_STAND_IN, WRITTEN_ID = 2**62, "written id"
+_PLAIN = Measure()
 
 Attributes: TypeAlias = Mapping[str, NDArray[Any]]  # further columns, by name, that no rule reads
 
@@ -120,12 +121,18 @@ class Instances(Columns):
         images: int,
         floor: float,
         any_class: bool = False,
-        inclusive: bool = False,
+        measure: Measure = _PLAIN,
     ) -> Overlaps:
         """The pairs of these rows and `objects` whose IoU, or cover by a flagged object, reaches `floor`."""
         regions = objects.crowd | objects.difficult
         search = PairSearch(
-            self.groups(any_class), objects.groups(any_class), images, regions, floor, inclusive
+            self.groups(any_class),
+            objects.groups(any_class),
+            images,
+            regions,
+            floor,
+            objects.stated_area,
+            measure,
         )
         return self.geometry.overlaps(objects.geometry, search)
 

@@ -18,6 +18,15 @@ class Groups(NamedTuple):
     label: Ints
 
 
+class Measure(NamedTuple):
+    """The rules of `Protocol` that say how alike two shapes are. Each geometry reads its own."""
+
+    pixels: str = "continuous"
+    oks_area: str = "field"
+    oks_sigmas: str = "equal"
+    rotated_iou: str = "polygon"
+
+
 class PairSearch(NamedTuple):
     """Which pairs of a detection and an object are wanted."""
 
@@ -26,7 +35,8 @@ class PairSearch(NamedTuple):
     images: int
     regions: Flags  # the objects whose cover of a detection is wanted too, such as crowds
     floor: float  # the least IoU, or cover, of interest
-    inclusive: bool = False  # add 1 to every width and height
+    stated_area: Floats  # each object's `area` field, or NaN
+    measure: Measure
 
 
 class Pairs(NamedTuple):
@@ -53,6 +63,7 @@ class Outline(NamedTuple):
 
     stroked: Sequence[Floats]
     filled: Sequence[Floats] = ()
+    dots: Floats = np.zeros((0, 2))
 
 
 class FixedRule(NamedTuple):
@@ -69,13 +80,29 @@ class Geometry(Columns, ABC):
     box: Floats  # (n, 4) x, y, w, h as written beside each shape; failing that, its bounds
 
     noun: ClassVar[str]
-    iou_type: ClassVar[str]  # as pycocotools names it
+    key: ClassVar[str]  # in a link, and in the table of presets
+    iou_type: ClassVar[str | None]  # as pycocotools names it; None if it cannot evaluate them
     fixed_rules: ClassVar[Mapping[str, FixedRule]]
     has_layouts: ClassVar[bool] = False  # its numbers can be read in the wrong order or at the wrong scale
     misreadings: ClassVar[str] = ""  # its own mistakes that leave nothing overlapping, as a sentence
 
+    has_small_objects: ClassVar[bool] = True  # COCO gives no keypoints for them, and prints other figures
+
     def __len__(self) -> int:
         return len(self.box)
+
+    @classmethod
+    def similarity_name(cls, measure: Measure) -> str:
+        return "IoU"
+
+    def why_unmeasurable(self, measure: Measure, in_pixels: bool) -> str | None:
+        """Why these shapes cannot be measured that way, if so."""
+        return None
+
+    @property
+    def unlabelled(self) -> Flags:
+        """The objects that are marked, but have nothing of this geometry to be found by."""
+        return np.zeros(len(self), bool)
 
     @property
     @abstractmethod

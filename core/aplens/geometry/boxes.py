@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from aplens._util.arrays import Flags, Floats, Ints
-from aplens.geometry.base import FixedRule, Geometry, Outline, Overlaps, Pairs, PairSearch
+from aplens.geometry.base import FixedRule, Geometry, Measure, Outline, Overlaps, Pairs, PairSearch
 from aplens.geometry.box_index import BoxIndex, measure_boxes
 
 LAYOUTS = {
@@ -43,9 +43,15 @@ def box_polygon(box: Floats) -> Floats:
 @dataclass(frozen=True, eq=False)
 class Boxes(Geometry):
     noun: ClassVar = "box"
+    key: ClassVar = "boxes"
     iou_type: ClassVar = "bbox"
     fixed_rules: ClassVar[Mapping[str, FixedRule]] = {"mask_size": FixedRule("box")}
     has_layouts: ClassVar = True
+
+    def why_unmeasurable(self, measure: Measure, in_pixels: bool) -> str | None:
+        if measure.pixels == "inclusive" and not in_pixels:
+            return "The +1 pixel rule needs image sizes, and these boxes are in 0-1 units. Give the sizes."
+        return None
 
     @property
     def area(self) -> Floats:
@@ -68,10 +74,12 @@ class Boxes(Geometry):
 
     def candidate_pairs(self, objects: Self, search: PairSearch) -> Pairs:
         index = BoxIndex(objects.box, search.objects, search.images, search.regions)
-        return index.pairs(self.box, search.detections, search.floor, search.inclusive)
+        return index.pairs(self.box, search.detections, search.floor, search.measure.pixels == "inclusive")
 
     def similarity(self, objects: Self, pairs: Pairs, search: PairSearch) -> Overlaps:
-        return measure_boxes(self.box, objects.box, pairs, search.regions, search.inclusive)
+        return measure_boxes(
+            self.box, objects.box, pairs, search.regions, search.measure.pixels == "inclusive"
+        )
 
     def outline(self, row: int) -> Outline:
         return Outline([box_polygon(self.box[row])])

@@ -27,6 +27,7 @@ class Masks(Geometry):
     tight_box: Floats
 
     noun: ClassVar = "mask"
+    key: ClassVar = "masks"
     iou_type: ClassVar = "segm"
     fixed_rules: ClassVar[Mapping[str, FixedRule]] = {
         "pixels": FixedRule(

@@ -14,6 +14,7 @@ from aplens_dashboard.markup import tag
 
 _LONGEST = 900
 _VIEW_ASPECT = 1.9
+_DOT = 0.004 * np.array([(-1, 0), (0, -1), (1, 0), (0, 1)])  # as a share of the picture
 
 
 class Mark(NamedTuple):
@@ -43,10 +44,10 @@ def scene(
         href = "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
         parts.append(tag("image", href=href, width=size[0], height=size[1], preserveAspectRatio="none"))
     for mark in marks:
-        stroked, filled = mark.rows.geometry.outline(mark.row)
+        stroked, filled, dots = mark.rows.geometry.outline(mark.row)
         if filled and not mark.faint:
             parts.append(tag("path", d=_path(filled, scale), fill=mark.colour, opacity=0.5))
-        outline = _path(stroked, scale)
+        outline = _path([*stroked, *(dots[:, None] + _DOT * size.max() / scale[:2])], scale)
         kind = "faint" if mark.faint else "dashed" if mark.dashed else "solid"
         if not mark.faint:
             parts.append(tag("path.ap-halo", d=outline))

@@ -1,0 +1,208 @@
+"""Keypoints, and their similarity: OKS."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from aplens._util import limits
+from aplens._util.arrays import Flags, Floats, Ints, ranges, read_only
+from aplens._util.compiled import compiled
+from aplens.geometry.base import FixedRule, Geometry, Measure, Outline, Overlaps, Pairs, PairSearch
+from aplens.geometry.boxes import Boxes, box_area
+
+Skeleton = tuple[tuple[int, int], ...]  # the points that are joined in a drawing, counted from 0
+
+# How far people disagree on the nose, eyes, ears, shoulders, elbows, wrists, hips, knees and ankles.
+COCO_SIGMAS = tuple(np.repeat([0.26, 0.25, 0.35, 0.79, 0.72, 0.62, 1.07, 0.87, 0.89], [1] + [2] * 8) / 10)
+_HEAD = ((0, 1), (0, 2), (1, 2), (1, 3), (2, 4), (3, 5), (4, 6))
+_TRUNK = ((5, 6), (5, 11), (6, 12), (11, 12))
+_LIMBS = ((5, 7), (7, 9), (6, 8), (8, 10), (11, 13), (13, 15), (12, 14), (14, 16))
+_COCO_SKELETON = _HEAD + _TRUNK + _LIMBS
+# Ultralytics has no mask, and takes a person to fill this share of their box.
+BOX_FILL = 0.53
+_EPSILON = float(np.spacing(1))
+
+
+@dataclass(frozen=True, eq=False)
+class Keypoints(Geometry):
+    points: (
+        Floats  # (n, k, 3) x, y and, for an object, a visibility that is 0 where the point is not labelled
+    )
+    sigmas: tuple[float, ...] | None = None  # the user's own, which hold for every protocol
+    skeleton: Skeleton = ()
+
+    noun: ClassVar = "keypoint"
+    key: ClassVar = "keypoints"
+    iou_type: ClassVar = "keypoints"
+    fixed_rules: ClassVar[Mapping[str, FixedRule]] = {
+        "mask_size": FixedRule("box"),
+        "pixels": FixedRule(
+            "continuous", "The +1 pixel convention means nothing for keypoints, so it is not applied."
+        ),
+    }
+    has_small_objects: ClassVar = False
+    misreadings: ClassVar = "Keypoints in another order, or in other units, look the same."
+
+    @classmethod
+    def of(
+        cls,
+        points: Floats,
+        box: Floats | None = None,
+        sigmas: Sequence[float] | None = None,
+        skeleton: Skeleton = (),
+        are_objects: bool = False,
+    ) -> Self:
+        """A box that is None or NaN becomes the extent of the points; for objects, of the labelled ones."""
+        box = np.full((len(points), 4), np.nan) if box is None else np.array(box, np.float64)
+        if (boxless := np.isnan(box[:, 0])).any():
+            box[boxless] = _extents(read_only(points[boxless]), are_objects)
+        return cls(box, points, None if sigmas is None else tuple(map(float, sigmas)), skeleton)
+
+    @property
+    def count(self) -> int:
+        """The points of each row."""
+        return int(self.points.shape[1])
+
+    @classmethod
+    def similarity_name(cls, measure: Measure) -> str:
+        return "OKS"
+
+    def why_unmeasurable(self, measure: Measure, in_pixels: bool) -> str | None:
+        if not in_pixels:
+            return "OKS needs image sizes, and these keypoints are in 0-1 units. Give the sizes."
+        if (
+            measure.oks_sigmas == "none"
+            and self.sigmas is None
+            and self.count != len(COCO_SIGMAS)
+            and len(self)
+        ):
+            return f"COCO has sigmas only for 17 keypoints, and these are {self.count}. Give the sigmas."
+        return None
+
+    @property
+    def area(self) -> Floats:
+        return box_area(self.box)
+
+    @property
+    def bounds(self) -> Floats:
+        return self.box
+
+    @property
+    def empty(self) -> Flags:
+        """None is: points in a line can still match."""
+        return np.zeros(len(self), bool)
+
+    @property
+    def unlabelled(self) -> Flags:
+        return np.asarray(~(self.points[:, :, 2] > 0).any(axis=1))
+
+    def contradicts(self, area: Floats) -> Flags:
+        return Boxes(self.box).contradicts(area)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, box=self.box[rows], points=self.points[rows])
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        filled = [part for part in parts if len(part)] or [*parts[:1]] or [cls.of(np.zeros((0, 0, 3)))]
+        return replace(
+            filled[0],
+            box=np.concatenate([part.box for part in filled]),
+            points=np.concatenate([part.points for part in filled]),
+        )
+
+    def candidate_pairs(self, objects: Self, search: PairSearch) -> Pairs:
+        """Every pair of one image and class, since points can be near although their boxes do not meet."""
+        own, other = (
+            groups.image.astype(np.int64) << 32 | groups.label
+            for groups in (search.detections, search.objects)
+        )
+        order = np.argsort(other, kind="stable").astype(np.int32)
+        first = np.searchsorted(other[order], own)
+        counts = np.searchsorted(other[order], own, "right") - first
+        limits.enforce(
+            int(counts.sum()), limits.OVERLAPS, "pairs in the same image", "These detections and objects"
+        )
+        return Pairs(np.repeat(np.arange(len(own), dtype=np.int32), counts), order[ranges(first, counts)])
+
+    def similarity(self, objects: Self, pairs: Pairs, search: PairSearch) -> Overlaps:
+        """A crowd is measured as any object is, so its cover is its OKS."""
+        if not len(pairs.detection):
+            return Overlaps(*pairs, np.zeros(0), np.zeros(0))
+        stated = np.where(np.isnan(search.stated_area), objects.area, search.stated_area)
+        area = BOX_FILL * objects.area if search.measure.oks_area == "box" else stated
+        count = objects.count
+        sigmas = np.array(
+            objects.sigmas or (COCO_SIGMAS if count == len(COCO_SIGMAS) else [1 / count] * count)
+        )
+        oks = _oks(
+            *pairs, self.points, objects.points, objects.box, area, (2 * sigmas) ** 2, float(search.floor)
+        )
+        return Overlaps(*pairs, oks, np.where(search.regions[pairs.object], oks, 0.0))
+
+    def outline(self, row: int) -> Outline:
+        """An object's labelled points, or its box if it has none; a detection's points all."""
+        xy, visibility = self.points[row, :, :2], self.points[row, :, 2]
+        drawn = (visibility > 0) | xy.any(axis=1)
+        if not drawn.any():
+            return Boxes(self.box).outline(row)
+        skeleton = self.skeleton or (_COCO_SKELETON if self.count == len(COCO_SIGMAS) else ())
+        return Outline([xy[[a, b]] for a, b in skeleton if drawn[a] and drawn[b]], dots=xy[drawn])
+
+    def identity(self, row: int) -> Hashable:
+        return bytes(self.points[row].tobytes())
+
+    def to_coco(self) -> dict[str, list[Any]]:
+        return super().to_coco() | {
+            "keypoints": self.points.reshape(len(self), 3 * self.count).tolist(),
+            "num_keypoints": (self.points[:, :, 2] > 0).sum(axis=1).tolist(),
+        }
+
+
+@compiled
+def _extents(points: Floats, only_labelled: bool) -> Floats:
+    box = np.zeros((len(points), 4))
+    for row in range(len(points)):
+        left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
+        for k in range(points.shape[1]):
+            if points[row, k, 2] > 0 or not only_labelled:
+                x, y = points[row, k, 0], points[row, k, 1]
+                left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+        if left <= right:
+            box[row] = left, top, right - left, bottom - top
+    return box
+
+
+@compiled
+def _oks(
+    detection: Ints, object_row: Ints, found: Floats, truth: Floats, box: Floats, area: Floats,
+    variance: Floats, floor: float,
+) -> Floats:  # fmt: skip
+    """The mean of exp(-d² / (2 × variance × area)) over the object's labelled points; 0 if under `floor`."""
+    labelled = np.zeros(len(truth), np.int64)
+    for row in range(len(truth)):
+        for k in range(len(variance)):
+            labelled[row] += truth[row, k, 2] > 0
+
+    oks = np.zeros(len(detection))
+    for pair in range(len(detection)):
+        own, row = detection[pair], object_row[pair]
+        x, y, w, h = box[row, 0], box[row, 1], box[row, 2], box[row, 3]
+        points = labelled[row] or len(variance)
+        total, left = 0.0, points
+        for k in range(len(variance)):
+            if labelled[row] == 0:  # the distance is then to the box, grown by its own size on every side
+                dx = max(0.0, x - w - found[own, k, 0]) + max(0.0, found[own, k, 0] - (x + 2 * w))
+                dy = max(0.0, y - h - found[own, k, 1]) + max(0.0, found[own, k, 1] - (y + 2 * h))
+            elif truth[row, k, 2] > 0:
+                dx, dy = found[own, k, 0] - truth[row, k, 0], found[own, k, 1] - truth[row, k, 1]
+            else:
+                continue
+            error = (dx * dx + dy * dy) / variance[k] / (area[row] + _EPSILON) / 2
+            total, left = total + (np.exp(-error) if error < 700 else 0.0), left - 1
+            if total + left < floor * points:
+                break
+        oks[pair] = 0.0 if left else total / points
+    return oks
