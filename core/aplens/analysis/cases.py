@@ -64,11 +64,11 @@ def detection_case(
     nearest, iou = int(pairs.object[0]), pairs.iou[0]
     name = data.classes.labels[data.objects.label[nearest]]
     if not matches.counted_objects[nearest]:
-        why = f"overlaps “{name}”, which this protocol does not count here: IoU {iou:.2f}"
+        why = f"overlaps “{name}”, which this protocol does not count here: {matches.similarity} {iou:.2f}"
     elif matches.passes(pairs.iou)[0]:
-        why = f"lies on “{name}”: IoU {iou:.2f}"
+        why = f"lies on “{name}”: {matches.similarity} {iou:.2f}"
     else:
-        why = f"overlaps “{name}”: {falls_short(iou, matches.protocol)}"
+        why = f"overlaps “{name}”: {falls_short(matches.similarity, iou, matches.threshold)}"
     return _case(matches, row, nearest, why, threshold)
 
 
@@ -89,25 +89,29 @@ def _why_missed(matches: Matches, row: int, threshold: float) -> tuple[int, str]
         finder = int(matches.taken_by[row])
         iou, score = own.iou[own.detection == finder][0], words.score(detections.score[finder], threshold)
         under = f"under the confidence threshold of {words.exact(threshold)}"
-        return finder, f"its detection, at IoU {iou:.2f}, scores {score}: {under}"
+        return finder, f"its detection, at {matches.similarity} {iou:.2f}, scores {score}: {under}"
     if not matches.findable_objects[row]:
         return best, "it has annotation id 0, which pycocotools reads as no match"
     if matches.passes(own.iou).any():
         is_left_out = matches.verdict[best] == Verdict.LEFT_OUT
         fate = f"was left out: {matches.describe(best)[1]}" if is_left_out else "went to another object"
-        return best, f"the best detection of its class, at IoU {iou:.2f}, {fate}"
+        return best, f"the best detection of its class, at {matches.similarity} {iou:.2f}, {fate}"
     is_fp = (matches.verdict[pairs.detection] == Verdict.FP) & (
         detections.score[pairs.detection] >= threshold
     )
     others = pairs.take(~same_class & is_fp & matches.passes(pairs.iou))
     if len(others.iou):
         other = int(others.detection[0])
-        taken = (
-            f"taken for “{matches.data.classes.labels[detections.label[other]]}”, at IoU {others.iou[0]:.2f}"
+        name, at = (
+            matches.data.classes.labels[detections.label[other]],
+            f"{matches.similarity} {others.iou[0]:.2f}",
         )
-        return other, f"{taken}, by a detection that is counted against another object"
+        return other, f"taken for “{name}”, at {at}, by a detection that is counted against another object"
     if best >= 0:
-        return best, f"the best detection of its class has {falls_short(iou, matches.protocol)}"
+        return (
+            best,
+            f"the best detection of its class has {falls_short(matches.similarity, iou, matches.threshold)}",
+        )
     return -1, "no detection of its class overlaps it"
 
 

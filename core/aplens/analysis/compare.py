@@ -14,7 +14,6 @@ from aplens._util.progress import tracked
 from aplens._util.threads import in_parallel
 from aplens.data import Dataset, Key
 from aplens.engine import Evaluation, evaluate
-from aplens.protocols.presets import PROTOCOLS
 from aplens.protocols.protocol import IoU, Protocol
 
 _BATCH = 20
@@ -168,7 +167,9 @@ def _resampled_deltas(
 
 def lead_by_preset(data_a: Dataset, data_b: Dataset) -> pd.Series:
     """b's mAP less a's under every preset, each at its own thresholds."""
-    return pd.Series({name: evaluate(data_b, name).map - evaluate(data_a, name).map for name in PROTOCOLS})
+    return pd.Series(
+        {name: evaluate(data_b, name).map - evaluate(data_a, name).map for name in data_a.protocols}
+    )
 
 
 def who_wins(lead: pd.Series, name_a: str, name_b: str) -> str:

@@ -373,7 +373,7 @@ def explain(data: Dataset, start: str | Protocol, end: str | Protocol, iou: IoU 
         >>> print(aplens.explain(data, "ultralytics-8.4.36", "ultralytics-8.4.175").headline)
         All 5.9 points come from crediting recall that was never reached.
     """
-    origin, target = resolve(start, iou), resolve(end, iou)
+    origin, target = resolve(start, iou, data.geometry.key), resolve(end, iou, data.geometry.key)
     first = current = evaluate(data, origin)
     steps = []
     for rule in origin.differences(target):

@@ -16,7 +16,6 @@ from aplens.checks import repaired
 from aplens.data import Dataset
 from aplens.engine import evaluate
 from aplens.protocols import rules
-from aplens.protocols.presets import PROTOCOLS
 from aplens.protocols.protocol import COCO_THRESHOLDS, Cap, Protocol
 
 _USUAL_CUTS = (0.05, 0.1, 0.25, 0.3, 0.5)
@@ -210,7 +209,7 @@ def _changes(data: Dataset) -> Iterator[tuple[Dataset, str, dict[str, Any]]]:
 
 
 def _presets(data: Dataset, change: str, fields: dict[str, Any]) -> Iterator[Candidate]:
-    for name, preset in PROTOCOLS.items():
+    for name, preset in data.protocols.items():
         result = evaluate(data, replace(preset, **fields), COCO_THRESHOLDS)
         for iou in (0.5, 0.75):
             yield Candidate(name, change, (iou,), result.map_at(iou), result.protocol.at(iou))

@@ -17,7 +17,9 @@ from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data.account import Account
 from aplens.data.instances import Attributes, Instances
-from aplens.geometry import Geometry
+from aplens.geometry import Geometry, Measure
+from aplens.protocols.presets import PRESETS, resolve
+from aplens.protocols.protocol import Protocol
 
 if TYPE_CHECKING:
     from aplens.data.transforms import Transform
@@ -38,6 +40,10 @@ def as_key(value: Hashable) -> Key:
     return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,30}", text) else text
 
 
+def measure_of(rules: Protocol) -> Measure:
+    return Measure(*(getattr(rules, name) for name in Measure._fields))
+
+
 @dataclass(frozen=True, eq=False)
 class Images(Columns):
     """In image order: ascending id, or sorted name where there are no ids."""
@@ -48,6 +54,9 @@ class Images(Columns):
     known: Flags  # False for an image that only the results name; its detections are left out
     relative: Flags  # True where boxes stay in 0-1 units, for want of a size
     attributes: Attributes = field(default_factory=dict)
+    # LVIS and Open Images look for only some classes in an image. For each image, as class ids:
+    checked: tuple[tuple[Key, ...], ...] | None = None  # those looked for, beside those of its objects
+    incomplete: tuple[tuple[Key, ...], ...] | None = None  # those of which not every object is labelled
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -55,7 +64,17 @@ class Images(Columns):
     def take(self, rows: Ints) -> Self:
         ids, names = tuple(self.ids[k] for k in rows), tuple(self.names[k] for k in rows)
         attributes = {name: column[rows] for name, column in self.attributes.items()}
-        return type(self)(ids, names, self.size[rows], self.known[rows], self.relative[rows], attributes)
+        checked, incomplete = (own and tuple(own[k] for k in rows) for own in (self.checked, self.incomplete))
+        return type(self)(
+            ids,
+            names,
+            self.size[rows],
+            self.known[rows],
+            self.relative[rows],
+            attributes,
+            checked,
+            incomplete,
+        )
 
     @classmethod
     def plain(cls, ids: Sequence[Key], size: Floats) -> Self:
@@ -68,13 +87,17 @@ class Classes(Columns):
     ids: tuple[Key, ...]
     names: tuple[str, ...]
     declared: Flags  # False for a class that is missing from the ground truth's class list
+    frequency: tuple[str, ...] | None = None  # LVIS' "r", "c" or "f" for each: rare, common, frequent; or ""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def take(self, rows: Ints) -> Self:
         return type(self)(
-            tuple(self.ids[k] for k in rows), tuple(self.names[k] for k in rows), self.declared[rows]
+            tuple(self.ids[k] for k in rows),
+            tuple(self.names[k] for k in rows),
+            self.declared[rows],
+            self.frequency and tuple(self.frequency[k] for k in rows),
         )
 
     @classmethod
@@ -114,6 +137,7 @@ class Origin:
     account: Account = field(default_factory=Account)
     geometries: frozenset[str] = frozenset()  # those that both sides hold, such as "masks"
     other_geometry: str = ""  # what else the files hold, in words
+    protocol: str = ""  # the preset that such files are made for, if they say: "lvis", "open-images", "dota"
     narrowed: bool = False  # the user chose the images, so detections on others are no mistake
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
     doubts: tuple[str, ...] = ()  # files that were read, although the other side has nothing for them
@@ -163,6 +187,27 @@ class Dataset:
     def geometry(self) -> type[Geometry]:
         """What is overlapped, on both sides."""
         return type(self.objects.geometry)
+
+    @property
+    def protocols(self) -> dict[str, Protocol]:
+        """The presets whose tools evaluate such data, each with its rules for this geometry.
+
+        The one that the files are made for comes first; failing that, "coco" if it can score them.
+        """
+        names = [
+            name
+            for name, preset in PRESETS.items()
+            if self.geometry.key in preset.geometries
+            and (preset.protocol.unverified == "count" or self.origin.protocol in ("lvis", "open-images"))
+        ]
+        rules = {name: resolve(name, None, self.geometry.key) for name in names}
+        measurable = [
+            name
+            for name in names
+            if not self.objects.geometry.why_unmeasurable(measure_of(rules[name]), True)
+        ]
+        first = next(name for name in (self.origin.protocol, "coco", *measurable) if name in measurable)
+        return {first: rules[first]} | rules
 
     def describe(self) -> str:
         """One line: what was read, and what was decided."""

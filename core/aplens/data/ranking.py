@@ -81,9 +81,12 @@ def places_in_image(order: Ints, start: Ints, image: Ints, images: int) -> Ints:
 def beyond_cap(data: Dataset, order: Ints, cap: Cap) -> Ints:
     """The detections of `order`, which is best first, that the cap drops."""
     detections = data.detections
+    if cap.per == "dataset":
+        order, start = by_label(order, detections.label, len(data.classes))
+        return order[np.arange(len(order)) - np.repeat(start[:-1], np.diff(start)) >= cap.most]
     if most_in_one_image(data) <= cap.most:
         return order[:0]
-    start: Ints = np.array([0, len(order)], np.int64)
+    start = np.array([0, len(order)], np.int64)
     if cap.per == "class":
         order, start = by_label(order, detections.label, len(data.classes))
     return order[places_in_image(order, start, detections.image, len(data.images)) >= cap.most]

@@ -63,17 +63,17 @@ def orders_ties_by_verdict(rules: Protocol) -> bool:
 
 
 @compiled
-def count_unlisted(in_range: Flags, listed: Ints, start: Ints) -> tuple[Ints, Ints]:
-    """`unlisted_fp` and `unlisted_fp_start`, where only the ranked detections `in_range` can be false."""
-    so_far = np.empty(len(in_range) + 1, np.int32)
+def count_unlisted(can_be_false: Flags, listed: Ints, start: Ints) -> tuple[Ints, Ints]:
+    """`unlisted_fp` and `unlisted_fp_start`, where only some of the ranked detections can be false."""
+    so_far = np.empty(len(can_be_false) + 1, np.int32)
     count = 0
-    for k in range(len(in_range)):
+    for k in range(len(can_be_false)):
         so_far[k] = count
-        count += in_range[k]
+        count += can_be_false[k]
     so_far[-1] = count
     listed_so_far = np.zeros(len(listed) + 1, np.int64)
     for k in range(len(listed)):
-        listed_so_far[k + 1] = listed_so_far[k] + in_range[listed[k]]
+        listed_so_far[k + 1] = listed_so_far[k] + can_be_false[listed[k]]
     return so_far[listed] - listed_so_far[:-1], so_far[start] - listed_so_far[np.searchsorted(listed, start)]
 
 

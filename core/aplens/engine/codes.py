@@ -12,10 +12,12 @@ class Role(IntEnum):
 
     COUNTS = auto()
     COUNTS_BUT_NEVER_FOUND = auto()  # pycocotools reads a match with annotation id 0 as no match
+    COUNTS_AS_GROUP = auto()  # the best detection inside finds it, and the others there are ignored
     IGNORES_IF_BEST_MATCH = auto()
     IGNORES_IF_ONLY_MATCH = auto()
     IGNORES_ALL_INSIDE = auto()
     IGNORES_ONE = auto()  # it is outside the size range
+    IGNORES_ONE_UNLABELLED = auto()  # it has no labelled keypoint
     REMOVED = auto()
 
 
@@ -61,6 +63,9 @@ class Reason(IntEnum):
         UNDER_SCORE_FLOOR: left out, since its score is not above the floor.
         ZERO_AREA: left out, since it has no area.
         OVER_CAP: left out by the detection cap.
+        ON_UNLABELLED: ignored, since it is near an object with no labelled keypoint.
+        NOT_EXHAUSTIVE: ignored, since it is unmatched where its class is only partly labelled.
+        UNVERIFIED: left out, since its class was not checked in its image.
 
     Example:
         >>> matches = aplens.evaluate(data, "coco").matches_at(0.5)
@@ -80,6 +85,9 @@ class Reason(IntEnum):
     UNDER_SCORE_FLOOR = auto()
     ZERO_AREA = auto()
     OVER_CAP = auto()
+    ON_UNLABELLED = auto()
+    NOT_EXHAUSTIVE = auto()
+    UNVERIFIED = auto()
 
 
 def _among(*members: IntEnum) -> Flags:
@@ -87,18 +95,25 @@ def _among(*members: IntEnum) -> Flags:
     return read_only(np.isin(np.arange(max(type(members[0])) + 1), members))
 
 
-COUNTS_IN_RECALL = _among(Role.COUNTS, Role.COUNTS_BUT_NEVER_FOUND)
+COUNTS_IN_RECALL = _among(Role.COUNTS, Role.COUNTS_AS_GROUP, Role.COUNTS_BUT_NEVER_FOUND)
 COMPETES = _among(Role.COUNTS, Role.COUNTS_BUT_NEVER_FOUND, Role.IGNORES_IF_BEST_MATCH)
-IGNORES_UNMATCHED = _among(Role.IGNORES_IF_ONLY_MATCH, Role.IGNORES_ALL_INSIDE, Role.IGNORES_ONE)
+TAKES_ALL_INSIDE = _among(Role.IGNORES_ALL_INSIDE, Role.COUNTS_AS_GROUP)
+TAKES_ONE = _among(Role.IGNORES_ONE, Role.IGNORES_ONE_UNLABELLED)
+TAKES_UNMATCHED = TAKES_ALL_INSIDE | TAKES_ONE | _among(Role.IGNORES_IF_ONLY_MATCH)
 
 _REASONS = {
     Verdict.TP: _among(Reason.MATCHED),
     Verdict.FP: _among(Reason.LOW_IOU, Reason.OBJECT_TAKEN, Reason.ID_ZERO),
     Verdict.IGNORED: _among(
-        Reason.ON_FLAGGED_OBJECT, Reason.INSIDE_REGION, Reason.ON_OTHER_SIZE, Reason.OTHER_SIZE
+        Reason.ON_FLAGGED_OBJECT,
+        Reason.INSIDE_REGION,
+        Reason.ON_OTHER_SIZE,
+        Reason.OTHER_SIZE,
+        Reason.ON_UNLABELLED,
+        Reason.NOT_EXHAUSTIVE,
     ),
     Verdict.LEFT_OUT: _among(
-        Reason.UNKNOWN_IMAGE, Reason.UNDER_SCORE_FLOOR, Reason.ZERO_AREA, Reason.OVER_CAP
+        Reason.UNKNOWN_IMAGE, Reason.UNDER_SCORE_FLOOR, Reason.ZERO_AREA, Reason.OVER_CAP, Reason.UNVERIFIED
     ),
 }
 VERDICT_OF = read_only(np.select(list(_REASONS.values()), list(_REASONS)).astype(np.int8))

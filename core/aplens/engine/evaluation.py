@@ -16,7 +16,9 @@ from aplens._util.caching import cached, frozen_property
 from aplens._util.errors import InputError
 from aplens._util.threads import all_at_once, in_parallel
 from aplens.data import Dataset, Key
+from aplens.data.dataset import measure_of
 from aplens.data.ranking import places_in_image
+from aplens.data.verified import of_checked_class
 from aplens.engine.codes import Reason
 from aplens.engine.matcher import listed_reasons, matcher_for
 from aplens.engine.matches import Matches
@@ -34,7 +36,7 @@ def evaluate(data: Dataset, protocol: str | Protocol = "coco", iou: IoU | None =
 
     Args:
         data: the ground truth and the detections.
-        protocol: a preset's name or a `Protocol`.
+        protocol: a preset's name, which stands for its rules for this geometry, or a `Protocol`.
         iou: one IoU threshold or several, in place of the protocol's own.
 
     Returns:
@@ -44,7 +46,7 @@ def evaluate(data: Dataset, protocol: str | Protocol = "coco", iou: IoU | None =
         >>> [round(aplens.evaluate(data, name, iou=0.5).map, 3) for name in ("voc2007", "coco", "yolov5")]
         [0.535, 0.539, 0.585]
     """
-    rules = resolve(protocol, iou)
+    rules = resolve(protocol, iou, data.geometry.key)
     return Evaluation(data, rules, *_score(data, rules))
 
 
@@ -104,6 +106,11 @@ class Evaluation:
         return [detection.compress(reason == Reason.MATCHED.value) for reason in reasons]
 
     @property
+    def similarity(self) -> str:
+        """What the thresholds measure here: "IoU", "OKS" or "ProbIoU"."""
+        return self.data.geometry.similarity_name(measure_of(self.protocol))
+
+    @property
     def inapplicable(self) -> str | None:
         """What keeps the protocol from being applied to this data at all, or None."""
         return _inapplicable(self.data, self.protocol)
@@ -130,7 +137,12 @@ class Evaluation:
         for name, fixed in self.data.geometry.fixed_rules.items():
             if fixed.note and getattr(self.protocol, name) != fixed.value:
                 notes.append(fixed.note)
-        return notes
+        return [*notes, *filter(None, [self.mismatch])]
+
+    @property
+    def mismatch(self) -> str | None:
+        """What these rules get wrong about LVIS' or Open Images' files, or None."""
+        return _mismatch(self.data, self.protocol)
 
     @property
     def per_class(self) -> pd.DataFrame:
@@ -141,7 +153,10 @@ class Evaluation:
 
     @property
     def summary(self) -> dict[str, float]:
-        """COCO's twelve figures, under this protocol's rules. The third AR is named after its cap."""
+        """COCO's twelve figures under this protocol's rules, where the third AR is named after the cap.
+
+        For keypoints they are its ten. Under LVIS' rules, APr, APc and APf follow.
+        """
         return dict(_coco_summary(self.data, self.protocol))
 
     def summarize(
@@ -299,16 +314,34 @@ def _mean(values: Floats) -> float:
 def _inapplicable(data: Dataset, rules: Protocol) -> str | None:
     if not data.origin.scored:
         return "The results have no scores, so there is no ranking and no curve. The Kaggle sweep needs none."
-    if data.images.relative.any():
-        with_objects, with_detections = (
-            data.images.relative & present(rows.image, len(data.images))
-            for rows in (data.objects, data.detections)
-        )
-        if rules.pixels == "inclusive" and (with_objects & with_detections).any():
-            return "The +1 pixel rule needs image sizes, and these boxes are in 0-1 units. Give the sizes."
-        if rules.size != "all" and (with_objects | with_detections).any():
-            return "Size ranges need image sizes, and these boxes are in 0-1 units. Give the sizes."
+    with_objects, with_detections = (
+        data.images.relative & present(rows.image, len(data.images))
+        if data.images.relative.any()
+        else data.images.relative
+        for rows in (data.objects, data.detections)
+    )
+    in_pixels = not (with_objects & with_detections).any()
+    if problem := data.objects.geometry.why_unmeasurable(measure_of(rules), in_pixels):
+        return problem
+    if rules.size != "all" and (with_objects | with_detections).any():
+        return "Size ranges need image sizes, and these boxes are in 0-1 units. Give the sizes."
     return None
+
+
+@cached(keep=16)
+def _mismatch(data: Dataset, rules: Protocol) -> str | None:
+    made_for, faults = data.origin.protocol, []
+    if made_for == "open-images" and data.images.checked is None and rules.unverified == "skip":
+        return "Without the file of verified labels, every class counts as checked in every image, so this is too low."
+    if rules.unverified == "count" and (unchecked := int(np.sum(~of_checked_class(data)))):
+        faults.append(
+            f"counts {words.count(unchecked, 'detection')} of classes that nobody checked in their image"
+        )
+    if rules.not_exhaustive == "count" and any(data.images.incomplete or ()):
+        faults.append("counts unmatched detections where a class is only partly labelled")
+    if made_for == "open-images" and rules.crowd != "group" and data.objects.crowd.any():
+        faults.append("does not count a group as one object")
+    return f"These files are made for {made_for}. This protocol {', and '.join(faults)}." if faults else None
 
 
 @cached(keep=512)
@@ -325,7 +358,24 @@ def _score(data: Dataset, rules: Protocol) -> tuple[Floats, Floats, Ints, Ints]:
 
 @cached(keep=8)
 def _coco_summary(data: Dataset, rules: Protocol) -> dict[str, float]:
-    return evaluate(data, rules).summarize()
+    result = evaluate(data, rules)
+    if not data.geometry.has_small_objects:
+        return _keypoint_summary(result)
+    figures = result.summarize()
+    if data.classes.frequency and rules.unverified == "skip":
+        frequency = np.array(data.classes.frequency)
+        figures |= {f"AP{group}": _mean(result.ap[frequency == group]) for group in "rcf"}
+    return figures
+
+
+def _keypoint_summary(result: Evaluation) -> dict[str, float]:
+    parts = {"": result}
+    for suffix, iou in (("50", 0.5), ("75", 0.75)):
+        parts[suffix] = evaluate(result.data, result.protocol, iou)
+    parts |= {suffix: result.of_size(COCO_SIZES[suffix]) for suffix in "ml"}
+    return {f"AP{suffix}": part.map for suffix, part in parts.items()} | {
+        f"AR{suffix}": part.average_recall for suffix, part in parts.items()
+    }
 
 
 @cached(keep=16)

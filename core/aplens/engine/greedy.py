@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.arrays import Floats, Ints
 from aplens._util.caching import frozen
 from aplens._util.compiled import compiled
-from aplens.engine.codes import COMPETES, IGNORES_UNMATCHED, Reason, Role
+from aplens.engine.codes import COMPETES, TAKES_ALL_INSIDE, TAKES_ONE, TAKES_UNMATCHED, Reason, Role
 from aplens.geometry import Overlaps
 from aplens.protocols.protocol import Protocol
 
@@ -62,9 +62,9 @@ def _gather(pairs: Overlaps, detections: Ints, total: int) -> tuple[Floats, Ints
 
 
 def assign(
-    candidates: Candidates, role: Ints, in_range: Flags, rules: Protocol, threshold: float
+    candidates: Candidates, role: Ints, unmatched: Ints, rules: Protocol, threshold: float
 ) -> Assignment:
-    """`role` is for each object, and `in_range` says whether each detection's own size counts."""
+    """`role` is for each object, and `unmatched` is each detection's reason if it matches nothing."""
     at_least = rules.float_of(threshold)
     above = float(np.nextafter(at_least, 2))
     match_rules = _MatchRules(
@@ -75,16 +75,16 @@ def assign(
         counted_wins=rules.equal_iou == "ordinary-first",
     )
     # numba would compile the loop a second time for writable arrays.
-    return Assignment(*_assign(*frozen((candidates, role, in_range)), match_rules))
+    return Assignment(*_assign(*frozen((candidates, role, unmatched)), match_rules))
 
 
 @compiled
-def _assign(candidates: Candidates, role: Ints, in_range: Flags, rules: _MatchRules) -> tuple[Ints, Ints]:
+def _assign(candidates: Candidates, role: Ints, unmatched: Ints, rules: _MatchRules) -> tuple[Ints, Ints]:
     highest, start, objects, iou, cover = candidates
-    reason, decided_by = np.empty(len(in_range), np.int8), np.empty(len(in_range), np.int32)
-    passing, count = np.empty(len(in_range), np.int32), 0
-    for k in range(len(in_range)):  # without a branch, since the processor could not predict one
-        reason[k], decided_by[k] = (Reason.LOW_IOU if in_range[k] else Reason.OTHER_SIZE).value, -1
+    reason, decided_by = np.empty(len(unmatched), np.int8), np.empty(len(unmatched), np.int32)
+    passing, count = np.empty(len(unmatched), np.int32), 0
+    for k in range(len(unmatched)):  # without a branch, since the processor could not predict one
+        reason[k], decided_by[k] = unmatched[k], -1
         passing[count] = k
         count += highest[k] >= min(rules.least_iou, rules.least_cover)
 
@@ -112,32 +112,39 @@ def _assign(candidates: Candidates, role: Ints, in_range: Flags, rules: _MatchRu
             taken[objects[best]], decided_by[k] = True, best
             if role[objects[best]] == Role.COUNTS:
                 reason[k] = Reason.MATCHED.value
-            elif in_range[k]:
+            elif unmatched[k] == Reason.LOW_IOU:
                 reason[k] = Reason.ID_ZERO.value
             continue
         blocked = best if best >= 0 else blocked
 
-        # Not a true positive. An object that is not counted may still have it ignored.
+        # Not a true positive. A group, or an object that is not counted, may still take it.
         ignoring, its_overlap = -1, 0.0
         for pair in range(start[k], start[k + 1]):
             kind = role[objects[pair]]
-            if not IGNORES_UNMATCHED[kind] or taken[objects[pair]]:
+            if not TAKES_UNMATCHED[kind] or (TAKES_ONE[kind] and taken[objects[pair]]):
                 continue
             if kind == Role.IGNORES_IF_ONLY_MATCH and blocked >= 0:
                 continue
-            is_region = kind == Role.IGNORES_ALL_INSIDE
+            is_region = TAKES_ALL_INSIDE[kind]
             overlap, least = (cover[pair], rules.least_cover) if is_region else (iou[pair], rules.least_iou)
             if overlap >= least and (overlap > its_overlap or (rules.last_wins and overlap == its_overlap)):
                 ignoring, its_overlap = pair, overlap
 
         decided_by[k] = blocked if ignoring < 0 else ignoring
         if ignoring < 0:
-            if blocked >= 0 and in_range[k]:
+            if blocked >= 0 and unmatched[k] == Reason.LOW_IOU:
                 reason[k] = Reason.OBJECT_TAKEN.value
-        elif role[objects[ignoring]] == Role.IGNORES_ONE:
-            taken[objects[ignoring]], reason[k] = True, Reason.ON_OTHER_SIZE.value
-        elif role[objects[ignoring]] == Role.IGNORES_ALL_INSIDE:
+            continue
+        kind, was_taken = role[objects[ignoring]], taken[objects[ignoring]]
+        taken[objects[ignoring]] = True
+        if kind == Role.COUNTS_AS_GROUP and not was_taken:
+            reason[k] = Reason.MATCHED.value
+        elif TAKES_ALL_INSIDE[kind]:
             reason[k] = Reason.INSIDE_REGION.value
+        elif kind == Role.IGNORES_ONE:
+            reason[k] = Reason.ON_OTHER_SIZE.value
+        elif kind == Role.IGNORES_ONE_UNLABELLED:
+            reason[k] = Reason.ON_UNLABELLED.value
         else:
             reason[k] = Reason.ON_FLAGGED_OBJECT.value
     return reason, decided_by

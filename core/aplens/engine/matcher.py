@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aplens._util.arrays import Flags, Ints
+from aplens._util.arrays import Ints
 from aplens._util.caching import cached, frozen
 from aplens._util.threads import all_at_once, in_parallel
 from aplens.data import Dataset
+from aplens.data.dataset import measure_of
 from aplens.data.ranking import most_in_one_image
 from aplens.engine import select
 from aplens.engine.accumulate import Accumulator, ClassScores, count_unlisted, orders_ties_by_verdict
 from aplens.engine.codes import COUNTS_IN_RECALL, IS_ON_CURVE, Reason
 from aplens.engine.greedy import Assignment, Candidates, assign
 from aplens.engine.select import Ranking, Selection
-from aplens.geometry import Overlaps
+from aplens.geometry import Measure, Overlaps
 from aplens.metrics import Curve
 from aplens.protocols.protocol import Protocol
 
@@ -56,24 +57,20 @@ class Matcher:
     listed: Listed
     accumulator: Accumulator
     role: Ints  # for each object
-    in_range: Flags  # for each ranked detection: whether its own size counts
-    listed_in_range: Flags
-
-    def unmatched_reasons(self) -> Ints:
-        """For each ranked detection, its reason if it overlaps nothing."""
-        return np.where(self.in_range, np.int8(Reason.LOW_IOU), np.int8(Reason.OTHER_SIZE))
+    unmatched: Ints  # for each ranked detection, its reason if it matches nothing
+    listed_unmatched: Ints
 
     def match(self, threshold: float) -> Assignment:
         """For the listed detections."""
         rules = self.accumulator.rules
-        return assign(self.listed.candidates, self.role, self.listed_in_range, rules, threshold)
+        return assign(self.listed.candidates, self.role, self.listed_unmatched, rules, threshold)
 
     def score(self, threshold: float) -> ClassScores:
         return self.accumulator.score(self.match(threshold).reason)
 
     def rank_verdicts(self, listed_reason: Ints) -> RankedVerdicts:
         position, order = self.listed.position, self.accumulator.tie_order(listed_reason)
-        detection, reason = self.listed.ranking.order.copy(), self.unmatched_reasons()
+        detection, reason = self.listed.ranking.order.copy(), self.unmatched.copy()
         detection[position], reason[position] = detection[position][order], listed_reason[order]
         return RankedVerdicts(detection, reason)
 
@@ -101,8 +98,8 @@ class Matcher:
                 declared=accumulator.declared[one],
             ),
             self.role,
-            self.in_range[ranked],
-            self.listed_in_range[rows],
+            self.unmatched[ranked],
+            self.listed_unmatched[rows],
         )
 
 
@@ -121,7 +118,7 @@ def listed_reasons(data: Dataset, rules: Protocol) -> tuple[Ints, ...]:
 
 
 def overlaps_across_classes(data: Dataset, rules: Protocol, floor: float) -> Overlaps:
-    return _overlaps(data, _applied(data, rules).pixels == "inclusive", floor, True)
+    return _overlaps(data, measure_of(_applied(data, rules)), floor, True)
 
 
 @cached(keep=64)
@@ -132,44 +129,45 @@ def _applied(data: Dataset, rules: Protocol) -> Protocol:
 
 
 @cached(keep=4)
-def _overlaps(data: Dataset, inclusive: bool, floor: float, any_class: bool) -> Overlaps:
-    return data.detections.overlaps(data.objects, len(data.images), floor, any_class, inclusive)
+def _overlaps(data: Dataset, measure: Measure, floor: float, any_class: bool) -> Overlaps:
+    return data.detections.overlaps(data.objects, len(data.images), floor, any_class, measure)
 
 
-def _overlaps_of(data: Dataset, rows: Ints, inclusive: bool, floor: float) -> Overlaps:
-    """In a pile, most pairs belong to detections that the cap drops. These are not shared among protocols."""
-    pairs = data.detections.take(rows).overlaps(data.objects, len(data.images), floor, inclusive=inclusive)
+def _overlaps_of(data: Dataset, rows: Ints, measure: Measure, floor: float) -> Overlaps:
+    """Where most detections are left out, only the others are overlapped. Protocols do not share these."""
+    pairs = data.detections.take(rows).overlaps(data.objects, len(data.images), floor, measure=measure)
     return frozen(pairs._replace(detection=rows.astype(np.int32)[pairs.detection]))
 
 
 @cached(keep=4)
 def _matcher(data: Dataset, rules: Protocol, floor: float) -> Matcher:
-    inclusive = rules.pixels == "inclusive"
-    listed = _listed(data, Selection.of(rules), inclusive, floor, orders_ties_by_verdict(rules))
+    listed = _listed(data, Selection.of(rules), measure_of(rules), floor, orders_ties_by_verdict(rules))
     ranking, position = listed.ranking, listed.position
-    if rules.area_range is None:
-        in_range = np.ones(len(ranking.order), bool)
+    if (unmatched := select.unmatched_reasons(data, rules)) is None:
+        unmatched = np.full(len(ranking.order), Reason.LOW_IOU, np.int8)
         unlisted_fp, unlisted_fp_start = position - np.arange(len(position)), ranking.start - listed.start
     else:
-        in_range = select.detections_in_range(data, rules, rules.area_range).take(ranking.order)
-        unlisted_fp, unlisted_fp_start = count_unlisted(in_range, position, ranking.start)
+        unmatched = unmatched.take(ranking.order)
+        unlisted_fp, unlisted_fp_start = count_unlisted(
+            unmatched == Reason.LOW_IOU.value, position, ranking.start
+        )
     role = select.roles(data, rules)
     objects = np.bincount(data.objects.label[COUNTS_IN_RECALL.take(role)], minlength=len(data.classes))
     accumulator = Accumulator(
         rules, listed.start, listed.tie, unlisted_fp, unlisted_fp_start, objects, data.classes.declared
     )
-    return Matcher(listed, accumulator, role, in_range, in_range[position])
+    return Matcher(listed, accumulator, role, unmatched, unmatched[position])
 
 
 @cached(keep=4)
-def _listed(data: Dataset, selection: Selection, inclusive: bool, floor: float, with_ties: bool) -> Listed:
-    if selection.cap and most_in_one_image(data) > 10 * selection.cap.most:
+def _listed(data: Dataset, selection: Selection, measure: Measure, floor: float, with_ties: bool) -> Listed:
+    if selection.skip_unverified or (selection.cap and most_in_one_image(data) > 10 * selection.cap.most):
         ranking = select.rank(data, selection)
-        pairs = _overlaps_of(data, np.flatnonzero(ranking.left_out == 0), inclusive, floor)
+        pairs = _overlaps_of(data, np.flatnonzero(ranking.left_out == 0), measure, floor)
     else:
         stages: list[Callable[[], Any]] = [
             lambda: select.rank(data, selection),
-            lambda: _overlaps(data, inclusive, floor, False),
+            lambda: _overlaps(data, measure, floor, False),
         ]
         ranking, pairs = all_at_once(stages, len(data.detections))
 

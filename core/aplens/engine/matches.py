@@ -9,13 +9,23 @@ from aplens import metrics
 from aplens._util.arrays import Flags, Floats, Ints, best_rows, offsets, pick, read_only
 from aplens._util.caching import cached, frozen_property
 from aplens.data import Dataset
+from aplens.data.dataset import measure_of
 from aplens.data.ranking import by_label, by_score
 from aplens.engine.accumulate import orders_ties_by_verdict
-from aplens.engine.codes import COUNTS_IN_RECALL, IS_ON_CURVE, VERDICT_OF, Reason, Role, Verdict
+from aplens.engine.codes import (
+    COUNTS_IN_RECALL,
+    IS_ON_CURVE,
+    TAKES_ALL_INSIDE,
+    TAKES_ONE,
+    VERDICT_OF,
+    Reason,
+    Role,
+    Verdict,
+)
 from aplens.engine.greedy import Assignment, Candidates, assign
 from aplens.engine.matcher import Matcher, RankedVerdicts, matcher_for, overlaps_across_classes
 from aplens.engine.select import tie_groups
-from aplens.engine.wording import in_words
+from aplens.engine.wording import CROWD, DIFFICULT, GROUP, in_words
 from aplens.geometry import Overlaps
 from aplens.metrics import Curve
 from aplens.protocols.protocol import Protocol
@@ -47,6 +57,11 @@ class Matches:
     def threshold(self) -> float:
         """The IoU that a true positive needs."""
         return self.protocol.thresholds[0]
+
+    @property
+    def similarity(self) -> str:
+        """What `iou` and the threshold measure here: "IoU", "OKS" or "ProbIoU"."""
+        return self.data.geometry.similarity_name(measure_of(self.protocol))
 
     @property
     def reason(self) -> Ints:
@@ -85,9 +100,14 @@ class Matches:
         return COUNTS_IN_RECALL.take(self._matcher.role)
 
     @frozen_property
+    def groups(self) -> Flags:
+        """For each object, whether it counts as one group, which any detection inside it finds."""
+        return np.asarray(self._matcher.role == Role.COUNTS_AS_GROUP.value)
+
+    @frozen_property
     def findable_objects(self) -> Flags:
         """The counted objects, but for one that pycocotools loses because its annotation id is 0."""
-        return np.asarray(self._matcher.role == Role.COUNTS.value)
+        return np.asarray(self.counted_objects & (self._matcher.role != Role.COUNTS_BUT_NEVER_FOUND.value))
 
     @frozen_property
     def found_objects(self) -> Flags:
@@ -159,7 +179,9 @@ class Matches:
         candidates = Candidates.of(pairs, ranked, len(scores))
         role = np.where(self.counted_objects, np.int8(Role.COUNTS), np.int8(Role.REMOVED))
         role[self.object[self.having(Verdict.TP) & (scores >= score)]] = Role.REMOVED
-        reason, pair = assign(candidates, role, np.ones(len(ranked), bool), self.protocol, self.threshold)
+        reason, pair = assign(
+            candidates, role, np.full(len(ranked), Reason.LOW_IOU, np.int8), self.protocol, self.threshold
+        )
         return pairs.take(pair[reason == Reason.MATCHED.value])
 
     def ap_if(self, ignored: Flags, new_tp: Ints, tp_objects: Ints, removed: Flags) -> Floats:
@@ -248,14 +270,17 @@ class Matches:
             A phrase for each.
         """
         objects, rules = self.object[rows], replace(self.protocol, cap=self._matcher.accumulator.rules.cap)
-        on_crowd, taken_by_rank = (
-            pick(self.data.objects.crowd, objects, False),
-            pick(self.rank, pick(self.taken_by, objects, -1), -1),
+        kind = np.select(
+            [pick(flags, objects, False) for flags in (self.groups, self.data.objects.crowd)],
+            [GROUP, CROWD],
+            DIFFICULT,
         )
-        columns = (column.tolist() for column in (self.reason[rows], self.iou[rows], on_crowd, taken_by_rank))
+        taken_by_rank = pick(self.rank, pick(self.taken_by, objects, -1), -1)
+        columns = (column.tolist() for column in (self.reason[rows], self.iou[rows], kind, taken_by_rank))
+        similarity = self.similarity
         return [
-            in_words(Reason(reason), rules, iou, crowd, None if rank < 0 else rank)
-            for reason, iou, crowd, rank in zip(*columns, strict=True)
+            in_words(Reason(reason), rules, similarity, iou, flagged, None if rank < 0 else rank)
+            for reason, iou, flagged, rank in zip(*columns, strict=True)
         ]
 
     def describe(self, row: int) -> tuple[str, str]:
@@ -277,13 +302,14 @@ class Matches:
             objects: their rows in the ground truth.
 
         Returns:
-            The pairs that touch, highest IoU first.
+            The pairs that touch, highest IoU first. A group's `iou` is the share of the detection in it.
         """
-        data, inclusive = self.data, self._matcher.accumulator.rules.pixels == "inclusive"
+        data, measure = self.data, measure_of(self._matcher.accumulator.rules)
         pairs = data.detections.take(detections).overlaps(
-            data.objects.take(objects), len(data.images), 0.0, any_class=True, inclusive=inclusive
+            data.objects.take(objects), len(data.images), 0.0, any_class=True, measure=measure
         )
         pairs = pairs._replace(detection=detections[pairs.detection], object=objects[pairs.object])
+        pairs = pairs._replace(iou=np.where(self.groups[pairs.object], pairs.cover, pairs.iou))
         return pairs.take(np.argsort(-pairs.iou, kind="stable"))
 
     @property
@@ -325,18 +351,20 @@ def _verdicts(data: Dataset, rules: Protocol) -> tuple[Ints, Ints]:
 def _nearest(data: Dataset, rules: Protocol) -> tuple[Ints, Floats]:
     matcher = matcher_for(data, rules, 0)
     candidates, detection = matcher.listed.candidates, matcher.listed.detection
-    reason, decided_by = matcher.match(rules.thresholds[0])
+    _, decided_by = matcher.match(rules.thresholds[0])
     pair_detection = np.repeat(np.arange(len(detection)), np.diff(candidates.start))
     # An object outside the size range may be overlapped well, yet taken: that is no near miss.
     role = matcher.role[candidates.object]
-    present = np.flatnonzero((role != Role.REMOVED.value) & (role != Role.IGNORES_ONE.value))
+    present = np.flatnonzero(
+        (role != Role.REMOVED.value) & ~TAKES_ONE.take(role) & (role != Role.COUNTS_AS_GROUP.value)
+    )
     nearest = pick(present, best_rows(pair_detection[present], candidates.iou[present], len(detection)), -1)
     pair = np.where(decided_by >= 0, decided_by, nearest)
 
     objects = np.full(len(data.detections), -1, np.int32)
     iou = np.where(matcher.listed.ranking.left_out, np.nan, 0.0)
     objects[detection], iou[detection] = pick(candidates.object, pair, -1), pick(candidates.iou, pair, 0.0)
-    inside = reason == Reason.INSIDE_REGION.value
+    inside = pick(TAKES_ALL_INSIDE.take(role), decided_by, False)
     iou[detection[inside]] = candidates.cover[pair[inside]]
     return objects, iou
 

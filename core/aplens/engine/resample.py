@@ -8,7 +8,7 @@ from aplens._util.arrays import Ints, mean_of_defined, offsets, ranges
 from aplens._util.compiled import compiled
 from aplens.data import Dataset
 from aplens.engine.accumulate import orders_ties_by_verdict
-from aplens.engine.codes import COUNTS_IN_RECALL, VERDICT_OF
+from aplens.engine.codes import COUNTS_IN_RECALL, VERDICT_OF, Reason
 from aplens.engine.matcher import listed_reasons, matcher_for
 from aplens.engine.select import tie_groups
 from aplens.protocols.protocol import Protocol
@@ -25,7 +25,7 @@ class Resampler:
         ranking, position = matcher.listed.ranking, matcher.listed.position
         image, tie = data.detections.image[ranking.order], tie_groups(data, ranking)
         decided = np.array(listed_reasons(data, rules)).reshape(len(rules.thresholds), -1)
-        usual = matcher.unmatched_reasons()
+        usual = matcher.unmatched
 
         # A block repeats as a whole: the rows of one image that tie, where image order breaks ties.
         begins = (
@@ -47,7 +47,7 @@ class Resampler:
         self._block_length = np.diff(self._block, append=len(listed))
         self._block_image = image[listed[self._block]]
         self._class_block = np.searchsorted(listed[self._block], ranking.start)
-        unlisted = np.flatnonzero(matcher.in_range & ~is_listed)
+        unlisted = np.flatnonzero((usual == Reason.LOW_IOU.value) & ~is_listed)
         self._unlisted_image = image[unlisted]
         self._unlisted_fp, self._unlisted_fp_start = (
             np.searchsorted(unlisted, listed),

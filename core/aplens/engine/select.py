@@ -9,6 +9,7 @@ from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.caching import cached
 from aplens.data import Dataset
 from aplens.data.ranking import beyond_cap, by_label, by_score
+from aplens.data.verified import of_checked_class, of_incomplete_class
 from aplens.engine.codes import COUNTS_IN_RECALL, Reason, Role
 from aplens.protocols.protocol import Cap, FlaggedRole, Protocol
 
@@ -17,6 +18,7 @@ _ROLES: dict[FlaggedRole, Role] = {
     "rival": Role.IGNORES_IF_BEST_MATCH,
     "fallback": Role.IGNORES_IF_ONLY_MATCH,
     "region": Role.IGNORES_ALL_INSIDE,
+    "group": Role.COUNTS_AS_GROUP,
     "drop": Role.REMOVED,
 }
 
@@ -26,12 +28,19 @@ class Selection(NamedTuple):
 
     score_floor: float | None
     cap: Cap | None
+    skip_unverified: bool
     drop_zero_area: bool
     ties_by_image: bool
 
     @classmethod
     def of(cls, rules: Protocol) -> "Selection":
-        return cls(rules.score_floor, rules.cap, rules.zero_area == "drop", rules.equal_scores != "file")
+        return cls(
+            rules.score_floor,
+            rules.cap,
+            rules.unverified == "skip",
+            rules.zero_area == "drop",
+            rules.equal_scores != "file",
+        )
 
 
 class Ranking(NamedTuple):
@@ -57,6 +66,9 @@ def rank(data: Dataset, selection: Selection) -> Ranking:
     if selection.cap and len(dropped := beyond_cap(data, order, selection.cap)):
         left_out[dropped] = Reason.OVER_CAP
         order = order[left_out[order] == 0]
+    if selection.skip_unverified:  # after the cap, of which these detections use their share
+        left_out[~of_checked_class(data) & (left_out == 0)] = Reason.UNVERIFIED
+        order = order[left_out[order] == 0]
     return Ranking(*by_label(order, detections.label, len(data.classes)), left_out)
 
 
@@ -74,10 +86,15 @@ def roles(data: Dataset, rules: Protocol) -> Ints:
     objects = data.objects
     role = np.full(len(objects), Role.COUNTS, np.int8)
     role[objects.difficult] = _ROLES[rules.difficult]
+    role[objects.geometry.unlabelled] = (
+        Role.REMOVED if rules.unlabelled == "drop" else Role.IGNORES_ONE_UNLABELLED
+    )
     role[objects.crowd] = _ROLES[rules.crowd]
     role[~(data.images.known[objects.image] & data.classes.declared[objects.label])] = Role.REMOVED
     if rules.area_range:
-        role[(role == Role.COUNTS.value) & ~_within(objects.area, *rules.area_range)] = Role.IGNORES_ONE
+        outside = ~_within(objects.area, *rules.area_range)
+        role[(role == Role.COUNTS.value) & outside] = Role.IGNORES_ONE
+        role[(role == Role.COUNTS_AS_GROUP.value) & outside] = Role.IGNORES_ALL_INSIDE
     if rules.id_zero == "miss":
         role[(role == Role.COUNTS.value) & (objects.id == 0)] = Role.COUNTS_BUT_NEVER_FOUND
     return role
@@ -93,9 +110,18 @@ def cap_in_force(data: Dataset, rules: Protocol) -> Cap | None:
     )
 
 
-def detections_in_range(data: Dataset, rules: Protocol, area_range: tuple[float, float]) -> Flags:
+def unmatched_reasons(data: Dataset, rules: Protocol) -> Ints | None:
+    """Each detection's `Reason` if it matches nothing. None if all would be false positives."""
+    if rules.area_range is None and rules.not_exhaustive == "count":
+        return None
     detections = data.detections
-    return _within(detections.geometry.area if rules.mask_size == "mask" else detections.area, *area_range)
+    reason = np.full(len(detections), Reason.LOW_IOU, np.int8)
+    if rules.area_range:
+        area = detections.geometry.area if rules.mask_size == "mask" else detections.area
+        reason = np.where(_within(area, *rules.area_range), reason, np.int8(Reason.OTHER_SIZE))
+    if rules.not_exhaustive == "ignore":
+        reason[of_incomplete_class(data)] = Reason.NOT_EXHAUSTIVE
+    return reason
 
 
 def _within(area: Floats, low: float, high: float) -> Flags:

@@ -12,23 +12,32 @@ _PLAIN = {
     Reason.OTHER_SIZE: "unmatched, and outside the size range",
     Reason.UNKNOWN_IMAGE: "its image is not in the ground truth",
     Reason.ZERO_AREA: "it has no area",
+    Reason.ON_UNLABELLED: "near an object that has no labelled keypoint",
+    Reason.NOT_EXHAUSTIVE: "unmatched, but not every object of this class is labelled in this image",
+    Reason.UNVERIFIED: "this class was not checked in this image",
 }
+GROUP, CROWD, DIFFICULT = "a group", "a crowd", "a difficult object"
 
 
-def in_words(reason: Reason, rules: Protocol, iou: float, on_crowd: bool, taken_by_rank: int | None) -> str:
-    """`rules` has the one threshold of the match. The other arguments are about the detection's object."""
-    flagged = "a crowd" if on_crowd else "a difficult object"
+def in_words(
+    reason: Reason, rules: Protocol, similarity: str, iou: float, flagged: str, taken_by_rank: int | None
+) -> str:
+    """`rules` has the one threshold of the match. `flagged` is what the object is, unless it is plain."""
     match reason:
+        case Reason.LOW_IOU if iou:
+            return falls_short(similarity, iou, rules.thresholds[0])
         case Reason.LOW_IOU:
-            return falls_short(iou, rules) if iou else "overlaps no counted object of its class"
+            return f"{'near' if similarity == 'OKS' else 'overlaps'} no counted object of its class"
+        case Reason.MATCHED if flagged == GROUP:
+            return f"the best detection in a group, {iou:.0%} inside it"
         case Reason.MATCHED:
-            return f"matched with IoU {iou:.2f}"
+            return f"matched with {similarity} {iou:.2f}"
         case Reason.OBJECT_TAKEN if taken_by_rank is not None:
             return f"object already taken by rank {taken_by_rank}"
-        case Reason.INSIDE_REGION:
+        case Reason.INSIDE_REGION if similarity != "OKS":
             return f"{iou:.0%} inside {flagged}"
-        case Reason.ON_FLAGGED_OBJECT:
-            return f"on {flagged}, IoU {iou:.2f}"
+        case Reason.ON_FLAGGED_OBJECT | Reason.INSIDE_REGION:
+            return f"on {flagged}, {similarity} {iou:.2f}"
         case Reason.UNDER_SCORE_FLOOR:
             return f"score not {describe('score_floor', rules.score_floor)}"
         case Reason.OVER_CAP:
@@ -36,10 +45,9 @@ def in_words(reason: Reason, rules: Protocol, iou: float, on_crowd: bool, taken_
     return _PLAIN[reason]
 
 
-def falls_short(iou: float, rules: Protocol) -> str:
+def falls_short(similarity: str, iou: float, threshold: float) -> str:
     """With as many digits as it takes to see that the IoU falls short."""
-    threshold = rules.thresholds[0]
     for digits in (2, 3, 4, 6):
         if round(iou, digits) < threshold:
-            return f"IoU {iou:.{digits}f}, below {words.threshold(threshold)}"
-    return f"IoU {words.threshold(threshold)}, not above the threshold"
+            return f"{similarity} {iou:.{digits}f}, below {words.threshold(threshold)}"
+    return f"{similarity} {words.threshold(threshold)}, not above the threshold"

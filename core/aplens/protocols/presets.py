@@ -1,12 +1,22 @@
 """Real evaluators, each a row of rules."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cache
 from types import MappingProxyType
+from typing import Any
 
 from aplens._util.errors import InputError
 from aplens.protocols.protocol import COCO_THRESHOLDS, Cap, IoU, Protocol
+
+_UPRIGHT: Mapping[str, Mapping[str, Any]] = {"boxes": {}, "masks": {}}
+_WITH_POSES = {**_UPRIGHT, "keypoints": {"cap": Cap(20)}}
+_ULTRALYTICS_TASKS = {
+    **_UPRIGHT,
+    "keypoints": {"unlabelled": "drop", "oks_area": "box", "oks_sigmas": "equal"},
+    "oriented": {"difficult": "normal", "rotated_iou": "probiou"},
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,7 @@ class Preset:
         checked_against: the tool and version whose numbers it reproduces.
         not_reproduced: the tool's quirks that it leaves out, or "".
         sorts_unstably: whether, with equal scores, the tool's own number can change between CPUs.
+        geometries: those that its tool evaluates, each with the rules that differ there.
 
     Example:
         >>> preset = aplens.PRESETS["yolov5"]
@@ -29,6 +40,7 @@ class Preset:
     checked_against: str
     not_reproduced: str = ""
     sorts_unstably: bool = False
+    geometries: Mapping[str, Mapping[str, Any]] = field(default_factory=lambda: _UPRIGHT, hash=False)
 
 
 _FLOAT32 = "IoU in float32"
@@ -52,6 +64,15 @@ _YOLO = replace(
 )
 _YOLO_175 = replace(_YOLO, matcher="any", equal_iou="last")
 _YOLO_36 = replace(_YOLO_175, cap=Cap(300, "image"), integration="ramp")
+_LVIS = replace(
+    _COCO,
+    cap=Cap(300, "image"),
+    unverified="skip",
+    zero_area="drop",
+    crowd="normal",
+    not_exhaustive="ignore",
+    mask_size="box",
+)
 
 _PRESETS = {
     "voc2007": Preset(_VOC07, "VOC devkit 2007, run in Octave"),
@@ -59,8 +80,18 @@ _PRESETS = {
         replace(_VOC07, recall_grid="two-ended"), "derived from MATLAB's ranges, not run"
     ),
     "voc2012": Preset(_VOC, "VOC devkit 2012, run in Octave"),
-    "coco": Preset(_COCO, "pycocotools 2.0.11", f"its id 0 and mask size quirks; {_NEGATIVE}"),
-    "pycocotools": Preset(replace(_COCO, id_zero="miss", mask_size="box"), "pycocotools 2.0.11", _NEGATIVE),
+    "coco": Preset(
+        _COCO,
+        "pycocotools 2.0.11",
+        f"its id 0 and mask size quirks; {_NEGATIVE}",
+        geometries={**_WITH_POSES, "oriented": {}},
+    ),
+    "pycocotools": Preset(
+        replace(_COCO, id_zero="miss", mask_size="box"),
+        "pycocotools 2.0.11",
+        _NEGATIVE,
+        geometries=_WITH_POSES,
+    ),
     "supervision": Preset(_COCO, "supervision 0.34.4"),
     "torchmetrics": Preset(
         replace(_COCO, threshold_floats="float32", recall_grid="float32"), "torchmetrics 1.9.0"
@@ -81,14 +112,19 @@ _PRESETS = {
         ),
         "tidecv 1.0.1",
     ),
-    "ultralytics": Preset(_YOLO, "Ultralytics 8.4.190; holds from 8.4.176", _FLOAT32, True),
+    "ultralytics": Preset(
+        _YOLO, "Ultralytics 8.4.190; holds from 8.4.176", _FLOAT32, True, _ULTRALYTICS_TASKS
+    ),
     "ultralytics-8.4.175": Preset(
         _YOLO_175,
         "Ultralytics 8.4.175; holds from 8.4.37, but its cap grows only from 8.4.135",
         _FLOAT32,
         True,
+        _ULTRALYTICS_TASKS,
     ),
-    "ultralytics-8.4.36": Preset(_YOLO_36, "Ultralytics 8.4.36; holds for earlier ones", _FLOAT32, True),
+    "ultralytics-8.4.36": Preset(
+        _YOLO_36, "Ultralytics 8.4.36; holds for earlier ones", _FLOAT32, True, _ULTRALYTICS_TASKS
+    ),
     "yolov5": Preset(_YOLO_36, "YOLOv5 v7.0", _FLOAT32, True),
     "py-faster-rcnn": Preset(
         replace(_VOC07, iou_test=">", equal_scores="image"), "its voc_eval, as Detectron2 has it", "", True
@@ -114,6 +150,24 @@ _PRESETS = {
         "rafaelpadilla/Object-Detection-Metrics",
     ),
     "tf-pascal": Preset(Protocol(zero_area="drop"), "TensorFlow Object Detection API 2.8", "", True),
+    "dota": Preset(
+        replace(_VOC07, pixels="continuous", iou_test=">", equal_scores="image"),
+        "dotadevkit 1.3.0",
+        "",
+        True,
+        {"oriented": {}},
+    ),
+    "lvis": Preset(_LVIS, "lvis 0.5.3"),
+    "lvis-fixed": Preset(
+        replace(_LVIS, cap=Cap(10_000, "dataset")), "lvis 0.5.3, with the cap of Dave et al., 2021"
+    ),
+    "open-images": Preset(
+        Protocol(unverified="skip", crowd="group"),
+        "the challenge evaluator of the TensorFlow Object Detection API",
+        "expanding labels along the class hierarchy",
+        True,
+        {"boxes": {}},
+    ),
 }
 
 PRESETS: Mapping[str, Preset] = MappingProxyType(_PRESETS)
@@ -130,5 +184,13 @@ def preset_name(name: str) -> str:
     return typed
 
 
-def resolve(protocol: str | Protocol, iou: IoU | None = None) -> Protocol:
-    return (protocol if isinstance(protocol, Protocol) else PROTOCOLS[preset_name(protocol)]).at(iou)
+def resolve(protocol: str | Protocol, iou: IoU | None = None, geometry: str = "boxes") -> Protocol:
+    """A name stands for its tool's rules for that geometry."""
+    return (protocol if isinstance(protocol, Protocol) else _rules_for(preset_name(protocol), geometry)).at(
+        iou
+    )
+
+
+@cache
+def _rules_for(name: str, geometry: str) -> Protocol:
+    return replace(PROTOCOLS[name], **PRESETS[name].geometries.get(geometry, {}))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, NewType, Self
@@ -19,7 +19,7 @@ MOST_THRESHOLDS = 1000
 
 IoU = float | Iterable[float]
 
-FlaggedRole = Literal["normal", "drop", "rival", "fallback", "region"]
+FlaggedRole = Literal["normal", "drop", "rival", "fallback", "region", "group"]
 SizeRange = Literal["all", "small", "medium", "large"] | tuple[float, float]
 NPoints = NewType("NPoints", str)  # such as "21-point"
 Integration = Literal["area", "11-point", "101-point", "drop", "ramp", "tutorial-trapezoid"] | NPoints
@@ -34,7 +34,8 @@ class Cap(NamedTuple):
 
     Args:
         most: how many stay.
-        per: "class" counts each class of an image apart, and "image" counts them together.
+        per: "class" counts each class of an image apart, and "image" counts them together. "dataset" counts
+            each class over all images.
         grows: where an image has more than `most` counted objects, the cap rises to the most in any image.
 
     Example:
@@ -43,7 +44,7 @@ class Cap(NamedTuple):
     """
 
     most: int
-    per: Literal["class", "image"] = "class"
+    per: Literal["class", "image", "dataset"] = "class"
     grows: bool = False
 
 
@@ -56,14 +57,21 @@ class Protocol:
     Args:
         score_floor: only detections that score above it are evaluated. None keeps all.
         cap: the most detections that are evaluated in an image. None keeps all.
+        unverified: whether a detection of a class that was not checked in its image is counted or skipped.
         zero_area: whether a detection without area is kept or dropped.
         crowd: what a crowd object does. "normal" counts it and "drop" removes it. With the others it is
             not counted, and a detection is ignored if the object is its best match ("rival"), is its only
-            match ("fallback"), or covers it while it matches nothing ("region").
+            match ("fallback"), or covers it while it matches nothing ("region"). A "group" counts as one
+            object, which the best detection inside it finds; the others inside it are ignored.
         difficult: the same for a difficult object.
+        unlabelled: whether an object with no labelled keypoint has a detection ignored, or is dropped.
+        not_exhaustive: whether an unmatched detection counts or is ignored where its class is part labelled.
         size: the objects that count: a name, or the least and the greatest area in square pixels.
         mask_size: whether a detected mask is sized by its pixels or by the box written beside it.
         pixels: "inclusive" adds 1 to every box's width and height.
+        oks_area: whether OKS is scaled by the object's `area` field, or by 0.53 of its box.
+        oks_sigmas: the sigmas of other than 17 keypoints, unless the user gave some: "none" or "equal".
+        rotated_iou: whether oriented boxes are compared as polygons, or as Gaussians ("probiou").
         thresholds: the IoU thresholds over which AP is averaged.
         threshold_floats: how they are rounded, which decides an IoU that sits exactly on one.
         iou_test: whether an IoU equal to the threshold passes.
@@ -83,12 +91,18 @@ class Protocol:
 
     score_floor: float | None = None
     cap: Cap | None = None
+    unverified: Literal["count", "skip"] = field(default="count", kw_only=True)
     zero_area: Literal["keep", "drop"] = "keep"
     crowd: FlaggedRole = "rival"
     difficult: FlaggedRole = "rival"
+    unlabelled: Literal["ignore", "drop"] = field(default="ignore", kw_only=True)
+    not_exhaustive: Literal["count", "ignore"] = field(default="count", kw_only=True)
     size: SizeRange = "all"
     mask_size: Literal["mask", "box"] = "mask"
     pixels: Literal["continuous", "inclusive"] = "continuous"
+    oks_area: Literal["field", "box"] = field(default="field", kw_only=True)
+    oks_sigmas: Literal["none", "equal"] = field(default="none", kw_only=True)
+    rotated_iou: Literal["polygon", "probiou"] = field(default="polygon", kw_only=True)
     thresholds: tuple[float, ...] = (0.5,)
     threshold_floats: Literal["exact", "linspace", "float32"] = "exact"
     iou_test: Literal[">=", ">", "> for regions"] = ">="
@@ -222,9 +236,11 @@ def _checked_cap(cap: Any) -> Cap | None:
         len(parts) not in (2, 3)
         or not isinstance(parts[0], Integral)
         or int(parts[0]) < 1
-        or parts[1] not in ("class", "image")
+        or parts[1] not in ("class", "image", "dataset")
     ):
-        raise InputError(f'cap must be None, or a count from 1 with "class" or "image", not {cap!r}.')
+        raise InputError(
+            f'cap must be None, or a count from 1 with "class", "image" or "dataset", not {cap!r}.'
+        )
     return Cap(int(parts[0]), parts[1], any(parts[2:]))
 
 

@@ -19,6 +19,7 @@ class Rule:
         cause: completes "The gap comes from ...".
         choices: each named value, in words. Empty for a rule that takes numbers.
         causes: for some values, a sharper cause where that value is involved.
+        geometry: the only one for which it means anything, such as "keypoints"; or "" for all.
 
     Example:
         >>> aplens.RULES["matcher"].choices
@@ -31,6 +32,7 @@ class Rule:
     cause: str
     choices: Mapping[str, str] = field(default_factory=dict)
     causes: Mapping[str, str] = field(default_factory=dict)
+    geometry: str = ""
 
 
 _ROLES = {
@@ -39,6 +41,7 @@ _ROLES = {
     "rival": "ignored, if best match",
     "fallback": "ignored, if only match",
     "region": "ignored, with all inside",
+    "group": "one object, found by any inside",
 }
 
 _RULES = {
@@ -51,9 +54,17 @@ _RULES = {
     "cap": Rule(
         "select",
         "Detection cap",
-        "Only the highest-scoring detections of an image, or of an image and class, are evaluated. "
-        "Ultralytics raises its cap to the most objects in any image.",
+        "Only the highest-scoring detections of an image, of an image and class, or of a class, are "
+        "evaluated. Ultralytics raises its cap to the most objects in any image.",
         "capping the detections in an image",
+    ),
+    "unverified": Rule(
+        "select",
+        "Unchecked classes",
+        "LVIS and Open Images look for only some classes in each image. A detection of another class may "
+        "well be right, so they leave it out.",
+        "counting detections of classes that nobody checked in their image",
+        {"count": "false positives", "skip": "left out"},
     ),
     "zero_area": Rule(
         "select",
@@ -75,6 +86,23 @@ _RULES = {
         "An object marked as difficult is counted, removed, or ignored together with the detections on it.",
         "how difficult objects are treated",
         _ROLES,
+    ),
+    "unlabelled": Rule(
+        "select",
+        "Objects without keypoints",
+        "An object with no labelled point either has one detection near it ignored, or is removed, which "
+        "makes that detection a false positive.",
+        "how objects with no labelled keypoint are treated",
+        {"ignore": "ignored, with one detection", "drop": "removed"},
+        geometry="keypoints",
+    ),
+    "not_exhaustive": Rule(
+        "select",
+        "Partly labelled classes",
+        "Where LVIS says that not every object of a class is labelled, an unmatched detection may be on "
+        "one of the others, so it is ignored.",
+        "counting unmatched detections where a class is only partly labelled",
+        {"count": "false positives", "ignore": "ignored"},
     ),
     "size": Rule(
         "select",
@@ -101,6 +129,33 @@ _RULES = {
         "Inclusive pixels add 1 to every width and height, which raises the IoU of small boxes.",
         "adding one pixel to every width and height",
         {"continuous": "continuous", "inclusive": "inclusive (+1)"},
+    ),
+    "oks_area": Rule(
+        "overlap",
+        "Object size in OKS",
+        "OKS, the object keypoint similarity, forgives a larger error on a larger object. The size is the "
+        "area field, which is the mask's, or is guessed as 0.53 of the box. A smaller size is stricter.",
+        "the object size by which OKS is scaled",
+        {"field": "its area field", "box": "0.53 × its box"},
+        geometry="keypoints",
+    ),
+    "oks_sigmas": Rule(
+        "overlap",
+        "Default sigmas",
+        "A sigma says how much error a keypoint is allowed. COCO has them only for a person's 17 points; "
+        "Ultralytics gives each of k other points 1/k. Your own sigmas always hold.",
+        "the sigmas of keypoints that are not COCO's 17",
+        {"none": "only for 17 points", "equal": "1/k for k points"},
+        geometry="keypoints",
+    ),
+    "rotated_iou": Rule(
+        "overlap",
+        "Rotated overlap",
+        "Polygon IoU is the area that two rotated boxes share, over the area that they cover. ProbIoU "
+        "blurs each into a Gaussian first, and so runs higher: more detections pass the same threshold.",
+        "ProbIoU running higher than the boxes' true IoU",
+        {"polygon": "polygon IoU", "probiou": "ProbIoU"},
+        geometry="oriented",
     ),
     "thresholds": Rule(
         "match",
@@ -206,7 +261,7 @@ def describe(rule: str, value: Any) -> str:
     if rule == "score_floor":
         return f"above {value:g}"
     if rule == "cap":
-        scope = "image and class" if value.per == "class" else "image"
+        scope = {"class": "image and class", "image": "image", "dataset": "class, over all images"}[value.per]
         return f"{value.most} per {scope}" + (", or more on crowded sets" if value.grows else "")
     if rule == "size" and isinstance(value, tuple):
         return f"{value[0]:g} to {value[1]:g} square pixels"
