@@ -5,13 +5,9 @@ from aplens_samples.make import make
 
 def test_the_script_makes_the_bundled_files(tmp_path):
     make(tmp_path)
-    for path in (
-        samples.SCENES_TRUTH,
-        samples.DETECTOR_A,
-        samples.DETECTOR_B,
-        samples.PLANTED_MISTAKES,
-        samples.TEXTBOOK,
-    ):
+    bundled = [path for path in samples.FOLDER.rglob("*") if path.suffix in (".json", ".csv")]
+    assert len(bundled) == 11
+    for path in bundled:
         assert (tmp_path / path.relative_to(samples.FOLDER)).read_text() == path.read_text()
 
 

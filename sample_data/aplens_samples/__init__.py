@@ -10,6 +10,14 @@ DETECTOR_B = FOLDER / "scenes" / "detector-b.json"
 # Detector A again, with its boxes written as corners and its class ids one too low.
 PLANTED_MISTAKES = FOLDER / "mistakes" / "planted.json"
 
+POSES_TRUTH = FOLDER / "poses" / "gt.json"
+POSES_A = FOLDER / "poses" / "pose-a.json"
+POSES_B = FOLDER / "poses" / "pose-b.json"
+
+ORIENTED_TRUTH = FOLDER / "oriented" / "gt.json"
+ORIENTED_A = FOLDER / "oriented" / "oriented-a.json"
+ORIENTED_B = FOLDER / "oriented" / "oriented-b.json"
+
 # A worked example from Chen Yunji et al., 智能计算系统, as a reader reports it, padded to 20 detections.
 TEXTBOOK = FOLDER / "textbook.csv"
 TEXTBOOK_OBJECTS = 25

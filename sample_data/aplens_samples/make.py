@@ -1,4 +1,4 @@
-"""Draws the sample scenes and simulates two detectors on them: `python -m aplens_samples.make`."""
+"""Draws the samples and simulates two detectors on each: `python -m aplens_samples.make`."""
 
 import json
 from collections.abc import Iterator
@@ -12,12 +12,12 @@ import aplens_samples as samples
 from aplens.data import Floats
 from aplens.geometry import Masks
 from aplens.geometry.rle import encode_polygons
+from aplens_samples import drawing, harbour, people
+from aplens_samples.drawing import HEIGHT, SMOOTHING, WIDTH, Detector, Sample
 from aplens_samples.things import THINGS, Thing
 
 SEED = 4
 SCENES = 80
-WIDTH, HEIGHT = 480, 320
-_SMOOTHING = 2
 _CLASS_ID = {thing.name: position for position, thing in enumerate(THINGS, 1)}
 _PERSON = THINGS[_CLASS_ID["person"] - 1]
 
@@ -27,12 +27,6 @@ class Instance(NamedTuple):
     box: Floats
     difficult: bool = False
     crowd: tuple[Floats, ...] = ()  # the boxes of its members
-
-
-class Detector(NamedTuple):
-    reach: float  # added to each thing's ease
-    blur: float  # of its boxes, as a share of their size
-    clutter: float  # detections of nothing, for each scene
 
 
 def _place(thing: Thing, rng: np.random.Generator, shrink: float = 1) -> Floats:
@@ -71,21 +65,16 @@ def _mask(thing: Thing, *boxes: Floats) -> dict[str, Any]:
 
 
 def _picture(instances: list[Instance], rng: np.random.Generator) -> Image.Image:
-    width, height = WIDTH * _SMOOTHING, HEIGHT * _SMOOTHING
-    picture = Image.new("RGB", (width, height), str(rng.choice(["#bfe0f5", "#d6e6f2", "#fbe3c8"])))
+    picture = drawing.landscape(rng)
     pen = ImageDraw.Draw(picture)
-    for centre in rng.uniform(0, width, 3):
-        pen.ellipse((centre - 420, height * rng.uniform(0.36, 0.48), centre + 420, height), "#b4d3a8")
-    pen.rectangle((0, 0.54 * height, width, height), "#9cc687")
-    pen.rectangle((0, 0.68 * height, width, 0.93 * height), "#b9bcc2")
     for instance in instances:
         for box in instance.crowd or [instance.box]:
             body = str(rng.choice(instance.thing.colours))
             for (colour, _), outline in zip(
                 instance.thing.parts, _outlines(instance.thing, box), strict=True
             ):
-                pen.polygon([value * _SMOOTHING for value in outline], colour or body)
-    return picture.reduce(_SMOOTHING).quantize(96, Image.Quantize.MAXCOVERAGE)
+                pen.polygon([value * SMOOTHING for value in outline], colour or body)
+    return drawing.finished(picture)
 
 
 def _detect(
@@ -94,11 +83,10 @@ def _detect(
     def row(thing: Thing, name: str, box: Floats, blur: float, confidence: float) -> dict[str, Any]:
         box = box + rng.normal(0, blur, 4) * np.tile(box[2:], 2) * [0.7, 0.7, 1, 1] + rng.normal(0, 0.5, 4)
         box[2:] = np.maximum(box[2:], 4)
-        score = 1 / (1 + np.exp(-rng.normal(confidence, 1.1)))
         return {
             "category_id": _CLASS_ID[name],
             "bbox": box.round(1).tolist(),
-            "score": round(float(score), 5),
+            "score": drawing.score(confidence, rng),
             "segmentation": _mask(thing, box),
         }
 
@@ -117,22 +105,9 @@ def _detect(
         yield row(thing, thing.name, _place(thing, rng), 0.1, 0.4 - 2.6 * thing.ease)
 
 
-def make(folder: Path = samples.FOLDER) -> None:
-    def target(path: Path) -> Path:
-        moved = folder / path.relative_to(samples.FOLDER)
-        moved.parent.mkdir(parents=True, exist_ok=True)
-        return moved
-
-    def write(path: Path, content: object) -> None:
-        target(path).write_text(json.dumps(content, separators=(",", ":")), "utf-8")
-
-    rng = np.random.default_rng(SEED)
+def _scenes(rng: np.random.Generator) -> Sample:
     scenes = {number: _scene(rng) for number in range(1, SCENES + 1)}
-    images = [{"id": k, "file_name": f"scene-{k:02}.png", "width": WIDTH, "height": HEIGHT} for k in scenes]
-    for image, instances in zip(images, scenes.values(), strict=True):
-        _picture(instances, rng).save(
-            target(samples.SCENES_TRUTH.parent / "images" / str(image["file_name"]))
-        )
+    pictures = [_picture(instances, rng) for instances in scenes.values()]
     objects = [(number, instance) for number, instances in scenes.items() for instance in instances]
     masks = [_mask(instance.thing, *(instance.crowd or [instance.box])) for _, instance in objects]
     areas = Masks.from_compressed(
@@ -140,7 +115,6 @@ def make(folder: Path = samples.FOLDER) -> None:
     ).area
     annotations = [
         {
-            "id": row + 1,
             "image_id": number,
             "category_id": _CLASS_ID[instance.thing.name],
             "bbox": instance.box.tolist(),
@@ -152,20 +126,49 @@ def make(folder: Path = samples.FOLDER) -> None:
         for row, (number, instance) in enumerate(objects)
     ]
     categories = [{"id": key, "name": name} for name, key in _CLASS_ID.items()]
-    info = {"description": "Simulated scenes, drawn by aplens_samples.make"}
-    write(
-        samples.SCENES_TRUTH,
-        {"info": info, "images": images, "categories": categories, "annotations": annotations},
-    )
 
     def run(detector: Detector) -> list[dict[str, Any]]:
         return [{"image_id": k} | row for k, scene in scenes.items() for row in _detect(scene, detector, rng)]
 
     # A draws tight boxes and misses more. B finds more, loosely. So the winner depends on the protocol.
-    careful = run(Detector(reach=0.0, blur=0.08, clutter=3.0))
-    write(samples.DETECTOR_A, careful)
-    write(samples.DETECTOR_B, run(Detector(reach=0.26, blur=0.115, clutter=3.0)))
-    write(samples.PLANTED_MISTAKES, [_with_mistakes(row) for row in careful])
+    runs = [
+        run(Detector(reach=0.0, blur=0.08, clutter=3.0)),
+        run(Detector(reach=0.26, blur=0.115, clutter=3.0)),
+    ]
+    return Sample(pictures, categories, annotations, runs)
+
+
+def make(folder: Path = samples.FOLDER) -> None:
+    def target(path: Path) -> Path:
+        moved = folder / path.relative_to(samples.FOLDER)
+        moved.parent.mkdir(parents=True, exist_ok=True)
+        return moved
+
+    def write(path: Path, content: object) -> None:
+        target(path).write_text(json.dumps(content, separators=(",", ":")), "utf-8")
+
+    def save(sample: Sample, stem: str, truth: Path, *results: Path) -> None:
+        images = []
+        for k, picture in enumerate(sample.pictures, 1):
+            name = f"{stem}-{k:02}.png"
+            images.append({"id": k, "file_name": name, "width": WIDTH, "height": HEIGHT})
+            picture.save(target(truth.parent / "images" / name))
+        annotations = [{"id": k} | row for k, row in enumerate(sample.annotations, 1)]
+        info = {"description": "Simulated scenes, drawn by aplens_samples.make"}
+        write(
+            truth,
+            {"info": info, "images": images, "categories": sample.categories, "annotations": annotations},
+        )
+        for path, run in zip(results, sample.runs, strict=True):
+            write(path, run)
+
+    scenes, poses, vessels = (
+        draw(np.random.default_rng(SEED)) for draw in (_scenes, people.sample, harbour.sample)
+    )
+    save(scenes, "scene", samples.SCENES_TRUTH, samples.DETECTOR_A, samples.DETECTOR_B)
+    save(poses, "people", samples.POSES_TRUTH, samples.POSES_A, samples.POSES_B)
+    save(vessels, "harbour", samples.ORIENTED_TRUTH, samples.ORIENTED_A, samples.ORIENTED_B)
+    write(samples.PLANTED_MISTAKES, [_with_mistakes(row) for row in scenes.runs[0]])
     rows = (f"{0.99 - 0.04 * k:.2f},{int(hit)}\n" for k, hit in enumerate(samples.TEXTBOOK_RANKING))
     target(samples.TEXTBOOK).write_text("score,correct\n" + "".join(rows), "utf-8")
 
