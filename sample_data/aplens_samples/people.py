@@ -103,7 +103,7 @@ def _annotation(group: Group, rng: np.random.Generator) -> Row:
     return {
         "category_id": 1,
         "bbox": _box(np.concatenate([person.points for person in group]), height),
-        "area": int(np.count_nonzero(silhouette.getchannel(0))) // SMOOTHING**2,
+        "area": int(np.count_nonzero(np.asarray(silhouette)[:, :, 0])) // SMOOTHING**2,
         "iscrowd": int(len(group) > 1),
         "num_keypoints": int(labelled.sum()),
         "keypoints": [
