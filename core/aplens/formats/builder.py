@@ -13,11 +13,14 @@ from aplens._util.files import Node
 from aplens.data import Instances, Key
 from aplens.data.account import Omissions
 from aplens.formats.format import Request
+from aplens.formats.number_lists import KeypointColumn
 from aplens.formats.shapes import Shape
 from aplens.formats.side import (
     ANY_CLASS,
     BOXES,
+    KEYPOINTS,
     MASKS,
+    ORIENTED,
     ImageRef,
     Side,
     class_numbering,
@@ -25,7 +28,7 @@ from aplens.formats.side import (
     is_scored,
 )
 from aplens.geometry import Boxes
-from aplens.geometry.boxes import to_xywh
+from aplens.geometry.boxes import box_polygon, to_xywh
 
 UNNAMED = "(unnamed)"  # the class of every row of a file that names none
 
@@ -44,11 +47,17 @@ class SideBuilder:
         self._columns: dict[str, list[Any]] = {name: [] for name in ("label", "score", "crowd", "difficult")}
         self._numbers: list[float] = []
         self._shapes: list[Shape | None] = []
+        self._oriented: dict[int, Sequence[float]] = {}  # by row
+        self._keypoints = KeypointColumn(self._place_of, request.results)
 
     @property
     def place(self) -> str:
         """Where the next row is, for an error message."""
-        return f"{self._places[-1]}, object {len(self._shapes) - self._first_rows[-1] + 1}"
+        return self._place_of(len(self._shapes))
+
+    def _place_of(self, row: int) -> str:
+        image = bisect_right(self._first_rows, row) - 1
+        return f"{self._places[image]}, object {row - self._first_rows[image] + 1}"
 
     def declare_classes(self, names: Iterable[str]) -> None:
         """The file's own class list, before any row."""
@@ -71,7 +80,10 @@ class SideBuilder:
         difficult: bool = False,
         shape: Shape | None = None,
         class_id: Key | None = None,
+        oriented: Sequence[float] | None = None,
+        keypoints: Sequence[float] = (),
     ) -> None:
+        """`oriented` is x and y of a rotated box's four corners, and `keypoints` x, y and v of each point."""
         if name is None or not str(name).strip():
             raise InputError(f"{self.place}: it has no class name. Give it one, or remove it.")
         if len(box) != 4:
@@ -81,6 +93,13 @@ class SideBuilder:
             column.append(value)
         if class_id is not None:
             self._class_ids.add((self._classes[name], class_id))
+        if oriented:
+            self._oriented[len(self._shapes)] = oriented
+            self.geometries.add(ORIENTED)
+        if keypoints:
+            self.geometries.add(KEYPOINTS)
+            if self._request.keypoints:
+                self._keypoints.extend([keypoints], len(self._shapes))
         self._numbers += box
         self._shapes.append(shape if self._request.masks else None)
         if shape is not None:
@@ -91,25 +110,24 @@ class SideBuilder:
         image = np.repeat(np.arange(len(self._images)), np.diff([*self._first_rows, len(self._shapes)]))
         with np.errstate(all="ignore"):  # an infinite number is refused with its row
             boxes = Boxes(to_xywh(np.array(self._numbers, np.float64).reshape(-1, 4), self._layout))
+            corners = box_polygon(boxes.box) if self._oriented else None
+        if corners is not None:  # the other rows are upright ones
+            corners[list(self._oriented)] = np.reshape(list(self._oriented.values()), (-1, 4, 2))
         names = list(self._classes.seen)
         columns: dict[str, Any] = self._columns
         rows = Instances.of(boxes, image=image, **columns)
-        places, first_rows = self._places, self._first_rows
-
-        def place(row: int) -> str:
-            image = bisect_right(first_rows, row) - 1
-            return f"{places[image]}, object {row - first_rows[image] + 1}"
-
         return Side(
             self._format,
             self._path,
-            place,
+            self._place_of,
             self._images,
             [ANY_CLASS] if names == [UNNAMED] else class_refs(names, self._class_ids),
             rows,
             scored=is_scored(rows.score, self._request.results),
             geometries=frozenset(self.geometries),
             shapes=self._shapes if any(shape is not None for shape in self._shapes) else None,
+            poses=self._keypoints.poses(len(rows)),
+            corners=corners,
             listed_images=len(self._images) if lists_images else 0,
             listed_classes=self._listed_classes,
             left_out=self.omissions.entries(),

@@ -2,24 +2,29 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from aplens._util import limits, progress
-from aplens._util.arrays import packed
+from aplens._util.arrays import Floats, packed
 from aplens._util.errors import InputError
 from aplens._util.files import Node, open_binary, read_start, size_of
-from aplens.data import NO_ID, Key
+from aplens.data import NO_ID, Key, as_key
+from aplens.data.account import Omissions
 from aplens.data.instances import FIRST_STAND_IN, WRITTEN_ID
 from aplens.formats.coco_rows import Id, Row, RowColumns
 from aplens.formats.format import FileStart, Format, Request, Source
 from aplens.formats.json_text import read_json
+from aplens.formats.keypoint_rows import Poses, Sigmas
 from aplens.formats.side import ClassRef, ImageRef, Side
+from aplens.geometry.keypoints import Skeleton
 
 DATASET, LIST = "COCO dataset", "COCO results"
+_STATED_PROTOCOLS = ("lvis", "open-images", "dota")
 _PIECE = 2**17
 _BETWEEN_ROWS = re.compile(rb"\}\s*,\s*\{")
 
@@ -29,6 +34,7 @@ class _Annotation(Row, gc=False):
     area: float | None = None
     iscrowd: bool | float | None = None
     difficult: bool | float | None = None
+    num_keypoints: Any = None
 
 
 class _Image(msgspec.Struct, gc=False):
@@ -36,17 +42,25 @@ class _Image(msgspec.Struct, gc=False):
     file_name: str | int | None = None
     width: float | None = None
     height: float | None = None
+    coco_url: Any = None
+    neg_category_ids: list[Id] | None = None
+    not_exhaustive_category_ids: list[Id] | None = None
 
 
 class _Category(msgspec.Struct, gc=False):
     id: Id
     name: str | int | None = None
+    # What only some tasks use must not stop the others, whatever it holds.
+    frequency: Any = None
+    sigmas: Any = None
+    skeleton: Any = None
 
 
 class _Dataset(msgspec.Struct):
     annotations: list[_Annotation] | None = None
     images: list[_Image] = []
     categories: list[_Category] = []
+    info: Any = None
 
 
 class _Score(msgspec.Struct, gc=False):
@@ -80,7 +94,7 @@ def _holds_results(start: FileStart) -> bool | None:
 def _read(source: Source, request: Request) -> list[Side]:
     path = source.path
     if not _is_list(read_start(path)):
-        return [_dataset(path, read_json(path, _Dataset, "COCO"), request)]
+        return _dataset(path, read_json(path, _Dataset, "COCO"), request)
     if not request.results:
         raise InputError(
             f"{path}: this is a list of results, not ground truth. Give the ground truth first, and then "
@@ -97,7 +111,8 @@ def _read(source: Source, request: Request) -> list[Side]:
     images = [
         ImageRef(key, name, lost_zeros=not name and isinstance(key, int)) for key, name in columns.image_keys
     ]
-    return [columns.side(LIST, images, [ClassRef(key, None) for key in columns.classes.seen], {})]
+    classes = [ClassRef(key, None) for key in columns.classes.seen]
+    return columns.sides(LIST, images, classes, {}, columns.poses())
 
 
 def _pieces(path: Node) -> Iterator[list[Row]]:
@@ -124,7 +139,7 @@ def _in_pieces(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
     return (rows[begin : begin + 2000] for begin in range(0, len(rows), 2000))
 
 
-def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
+def _dataset(path: Node, file: _Dataset, request: Request) -> list[Side]:
     if (rows := file.annotations) is None:
         raise InputError(
             f"{path}: COCO JSON is one list of results, [{{...}}, {{...}}], or an object with "
@@ -154,8 +169,11 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
     ]
     lists = {"listed_images": len(listed), "listed_classes": len(names)}
     if request.results:
-        return columns.side(DATASET, images, classes, {}, **lists)
+        return columns.sides(DATASET, images, classes, {}, columns.poses(), **lists)
 
+    if poses := columns.poses():
+        poses = _labelled_poses(path, poses.points, rows, file.categories, columns.omissions)
+    federated = _federated(file, listed, classes)
     area, crowd, ids = [r.area for r in rows], [r.iscrowd for r in rows], [r.id for r in rows]
     assumed: list[tuple[str, list[Any], str]] = [
         ("area", area, "taken from the mask" if request.masks else "taken from the box"),
@@ -166,19 +184,71 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> Side:
         f"{name} is missing from {values.count(None):,} of {len(rows):,} annotations, and is {what}"
         for name, values, what in assumed
         if None in values
+        and not (name == "iscrowd" and federated["protocol"] == "lvis")  # LVIS has no crowds
     )
     more = {
         "stated_area": np.array(area, np.float64),
         "crowd": np.array(crowd, bool),
         "difficult": np.array([r.difficult for r in rows], bool),
     }
-    return columns.side(DATASET, images, classes, more | _id_columns(ids), filled=filled, **lists)
+    more |= _id_columns(ids)
+    return columns.sides(DATASET, images, classes, more, poses, filled=filled, **lists, **federated)
+
+
+def _labelled_poses(
+    path: Node,
+    points: Floats,
+    rows: Sequence[_Annotation],
+    categories: Sequence[_Category],
+    omissions: Omissions,
+) -> Poses:
+    uncounted = np.array([row.num_keypoints == 0 for row in rows]) & (points[:, :, 2] > 0).any(axis=1)
+    if uncounted.any():
+        points = np.where(uncounted[:, None, None], 0.0, points)
+        reason = "its num_keypoints is 0, so its labelled points do not count, as in pycocotools"
+        omissions.add("pose", reason, (f"annotation {k + 1}" for k in np.flatnonzero(uncounted)), "warning")
+    sigmas = tuple(Sigmas(each.sigmas, f"{path}: `sigmas`") for each in categories if each.sigmas)
+    skeleton = next((each.skeleton for each in categories if each.skeleton), [])
+    return Poses(points, sigmas, _skeleton(skeleton, points.shape[1], omissions))
+
+
+def _skeleton(written: Any, count: int, omissions: Omissions) -> Skeleton:
+    """COCO counts the points from 1. A 0 shows that a file does not."""
+    with suppress(msgspec.ValidationError):
+        pairs = msgspec.convert(written, list[tuple[int, int]], strict=False)
+        first = 0 if any(0 in pair for pair in pairs) else 1
+        if all(0 <= point - first < count for pair in pairs for point in pair):
+            return tuple((a - first, b - first) for a, b in pairs)
+    omissions.add("skeleton", f"it is not pairs of the points 1 to {count}, so it is not drawn", [written])
+    return ()
+
+
+def _federated(file: _Dataset, listed: Mapping[int, _Image], classes: Sequence[ClassRef]) -> dict[str, Any]:
+    """LVIS' fields, as those of `Side`. `save_coco` writes Open Images' labels in them too, and says so."""
+
+    def by_image(field: str) -> dict[int, list[Key]] | None:
+        written = {code: getattr(image, field) for code, image in listed.items()}
+        return {code: list(map(as_key, ids)) for code, ids in written.items() if ids is not None} or None
+
+    checked, incomplete = by_image("neg_category_ids"), by_image("not_exhaustive_category_ids")
+    stated = file.info.get("protocol") if isinstance(file.info, dict) else None
+    frequency: dict[Key | None, str] = {
+        as_key(each.id): each.frequency for each in file.categories if each.frequency in ("r", "c", "f")
+    }
+    return {
+        "protocol": stated if stated in _STATED_PROTOCOLS else "lvis" if checked or incomplete else "",
+        "checked": checked,
+        "incomplete": incomplete,
+        "frequency": [frequency.get(ref.id, "") for ref in classes] if frequency else None,
+    }
 
 
 def _image(key: Key, image: _Image | None) -> ImageRef:
     if image is None:
         return ImageRef(key, None)
     name = None if image.file_name is None else str(image.file_name)
+    if name is None and isinstance(image.coco_url, str):  # LVIS has no file_name
+        name = image.coco_url.rpartition("/")[2] or None
     return ImageRef(key, name, image.width or math.nan, image.height or math.nan)
 
 

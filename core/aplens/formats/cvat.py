@@ -1,5 +1,6 @@
 """CVAT for images 1.1: one XML file, with boxes, polygons, ellipses and masks."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
@@ -11,7 +12,7 @@ from aplens.formats.builder import SideBuilder
 from aplens.formats.drawings import Drawing, objects_of, omit_without_area
 from aplens.formats.format import Format, Request, Source
 from aplens.formats.shapes import Patch, ellipse
-from aplens.formats.side import KEYPOINTS, ImageRef, Side, number, truth_value
+from aplens.formats.side import LOOSE_POINTS, ImageRef, Side, number, truth_value
 from aplens.formats.xml_text import parse_xml, stated_length
 
 NAME = "CVAT XML"
@@ -44,7 +45,7 @@ def _objects(image: Element, name: str, builder: SideBuilder) -> list[list[Eleme
         else:
             omit_without_area(element.tag, builder.omissions, name)
             if element.tag in ("skeleton", "points"):
-                builder.geometries.add(KEYPOINTS)
+                builder.geometries.add(LOOSE_POINTS)
     return objects_of(groups.values(), lambda element: element.tag == "box", builder.omissions, name)
 
 
@@ -59,6 +60,7 @@ def _add_object(builder: SideBuilder, elements: Sequence[Element]) -> None:
         crowd=bool(truth_value(fields.get("is_crowd") or fields.get("iscrowd", ""))),
         difficult=bool(truth_value(fields.get("difficult", ""))),
         shape=drawing.shape,
+        oriented=drawing.oriented,
     )
 
 
@@ -71,9 +73,8 @@ def _drawing(element: Element, place: str) -> Drawing:
 
     degrees = number(element.get("rotation", "0"), "rotation", place)
     if element.tag == "box":
-        if degrees % 180:
-            raise InputError(f"{place}: the box is rotated, and aplens takes upright boxes only.")
-        return Drawing.box_around(values("xtl", "ytl", "xbr", "ybr"))
+        box = Drawing.box_around(values("xtl", "ytl", "xbr", "ybr"))
+        return _rotated(box, degrees) if degrees % 180 else box
     if element.tag == "mask":
         left, top, width, height = box = values("left", "top", "width", "height")
         runs = np.array(listed("rle"))
@@ -89,6 +90,16 @@ def _drawing(element: Element, place: str) -> Drawing:
     else:
         outline = listed("points")
     return Drawing.polygon(outline)
+
+
+def _rotated(box: Drawing, degrees: float) -> Drawing:
+    """CVAT turns a box clockwise about its centre."""
+    left, top, right, bottom = box.corners
+    centre = complex(left + right, top + bottom) / 2
+    turn = cmath.rect(1, math.radians(degrees % 360))
+    upright = (complex(x, y) for x, y in ((left, top), (right, top), (right, bottom), (left, bottom)))
+    corners = [centre + (corner - centre) * turn for corner in upright]
+    return Drawing.rotated([value for corner in corners for value in (corner.real, corner.imag)])
 
 
 FORMAT = Format(

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from typing import Any
 
+from aplens._util.arrays import Floats
 from aplens._util.errors import InputError
 from aplens._util.files import Node, picture_stem
 from aplens.data import Instances
@@ -35,22 +37,28 @@ def is_by_class(lines: Lines, request: Request) -> bool:
 
 def read_by_class(path: Node, lines: Lines) -> Side:
     lines.require(lines.lengths >= 5, "`image score xmin ymin xmax ymax`")
+    return side_by_class(NAME, path, lines, FILE_NAME, to_xywh(lines.last(4), "corners"), numbers=5)
+
+
+def side_by_class(
+    format: str, path: Node, lines: Lines, file_name: re.Pattern[str], box: Floats, numbers: int, **more: Any
+) -> Side:
+    """Each row is an image's name and that many `numbers`, the first of which is the score."""
     images, classes = Numbering(str), Numbering()
-    names = [found["name"] if (found := FILE_NAME.fullmatch(f.stem)) else f.stem for f in lines.files]
+    names = [found["name"] if (found := file_name.fullmatch(f.stem)) else f.stem for f in lines.files]
     if repeated := [name for name, files in Counter(names).items() if files > 1]:
         raise InputError(
             f"{path}: several files hold results for {repeated[0]!r}. Keep one run in the folder."
         )
-    image, label, numbers = images.of(lines.names(5)), classes.of(names)[lines.file], lines.last(5)
+    image, label = images.of(lines.names(numbers)), classes.of(names)[lines.file]
     return Side(
-        NAME,
+        format,
         path,
         lines.place,
         [ImageRef(None, str(name)) for name in images.seen],
         [ClassRef.written(key) for key in classes.seen],
-        Instances.of(
-            Boxes(to_xywh(numbers[:, 1:], "corners")), image=image, label=label, score=numbers[:, 0]
-        ),
+        Instances.of(Boxes(box), image=image, label=label, score=lines.numbers[lines.start[1:] - numbers]),
         scored=True,
         left_out=lines.left_out,
+        **more,
     )

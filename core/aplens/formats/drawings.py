@@ -13,6 +13,7 @@ Member = TypeVar("Member")
 class Drawing(NamedTuple):
     corners: list[float]  # x1, y1, x2, y2
     shape: Shape | None = None  # None for an upright box
+    oriented: list[float] | None = None  # the four points of a rotated rectangle
 
     @classmethod
     def box_around(cls, points: Sequence[float]) -> "Drawing":
@@ -25,6 +26,11 @@ class Drawing(NamedTuple):
     @classmethod
     def polygon(cls, points: list[float]) -> "Drawing":
         return cls(cls.box_around(points).corners, [points])
+
+    @classmethod
+    def rotated(cls, points: list[float]) -> "Drawing":
+        """From its four corners. Any other number of points is a polygon."""
+        return cls.polygon(points)._replace(oriented=points if len(points) == 8 else None)
 
     @classmethod
     def union(cls, parts: Sequence["Drawing"]) -> "Drawing":
@@ -53,12 +59,6 @@ def objects_of(
 def omit_without_area(kind: str, omissions: Omissions, image: str) -> None:
     omissions.add(
         "object", f"a shape of the kind {kind!r:.40} is not read as a box or mask", [image], "warning"
-    )
-
-
-def omit_rotation(omissions: Omissions, image: str) -> None:
-    omissions.add(
-        "rotation", "the box of a rotated rectangle is the upright one around it", [image], "warning"
     )
 
 

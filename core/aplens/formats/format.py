@@ -34,7 +34,9 @@ class Request(NamedTuple):
     layout: str | None = None
     score_column: str | None = None
     run_order: str | None = None
-    keypoint_numbers: int = 0  # how many numbers follow the box in a row of YOLO pose, if a file says so
+    keypoints: bool = False  # they are to be scored
+    oriented: bool = False  # the user said that the rows are oriented boxes
+    keypoint_shape: tuple[int, int] | None = None  # YOLO's points in a row and numbers in a point, if stated
     truth_images: Callable[[], Collection[str]] = tuple  # their names, when reading results
 
 

@@ -9,12 +9,12 @@ from aplens._util import words
 from aplens._util.errors import InputError
 from aplens._util.files import is_picture, picture_stem
 from aplens.formats.builder import UNNAMED, SideBuilder
-from aplens.formats.drawings import omit_rotation, omit_without_area, one_label
+from aplens.formats.drawings import omit_without_area, one_label
 from aplens.formats.format import FileStart, Format, Request, Source
 from aplens.formats.json_text import A_LIST
 from aplens.formats.label_studio_regions import Result, drawing_of, labels_of, regions
 from aplens.formats.label_studio_tasks import NAME, Task, annotation_of, predictions_of, read_tasks
-from aplens.formats.side import KEYPOINTS, ImageRef, Side
+from aplens.formats.side import LOOSE_POINTS, ImageRef, Side
 
 _UPLOAD = re.compile(r"(?:.*/)?upload/(?:\d+/)?(?P<stored>(?:[0-9a-f]{8}-|[0-9a-f]{32}-)?(?P<own>[^/]+))")
 
@@ -94,14 +94,12 @@ def _add_image(
         if value.kind not in ("rectangle", "polygon", "ellipse"):
             omit_without_area(str(value.kind), builder.omissions, name)
             if value.kind == "keypoint":
-                builder.geometries.add(KEYPOINTS)
+                builder.geometries.add(LOOSE_POINTS)
         elif label := one_label(labels_of(region), builder.omissions, name) if has_classes else UNNAMED:
             drawing = drawing_of(value, width, height, builder.place)
-            if value.kind == "rectangle" and drawing.shape:
-                omit_rotation(builder.omissions, name)
             scores = (score for result in region for score in (result.score, result.value.score))
             score = next((score for score in scores if score is not None), None)
-            builder.add(label, drawing.corners, score, shape=drawing.shape)
+            builder.add(label, drawing.corners, score, shape=drawing.shape, oriented=drawing.oriented)
 
 
 FORMAT = Format(NAME, (".json",), _recognises, _holds_results, _read)

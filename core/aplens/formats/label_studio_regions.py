@@ -95,4 +95,6 @@ def drawing_of(value: Value, width: float, height: float, place: str) -> Drawing
         pixels = (np.reshape(outline, (-1, 2)) * (width, height)).view(np.complex128)
         turned = (pixels * np.exp(1j * np.radians(value.rotation))).view(np.float64)
         points = (turned / (width, height) + (x, y)).ravel().tolist()
-    return Drawing.polygon(points) if is_ellipse or value.rotation % 90 else Drawing.box_around(points)
+    if is_ellipse:
+        return Drawing.polygon(points)
+    return Drawing.rotated(points) if value.rotation % 90 else Drawing.box_around(points)

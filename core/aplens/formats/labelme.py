@@ -12,12 +12,12 @@ from PIL import Image
 
 from aplens._util.errors import InputError
 from aplens.formats.builder import SideBuilder
-from aplens.formats.drawings import Drawing, objects_of, omit_rotation, omit_without_area
+from aplens.formats.drawings import Drawing, objects_of, omit_without_area
 from aplens.formats.format import FileStart, Format, Request, Source
 from aplens.formats.image_files import own_files
 from aplens.formats.json_text import AN_OBJECT, decode_json
 from aplens.formats.shapes import Patch, ellipse
-from aplens.formats.side import KEYPOINTS, ImageRef, Side
+from aplens.formats.side import LOOSE_POINTS, ImageRef, Side
 
 NAME = "LabelMe"
 _ROTATED = ("oriented_rectangle", "rotation")  # the second is X-AnyLabeling's
@@ -79,6 +79,7 @@ def _read(source: Source, request: Request) -> list[Side]:
                 crowd=bool(flags.get("iscrowd")),
                 difficult=bool(first.difficult or flags.get("difficult")),
                 shape=drawing.shape,
+                oriented=drawing.oriented,
             )
     return [builder.side()]
 
@@ -92,12 +93,10 @@ def _objects(shapes: list[_Shape], image: str, builder: SideBuilder) -> list[lis
         elif shape.kind not in _WITH_AREA:
             omit_without_area(shape.kind, builder.omissions, image)
             if shape.kind in ("point", "points"):
-                builder.geometries.add(KEYPOINTS)
+                builder.geometries.add(LOOSE_POINTS)
         else:
             key = position if shape.group_id is None else (shape.group_id, shape.label)
             groups.setdefault(key, []).append(shape)
-            if shape.kind in _ROTATED:
-                omit_rotation(builder.omissions, image)
     return objects_of(groups.values(), lambda shape: shape.kind == "rectangle", builder.omissions, image)
 
 
@@ -105,6 +104,8 @@ def _drawing(shape: _Shape, place: str) -> Drawing:
     points = [value for point in shape.points for value in point]
     if shape.kind == "rectangle":  # from the corner where the drag began
         return Drawing.box_around(points)
+    if shape.kind in _ROTATED:
+        return Drawing.rotated(points)
     if shape.kind not in ("circle", "mask"):
         return Drawing.polygon(points)
     if len(shape.points) != 2:

@@ -9,6 +9,7 @@ from aplens.formats import (
     createml,
     cvat,
     darknet,
+    dota,
     hugging_face,
     image_tables,
     kitti,
@@ -43,6 +44,7 @@ FORMATS = (
     prediction_string.FORMAT,
     run_lengths.FORMAT,
     table.FORMAT,
+    *dota.FORMATS,
     kitti.FORMAT,
     text.FORMAT,
 )

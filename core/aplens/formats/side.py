@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Instances, Key, as_key
 from aplens.data.account import LeftOut
+from aplens.formats.keypoint_rows import Poses
 
 # Coordinates that all stay below this are in 0-1 units; a box may stick out of its image.
 RELATIVE_BELOW = 2.0
@@ -22,7 +23,8 @@ _LARGEST_COORDINATE = 1e12
 
 NUMBER = r"-?\d++(?:\.\d*+)?(?:[eE][-+]?\d++)?"  # a pattern
 
-BOXES, MASKS, KEYPOINTS = "boxes", "masks", "keypoints"
+BOXES, MASKS, KEYPOINTS, ORIENTED = "boxes", "masks", "keypoints", "oriented boxes"
+LOOSE_POINTS = "keypoints that are not read"  # an annotation tool's, which are no part of an object's row
 
 
 class ImageRef(NamedTuple):
@@ -64,6 +66,13 @@ class Side:
     indexed: bool = False  # its class numbers are positions in a list of names, as YOLO's are
     geometries: frozenset[str] = frozenset({BOXES})  # all that the files hold
     shapes: list[Any] | None = None  # see `shapes.py`
+    poses: Poses | None = None  # read only where they may be scored
+    corners: Floats | None = None  # (n, 4, 2), where the rows are oriented boxes
+    protocol: str = ""  # the preset that such files are made for
+    # By position in `images`: the ids or names of the classes that were looked for, or only partly labelled.
+    checked: Mapping[int, Sequence[Key]] | None = None
+    incomplete: Mapping[int, Sequence[Key]] | None = None
+    frequency: Sequence[str] | None = None  # LVIS', for each of `classes`
     listed_images: int = 0  # how many of `images` come from the file's own list; 0 if it has none
     listed_classes: int = 0
     reading: dict[str, str] = field(default_factory=dict)  # the options that pick this reading
@@ -74,18 +83,25 @@ class Side:
     def __post_init__(self) -> None:
         limits.enforce(len(self.rows), limits.ROWS, "rows", str(self.path))
         limits.enforce(len(self.classes), limits.CLASSES, "classes", str(self.path))
+        for what, points in (("a keypoint", self.poses and self.poses.points), ("a corner", self.corners)):
+            if points is not None and not _is_in_range(points):
+                self._require((np.abs(points) < _LARGEST_COORDINATE).all(axis=(1, 2)), what)
         box = self.rows.geometry.box
-        if not max(box.max(initial=0), -box.min(initial=0)) < _LARGEST_COORDINATE:
+        if not _is_in_range(box):
             shaped = np.array([shape is not None for shape in self.shapes or [None] * len(box)], bool)
             sound = (np.abs(box) < _LARGEST_COORDINATE).all(axis=1) | (shaped & np.isnan(box).all(axis=1))
-            self._require(sound, "box")
+            self._require(sound, "the box")
         if self.scored:
-            self._require(np.isfinite(self.rows.score), "score")
+            self._require(np.isfinite(self.rows.score), "the score")
 
     def _require(self, sound: Flags, what: str) -> None:
         if not sound.all():
             place = self.place(int(np.argmin(sound)))
-            raise InputError(f"{place}: the {what} is missing, NaN or infinite. Fix or remove the row.")
+            raise InputError(f"{place}: {what} is missing, NaN or infinite. Fix or remove the row.")
+
+
+def _is_in_range(numbers: Floats) -> bool:
+    return bool(max(numbers.max(initial=0), -numbers.min(initial=0)) < _LARGEST_COORDINATE)
 
 
 class Numbering(dict[Hashable, int]):

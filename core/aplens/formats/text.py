@@ -16,8 +16,10 @@ from aplens.formats import devkit, yolo_rows
 from aplens.formats.format import FileStart, Format, Request, Source
 from aplens.formats.lines import NO_ROWS, Lines, holds_rows, numbers_in_first_row, read_lines
 from aplens.formats.side import (
+    BOXES,
     KEYPOINTS,
     MASKS,
+    ORIENTED,
     RELATIVE_BELOW,
     ClassRef,
     ImageRef,
@@ -44,13 +46,14 @@ def _read(source: Source, request: Request) -> list[Side]:
     )
     if not indexed:
         return _readings(source, lines, request, indexed)
-    lines, had_keypoints, decisions = yolo_rows.trim(lines, request)
+    lines, had_keypoints, poses, decisions = yolo_rows.trim(lines, request)
     if had_keypoints or decisions:  # only YOLO writes such rows
         request = request._replace(layout="centre", score_column="last")
     return [
         replace(
             side,
             geometries=side.geometries | {KEYPOINTS} if had_keypoints else side.geometries,
+            poses=poses,
             decisions=decisions + side.decisions,
         )
         for side in _readings(source, lines, request, indexed)
@@ -88,6 +91,7 @@ def _readings(source: Source, lines: Lines, request: Request, indexed: bool) -> 
     rows = partial(Instances.of, image=lines.file, label=label, difficult=difficult)
     if has_polygons:
         box, shapes = yolo_rows.outlines(lines, scored, request.masks)
+        corners = yolo_rows.corners(lines, scored)
         boxes = int((lengths < 6).sum()) if request.masks else 0
         return [
             side(
@@ -95,7 +99,8 @@ def _readings(source: Source, lines: Lines, request: Request, indexed: bool) -> 
                 rows=rows(Boxes(box), score=lines.last(1)[:, 0] if scored else None),
                 relative=True,
                 indexed=True,
-                geometries=frozenset({MASKS}),
+                geometries=frozenset({MASKS} if corners is None else {BOXES, MASKS, ORIENTED}),
+                corners=corners,
                 shapes=shapes,
                 decisions=(f"{words.count(boxes, 'box row')} taken as rectangular masks",) if boxes else (),
             )

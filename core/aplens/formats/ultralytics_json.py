@@ -1,17 +1,20 @@
 """Ultralytics' `Results.to_json()`: a list of detections for each image, in a file named after it."""
 
+import math
+
 import msgspec
 import numpy as np
 
 from aplens._util.errors import InputError
 from aplens.formats import coco
 from aplens.formats.builder import SideBuilder
+from aplens.formats.drawings import Drawing
 from aplens.formats.format import FileStart, Format, Request, Source
 from aplens.formats.image_files import own_files, require_image_name
 from aplens.formats.json_text import A_LIST, decode_json
 from aplens.formats.layouts import with_units
 from aplens.formats.shapes import Patch, Shape
-from aplens.formats.side import KEYPOINTS, ImageRef, Side
+from aplens.formats.side import ImageRef, Side
 
 NAME = "Ultralytics JSON"
 
@@ -21,12 +24,16 @@ class _Box(msgspec.Struct, gc=False):
     y1: float
     x2: float
     y2: float
-    x3: float | None = None
+    x3: float | None = None  # an oriented box has four corners
+    y3: float = math.nan
+    x4: float = math.nan
+    y4: float = math.nan
 
 
 class _Points(msgspec.Struct, gc=False):
     x: list[float]
     y: list[float]
+    visible: list[float] | None = None
 
 
 class _Detection(msgspec.Struct, gc=False):
@@ -35,7 +42,7 @@ class _Detection(msgspec.Struct, gc=False):
     index: int = msgspec.field(name="class")
     name: str | int | None = None
     segments: _Points | None = None
-    keypoints: msgspec.Raw = msgspec.Raw()
+    keypoints: _Points | None = None
 
 
 def _has_detections(start: FileStart) -> bool:
@@ -55,19 +62,26 @@ def _read(source: Source, request: Request) -> list[Side]:
     for file, name, text in files:
         builder.add_image(ImageRef(None, name), file)
         for each in decode_json(text, list[_Detection], NAME, str(file)):
-            box = each.box
+            box, drawing = each.box, Drawing([each.box.x1, each.box.y1, each.box.x2, each.box.y2])
             if box.x3 is not None:
-                raise InputError(f"{builder.place}: the box is rotated, and aplens takes upright boxes only.")
-            if len(each.keypoints):
-                builder.geometries.add(KEYPOINTS)
+                drawing = Drawing.rotated([*drawing.corners, box.x3, box.y3, box.x4, box.y4])
             builder.add(
                 each.name or each.index,
-                [box.x1, box.y1, box.x2, box.y2],
+                drawing.corners,
                 each.confidence,
                 shape=_mask(each.segments, builder.place) if each.segments else None,
                 class_id=each.index,
+                oriented=drawing.oriented,
+                keypoints=_keypoints(each.keypoints, builder.place) if each.keypoints else (),
             )
     return [with_units(builder.side(indexed=True))]
+
+
+def _keypoints(points: _Points, place: str) -> list[float]:
+    visible = points.visible or [1.0] * len(points.x)
+    if not len(points.x) == len(points.y) == len(visible):
+        raise InputError(f"{place}: the x and y of its keypoints do not pair up. Fix or remove it.")
+    return [value for point in zip(points.x, points.y, visible, strict=True) for value in point]
 
 
 def _mask(outline: _Points, place: str) -> Shape:

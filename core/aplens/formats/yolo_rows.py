@@ -1,5 +1,6 @@
 """YOLO's longer rows: a class, a box or a polygon, and then any keypoints, score and track id."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from aplens._util.arrays import Flags, Floats, ranges
 from aplens._util.errors import InputError
 from aplens.formats.format import Request
+from aplens.formats.keypoint_rows import Poses
 from aplens.formats.lines import Lines
 from aplens.formats.shapes import Polygons
 from aplens.formats.side import RELATIVE_BELOW
@@ -19,6 +21,7 @@ _ROWS_TO_JUDGE = 2000
 class Trimmed(NamedTuple):
     lines: Lines  # with nothing but boxes or polygons, and scores
     had_keypoints: bool
+    poses: Poses | None  # if they are to be scored
     decisions: tuple[str, ...]
 
 
@@ -26,15 +29,23 @@ def trim(lines: Lines, request: Request) -> Trimmed:
     """Take keypoints and track ids off the rows."""
     lengths = lines.lengths
     if lengths.max(initial=0) <= 4 or np.median(_sample(lines, 4).max(axis=1)) >= RELATIVE_BELOW:
-        return Trimmed(lines, False, ())
-    decisions = []
-    stated = 0 if request.layout == "polygon" else request.keypoint_numbers
+        return Trimmed(lines, False, None, ())
+    decisions, poses = [], None
+    shape = None if request.layout == "polygon" else request.keypoint_shape
+    stated = math.prod(shape) if shape else 0
     if stated and lengths.max() > 6:
         most = 4 + stated + 2 * request.results
         lines.require(
             (lengths >= 4 + stated) & (lengths <= most), f"a box and the {stated} numbers of kpt_shape"
         )
-    if keypoints := (stated if lengths.min() >= 4 + stated else 0) or _keypoint_numbers(lines, request):
+    if not shape or lengths.min() < 4 + stated:
+        shape = _keypoint_shape(lines, request)
+    if shape:
+        keypoints = math.prod(shape)
+        if request.keypoints:
+            poses = Poses(
+                lines.numbers[lines.start[:-1, None] + 4 + np.arange(keypoints)].reshape(-1, *shape)
+            )
         lines = lines.without(np.full(len(lengths), 4), np.full(len(lengths), keypoints))
         lengths = lines.lengths
         if not stated:
@@ -47,7 +58,7 @@ def trim(lines: Lines, request: Request) -> Trimmed:
             decisions.append("track ids after the scores passed over")
         elif not request.score_column and (lengths % 2).all():
             _require_scores(lines)
-    return Trimmed(lines, bool(keypoints), tuple(decisions))
+    return Trimmed(lines, bool(shape), poses, tuple(decisions))
 
 
 def _sample(lines: Lines, length: int) -> Floats:
@@ -74,12 +85,17 @@ def _require_scores(lines: Lines) -> None:
         )
 
 
-def _keypoint_numbers(lines: Lines, request: Request) -> int:
-    """How many numbers of each row are keypoints, where no kpt_shape says so; 0 for polygons."""
+def _keypoint_shape(lines: Lines, request: Request) -> tuple[int, int] | None:
+    """The points of a row and the numbers of a point, where no kpt_shape says so; None for polygons."""
     lengths = lines.lengths
     length = int(lengths.min())
-    if request.layout == "polygon" or length < 6 or lengths.max() > length + request.results:
-        return 0
+    if (
+        request.layout == "polygon"
+        or request.oriented
+        or length < 6
+        or lengths.max() > length + request.results
+    ):
+        return None
     rows = _sample(lines, length)
     # What may follow the keypoints: a score and a track id, one of them, or nothing.
     tails = [2, 1, 0] if request.results and _are_ids(rows[:, -1]).all() else [1, 0]
@@ -90,15 +106,21 @@ def _keypoint_numbers(lines: Lines, request: Request) -> int:
         if length - 4 - tail >= each and (length - 4 - tail) % each == 0
     }
     if not fits:
-        return 0
+        return None
     numbers, each = max(fits, key=lambda shape: round(fits[shape], 1))
     if request.layout == "pose":
-        return numbers
+        return numbers // each, each
     if fits[numbers, each] < 0.8:
-        return 0
+        return None
     points = rows[:, : length // 2 * 2].reshape(len(rows), -1, 2)
-    if _polygon_share(points) < 0.9 or (fits.get((numbers, 2), 0) < 0.8 and _zigzags(points)):
-        return numbers
+    if points.shape[1] == 4 and _are_parallelograms(points):
+        return None
+    if (
+        request.keypoints
+        or _polygon_share(points) < 0.9
+        or (fits.get((numbers, 2), 0) < 0.8 and _zigzags(points))
+    ):
+        return numbers // each, each
     option = "result_layout" if request.results else "gt_layout"
     raise InputError(
         f"{lines.place(0)}: these rows could be polygons, or a box and keypoints. Give the data.yaml with "
@@ -130,10 +152,21 @@ def _polygon_share(points: Floats) -> float:
     )
 
 
+def _are_parallelograms(corners: Floats) -> bool:
+    """An oriented box is one in 0-1 units too: its diagonals have the same middle."""
+    a, b, c, d = corners.swapaxes(0, 1)
+    return bool(np.median(np.abs(a + c - b - d).max(axis=1) - 0.02 * np.ptp(corners, axis=1).max(axis=1)) < 0)
+
+
 def _zigzags(points: Floats) -> bool:
     """Read in pairs, x, y and visibility jump about. A convex outline goes across and down exactly twice."""
     travelled = np.abs(points - np.roll(points, 1, axis=1)).sum(axis=(1, 2))
     return bool(np.median(travelled - 2.4 * np.ptp(points, axis=1).sum(axis=1)) > 0)
+
+
+def corners(lines: Lines, scored: bool) -> Floats | None:
+    """Four points in every row are an oriented box."""
+    return lines.last(8 + scored)[:, :8].reshape(-1, 4, 2) if (lines.lengths == 8 + scored).all() else None
 
 
 def outlines(lines: Lines, scored: bool, with_shapes: bool) -> tuple[Floats, list[Polygons | None] | None]:

@@ -1,22 +1,21 @@
 """Two sides into columns with one unit, and the choice among readings that the overlaps make."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from aplens._util import words
-from aplens._util.arrays import Flags, Floats, Ints, present
+from aplens._util.arrays import Flags, Floats, present
 from aplens._util.errors import InputError
 from aplens.data import Instances
 from aplens.data.instances import require_one_size
 from aplens.data.sample import OverlapSample
-from aplens.formats.shapes import masks_of, needs_size
+from aplens.formats.angles import ANGLES
 from aplens.formats.side import Side
-from aplens.geometry import Boxes
-from aplens.geometry.boxes import LAYOUTS, box_area
+from aplens.geometry import OrientedBoxes
+from aplens.geometry.boxes import LAYOUTS
 from aplens.loading.join_images import JoinedImages
+from aplens.loading.scored_geometry import ScoredGeometry, require_sizes
 
 _OBJECTS_TO_SAMPLE = 2000
 
@@ -33,84 +32,59 @@ class Reading(NamedTuple):
     def sample(self) -> OverlapSample:
         return OverlapSample(self.objects, self.detections, len(self.relative), _OBJECTS_TO_SAMPLE)
 
+    def fit(self, sample: OverlapSample) -> float:
+        """The sample holds upright boxes, which are the same whichever way an angle turns."""
+        if not isinstance(self.objects.geometry, OrientedBoxes):
+            return sample.fit()
+        objects, detections = (
+            rows.take(np.isin(rows.image, sample.image)) for rows in (self.objects, self.detections)
+        )
+        pairs, credit = detections.overlaps(objects, len(self.relative), 0.5, True), np.zeros(len(objects))
+        np.maximum.at(credit, pairs.object, 2 * pairs.iou - 1)
+        return float(credit.sum())
+
     @property
     def options(self) -> dict[str, str]:
         return self.truth.reading | self.results.reading
 
 
-def assemble(truth: Side, results: Side, images: JoinedImages, size: Floats, masks: bool) -> Reading:
+def assemble(
+    truth: Side, results: Side, images: JoinedImages, size: Floats, geometry: ScoredGeometry
+) -> Reading:
     unsized = np.isnan(size[:, 0])
     relative = np.zeros(len(size), bool)
     if unsized.any():
         in_truth = present(images.of_truth[truth.rows.image], len(size))
         in_results = present(images.of_results[results.rows.image], len(size))
         if truth.relative != results.relative:
-            _require_sizes(
+            require_sizes(
                 unsized & in_truth & in_results, images, "one side is in 0-1 units and the other in pixels"
             )
         relative = unsized & ((in_truth & truth.relative) | (in_results & results.relative))
 
-    objects = _in_pixels(truth, images.of_truth, images, size, masks)
-    detections = _in_pixels(results, images.of_results, images, size, masks)
-    if masks:  # pycocotools takes the area of a box that is written beside a detected mask
-        has_box = ~np.isnan(results.rows.geometry.box[:, 0])
-        detections = detections.with_columns(
-            stated_area=np.where(has_box, box_area(detections.geometry.box), np.nan)
-        )
+    objects, detections = geometry.rows(truth, results, images, size, relative)
     if not results.scored:  # the order is then the list's
         detections = detections.with_columns(score=-np.arange(len(detections)))
     require_one_size([objects, detections], lambda k: f"{results.path}, image {images.refs[k].shown}")
     return Reading(truth, results, objects, detections, relative)
 
 
-def _in_pixels(side: Side, of_side: Ints, images: JoinedImages, size: Floats, masks: bool) -> Instances:
-    """The side's rows on the joined images, with the geometry that is scored."""
-    rows, box = side.rows.with_columns(image=of_side[side.rows.image]), side.rows.geometry.box
-    if side.relative:
-        box = box * np.tile(np.nan_to_num(size, nan=1.0), 2)[rows.image]
-    if not masks and side.shapes is None:
-        return replace(rows, geometry=Boxes(box))
-    boxless = np.isnan(box[:, 0])
-    wanted = np.arange(len(box)) if masks else np.flatnonzero(boxless)
-    shaped = side
-    if side.shapes is not None:
-        shapes = side.shapes if masks else [side.shapes[row] for row in wanted]
-        unsized = present(rows.image[wanted][np.array(list(map(needs_size, shapes)), bool)], len(size))
-        _require_sizes(unsized & np.isnan(size[:, 0]), images, "polygons and run lengths do not hold it")
-        if not masks:
-            shaped = replace(
-                side, rows=side.rows.take(wanted), shapes=shapes, place=lambda k: side.place(wanted[k])
-            )
-    encoded = masks_of(shaped, size[of_side])
-    box, area = box.copy(), rows.stated_area.copy()
-    box[boxless] = encoded.bounds[boxless[wanted]]
-    if masks:
-        return replace(rows, geometry=replace(encoded, box=box))
-    area[boxless] = np.where(np.isnan(area[boxless]), encoded.area, area[boxless])
-    return replace(rows, geometry=Boxes(box), stated_area=area)
-
-
-def _require_sizes(lacking: Flags, images: JoinedImages, because: str) -> None:
-    if lacking.any():
-        names = words.some((images.refs[k].shown for k in np.flatnonzero(lacking)), 2)
-        raise InputError(
-            f"The size of {words.count(lacking.sum(), 'image')} is needed ({names}), because {because}. "
-            "Give the pictures' folder as `images=`, or `sizes=` as 640x480 or as a CSV of "
-            "file_name,width,height."
-        )
-
-
 def choose_reading(
-    truths: Sequence[Side], results: Sequence[Side], images: JoinedImages, size: Floats, masks: bool
+    truths: Sequence[Side],
+    results: Sequence[Side],
+    images: JoinedImages,
+    size: Floats,
+    geometry: ScoredGeometry,
 ) -> tuple[Reading, list[str]]:
     """The reading under which the two sides clearly overlap best, and that choice in words."""
+    truths, results = geometry.distinct(truths), geometry.distinct(results)
     pairs = [(truth, result) for truth in truths for result in results]
     # Two sides misread in the same way still overlap, so overlap cannot speak for that pair.
     pairs = [p for p in pairs if not (_unusual(p[0], truths) & _unusual(p[1], results))]
     readings, errors = [], []
     for truth, result in pairs:
         try:
-            readings.append(assemble(truth, result, images, size, masks))
+            readings.append(assemble(truth, result, images, size, geometry))
         except InputError as error:
             errors.append(error)
     if errors:
@@ -118,7 +92,7 @@ def choose_reading(
     best = readings[0]
     if len(readings) > 1:
         samples = [reading.sample() for reading in readings]
-        fits = np.array([sample.fit() for sample in samples])
+        fits = np.array(list(map(Reading.fit, readings, samples)))
         close = [readings[k] for k in np.flatnonzero(fits >= 0.8 * fits.max())]
         best = close[0]
         rivals = (
@@ -168,5 +142,6 @@ def _is_news(side: Side) -> bool:
 
 def _in_words(side: Side, what: str) -> str:
     spelled = {"score_column": "score {}", "run_order": "runs by {}"}
-    parts = [spelled[k].format(v) if k in spelled else LAYOUTS[v] for k, v in side.reading.items()]
+    layouts = LAYOUTS | {name: angle.in_words for name, angle in ANGLES.items()}
+    parts = [spelled[k].format(v) if k in spelled else layouts[v] for k, v in side.reading.items()]
     return f"{what} read as {', '.join(parts)}" + (", in 0-1 units" if side.relative else "")

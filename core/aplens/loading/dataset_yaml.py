@@ -11,10 +11,21 @@ import yaml
 
 from aplens._util.errors import InputError
 from aplens._util.files import Node, absolute, child, list_folder, read_start, read_text, split_path, upwards
+from aplens.formats.keypoint_rows import Sigmas
 from aplens.loading.splits import split_names
 
 _LONGEST = 4_000_000
-_NOT_SPLITS = ("path", "names", "nc", "download", "channels", "kpt_shape", "flip_idx", "kpt_names")
+_NOT_SPLITS = (
+    "path",
+    "names",
+    "nc",
+    "download",
+    "channels",
+    "kpt_shape",
+    "flip_idx",
+    "kpt_names",
+    "kpt_oks_sigmas",
+)
 _USUAL_SPLITS = ("val", "validation", "valid", "test", "minival", "train")
 
 
@@ -118,14 +129,21 @@ class DatasetYaml:
         return {int(index): name for index, name in pairs}
 
     @property
-    def keypoint_numbers(self) -> int:
-        """How many numbers follow the box in each row, by `kpt_shape`; 0 without it."""
+    def keypoint_shape(self) -> tuple[int, int] | None:
+        """The points in each row and the numbers in each point, if it states `kpt_shape`."""
         match self._fields.get("kpt_shape"):
             case None | "" | "null" | "~":
-                return 0
+                return None
             case [str(points), "2" | "3" as each] if points.isdecimal() and len(points) < 5:
-                return int(points) * int(each)
+                return (int(points), int(each)) if int(points) else None
         raise InputError(f"{self.file}: `kpt_shape` must be the number of points, and 2 or 3, as in [17, 3].")
+
+    @property
+    def sigmas(self) -> Sigmas | None:
+        written = self._fields.get("kpt_oks_sigmas")
+        return (
+            None if written in (None, "", "null", "~") else Sigmas(written, f"{self.file}: `kpt_oks_sigmas`")
+        )
 
     @property
     def splits(self) -> list[str]:

@@ -10,11 +10,10 @@ from aplens._util import words
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Dataset, Images, Origin
-from aplens.formats import coco, run_lengths
+from aplens.formats import coco, dota, image_labels, run_lengths
 from aplens.formats.format import Request, Source
 from aplens.formats.side import ImageRef, Side
-from aplens.geometry import Geometry
-from aplens.loading import nearby
+from aplens.loading import nearby, verified
 from aplens.loading.account import Taken, close_account
 from aplens.loading.assemble import Reading, choose_reading
 from aplens.loading.dataset_yaml import DatasetYaml, listed_lines
@@ -29,10 +28,12 @@ from aplens.loading.join_images import (
 from aplens.loading.lists import read_image_list, read_names
 from aplens.loading.names import match_names
 from aplens.loading.options import Options
+from aplens.loading.scored_geometry import ScoredGeometry, wants_keypoints
 from aplens.loading.selection import UNNAMED_SPLIT, NamedImages, Selection
 from aplens.loading.sides import GivenPaths
 from aplens.loading.sizes import complete_sizes
 from aplens.loading.survey import YAML_SUFFIXES
+from aplens.protocols.presets import PRESETS
 
 
 class Pair:
@@ -43,11 +44,13 @@ class Pair:
         self._image_list: list[ImageRef] | None = None
         self._name_files = cache(nearby.name_files)
         self._truth_files: dict[Node, list[Side]] = {}
+        self._keypoints = options.keypoints
 
     def join(self) -> Dataset:
         options = self._options
         # The results come first, since the images that they name say which split is meant.
         runs = self._read_results()
+        self._keypoints = wants_keypoints(options, runs[0])
         is_guess = self._read_image_list(runs[0].images)
         selection = self._paths.select_truth(
             NamedImages(runs[0].images), has_list=self._image_list is not None
@@ -60,9 +63,11 @@ class Pair:
             if selection.format.many_files
             else self._read_file(selection.source.path)
         )
+        truths = self._with_image_labels(truths, selection)
         truth, results = truths[0], runs[0]
         _require_roles(truth, results, options.need_scores)
-        masks = options.masks or truth.format == results.format == run_lengths.NAME
+        yaml = self._yaml(selection) if self._keypoints else None
+        geometry = ScoredGeometry.choose(truth, results, options, yaml.sigmas if yaml else None)
 
         images = join_images(truth, results, self._image_list)
         pictures = self._pictures(selection)
@@ -71,7 +76,7 @@ class Pair:
             images, options.sizes, pictures, truth.path, needs_sizes
         )
         self._helpers |= dict.fromkeys(tables, "image sizes")
-        reading, layout_decisions = choose_reading(truths, runs, images, size, masks)
+        reading, layout_decisions = choose_reading(truths, runs, images, size, geometry)
         classes = self._join_classes(selection, reading, images)
 
         objects = reading.objects.with_columns(label=classes.of_truth[truth.rows.label])
@@ -84,6 +89,13 @@ class Pair:
                     noun, "their images are not in the image list", examples, count=len(outside)
                 )
             objects = objects.take(images.known[objects.image])
+        for own, side in ((selection, reading.truth), (self._run, reading.results)):
+            geometry.omit_rotations(side, own.omissions, is_asked=options.oriented is False)
+        checked, incomplete = (
+            verified.class_lists(written, truth, images, classes, selection.omissions)
+            for written in (truth.checked, truth.incomplete)
+        )
+        protocol = truth.protocol or (results.protocol if results.format == dota.RESULTS else "")
         sides = (
             Taken(
                 "ground truth", self._paths.surveyed("ground truth"), selection, reading.truth, len(objects)
@@ -100,6 +112,7 @@ class Pair:
             *self._decisions,
             *truth.decisions,
             *results.decisions,
+            *geometry.decisions,
             *layout_decisions,
             *images.decisions,
             *size_decisions,
@@ -111,8 +124,9 @@ class Pair:
             truth.filled,
             pictures,
             close_account(sides, self._helpers, pictures.values() if isinstance(pictures, Mapping) else ()),
-            reading.truth.geometries & reading.results.geometries,
-            _other_geometry(reading, type(objects.geometry)),
+            geometry.held_by_both(reading.truth, reading.results),
+            geometry.others_in_words(reading.truth, reading.results),
+            protocol if protocol and geometry.kind.key in PRESETS[protocol].geometries else "",
             narrowed=options.image_list is not None
             or (options.split is not None and self._image_list is not None),
             doubts=(
@@ -124,25 +138,63 @@ class Pair:
             scored=results.scored or not len(results.rows),
         )
         ids = tuple(ref.shown if ref.id is None else ref.id for ref in images.refs)
-        table = Images(ids, tuple(ref.shown for ref in images.refs), size, images.known, reading.relative)
-        return Dataset(table, classes.classes, objects, detections, origin)
+        names = tuple(ref.shown for ref in images.refs)
+        table = Images(ids, names, size, images.known, reading.relative, {}, checked, incomplete)
+        return Dataset(table, verified.with_frequency(truth, classes), objects, detections, origin)
 
     @cached_property
     def _likely_truth(self) -> Selection:
         """What is known of the ground truth before the results are read."""
         return self._paths.select_truth(None, has_list=True)
 
+    def _yaml(self, truth: Selection) -> DatasetYaml | None:
+        """The one that may say how YOLO's rows hold keypoints."""
+        if not (truth.format.many_files or self._run.format.many_files):
+            return None
+        files = [
+            *filter(None, [self._options.names, truth.yaml]),
+            *([] if truth.yaml else self._name_files(truth.source.path, truth.depth)),
+        ]
+        return next((DatasetYaml(file) for file in files if file.suffix.lower() in YAML_SUFFIXES), None)
+
     def _request(self, truth: Selection) -> Request:
-        options, numbers = self._options, 0
-        if truth.format.many_files or self._run.format.many_files:
-            files = [
-                *filter(None, [options.names, truth.yaml]),
-                *([] if truth.yaml else self._name_files(truth.source.path, truth.depth)),
-            ]
-            yaml = next((file for file in files if file.suffix.lower() in YAML_SUFFIXES), None)
-            if yaml and (numbers := DatasetYaml(yaml).keypoint_numbers):
-                self._helpers[yaml] = "kpt_shape"
-        return Request(False, options.masks, options.gt_layout, None, options.run_order, numbers)
+        options, yaml, shape = self._options, self._yaml(truth), None
+        if yaml and (shape := yaml.keypoint_shape):
+            self._helpers[yaml.file] = "kpt_shape"
+        return Request(
+            results=False,
+            masks=options.masks,
+            layout=options.gt_layout,
+            run_order=options.run_order,
+            keypoints=self._keypoints,
+            oriented=bool(options.oriented),
+            keypoint_shape=shape,
+        )
+
+    def _with_image_labels(self, truths: list[Side], selection: Selection) -> list[Side]:
+        """Labels that were only found nearby never stop the loading."""
+        truth, given = truths[0], self._options.image_labels
+        if not given and (truth.protocol != image_labels.PROTOCOL or truth.checked is not None):
+            return truths
+        found = self._paths.surveyed("ground truth")
+        files = [given] if given else verified.label_files(truth.path, found.others if found else ())
+        if len(files) > 1:
+            selection.doubts.append(
+                f"{words.some(file.name for file in files)} could each be the verified labels, so none is "
+                "used. Give the one that you mean as `image_labels=`."
+            )
+        elif files:
+            try:
+                truths = verified.with_image_labels(truths, files[0])
+            except InputError as error:
+                if given:
+                    raise
+                selection.doubts.append(f"The verified labels beside the boxes are not used. {error}")
+            else:
+                self._helpers[files[0]] = "the classes that were checked in each image"
+                return truths
+        self._decisions.append("no verified labels, so every class counts as checked in every image")
+        return truths
 
     def _read_results(self) -> list[Side]:
         truth, options = self._likely_truth, self._options
@@ -244,18 +296,6 @@ class Pair:
         )
         shares_ids = images.by_id and results.format in (coco.LIST, coco.DATASET)
         return choose_classes(possible_joins(truth, results, naming, shares_ids), reading)
-
-
-def _other_geometry(reading: Reading, scored: type[Geometry]) -> str:
-    truth, results = (
-        side.geometries - {words.plural(scored.noun)} for side in (reading.truth, reading.results)
-    )
-    holders = {
-        "the files also hold": truth & results,
-        "the ground truth also holds": truth - results,
-        "the results also hold": results - truth,
-    }
-    return "; ".join(f"{who} {' and '.join(sorted(kinds))}" for who, kinds in holders.items() if kinds)
 
 
 def _require_roles(truth: Side, results: Side, need_scores: bool) -> None:

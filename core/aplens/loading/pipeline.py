@@ -1,12 +1,14 @@
 """`load`: any two files or folders into one `Dataset`."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from aplens._util.arrays import Floats
 from aplens._util.errors import InputError
 from aplens._util.files import Location, Node, locate, read_start
 from aplens.data import Dataset
+from aplens.formats.keypoint_rows import Sigmas
 from aplens.formats.ranked_list import is_ranking
 from aplens.loading.options import Options
 from aplens.loading.pair import Pair
@@ -45,6 +47,10 @@ def load(
     run_order: str | None = None,
     objects: int | None = None,
     need_scores: bool = True,
+    keypoints: bool = False,
+    sigmas: Sequence[float] | Floats | float | str | None = None,
+    oriented: bool | None = None,
+    image_labels: Location | None = None,
 ) -> Dataset:
     """Read ground truth and results, in any two formats, and join them.
 
@@ -66,6 +72,12 @@ def load(
         run_order: "column" or "row", for Kaggle's run lengths.
         objects: the number of objects, for a ranked list.
         need_scores: False also takes results without scores, which only `sweep` can use.
+        keypoints: evaluate keypoints by OKS, not boxes. Results that hold nothing else need no option.
+        sigmas: how far off each keypoint may be, for OKS under every protocol: a number for each point, one
+            for all, or a text such as "0.1,0.2". They outrank those that the files state.
+        oriented: True insists on oriented boxes, and False evaluates the upright boxes around them. By
+            default they are evaluated where both sides hold them.
+        image_labels: Open Images' CSV of verified labels, if it does not lie beside the boxes.
 
     Returns:
         The dataset. Its `describe()` says what was read and decided, and `origin.account` what was left out.
@@ -91,11 +103,15 @@ def load(
         class_offset=class_offset,
         run_order=run_order,
         need_scores=need_scores,
+        keypoints=bool(keypoints),
+        sigmas=None if sigmas is None else Sigmas(sigmas, "`sigmas=`"),
+        oriented=None if oriented is None else bool(oriented),
+        image_labels=_located(image_labels),
     )
     truth, run = locate(gt), _located(results)
     if objects is not None:
-        if masks:
-            raise InputError(f"{truth.name}: a ranked list holds no masks.")
+        if options.geometries:
+            raise InputError(f"{truth.name}: a ranked list holds no masks, keypoints or oriented boxes.")
         return load_ranking(run or truth, objects)
     if run is None and not truth.is_dir():
         if is_ranking(read_start(truth)):
