@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aplens._util import limits
+from aplens._util import limits, words
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Instances, Key
@@ -48,6 +48,7 @@ class SideBuilder:
         self._numbers: list[float] = []
         self._shapes: list[Shape | None] = []
         self._oriented: dict[int, Sequence[float]] = {}  # by row
+        self._other_shapes = 0
         self._keypoints = KeypointColumn(self._place_of, request.results)
 
     @property
@@ -96,6 +97,8 @@ class SideBuilder:
         if oriented:
             self._oriented[len(self._shapes)] = oriented
             self.geometries.add(ORIENTED)
+        elif shape is not None:
+            self._other_shapes += 1
         if keypoints:
             self.geometries.add(KEYPOINTS)
             if self._request.keypoints:
@@ -113,6 +116,12 @@ class SideBuilder:
             corners = box_polygon(boxes.box) if self._oriented else None
         if corners is not None:  # the other rows are upright ones
             corners[list(self._oriented)] = np.reshape(list(self._oriented.values()), (-1, 4, 2))
+            if self._other_shapes and not self._request.masks:
+                others = words.count(self._other_shapes, "other shape")
+                more["decisions"] = (
+                    *more.get("decisions", ()),
+                    f"{others} beside the rotated boxes taken as upright boxes",
+                )
         names = list(self._classes.seen)
         columns: dict[str, Any] = self._columns
         rows = Instances.of(boxes, image=image, **columns)

@@ -208,7 +208,7 @@ def _labelled_poses(
         reason = "its num_keypoints is 0, so its labelled points do not count, as in pycocotools"
         omissions.add("pose", reason, (f"annotation {k + 1}" for k in np.flatnonzero(uncounted)), "warning")
     sigmas = tuple(Sigmas(each.sigmas, f"{path}: `sigmas`") for each in categories if each.sigmas)
-    skeleton = next((each.skeleton for each in categories if each.skeleton), [])
+    skeleton: Any = next((each.skeleton for each in categories if each.skeleton), [])
     return Poses(points, sigmas, _skeleton(skeleton, points.shape[1], omissions))
 
 

@@ -73,8 +73,8 @@ def _drawing(element: Element, place: str) -> Drawing:
 
     degrees = number(element.get("rotation", "0"), "rotation", place)
     if element.tag == "box":
-        box = Drawing.box_around(values("xtl", "ytl", "xbr", "ybr"))
-        return _rotated(box, degrees) if degrees % 180 else box
+        upright = Drawing.box_around(values("xtl", "ytl", "xbr", "ybr"))
+        return _rotated(upright, degrees) if degrees % 180 else upright
     if element.tag == "mask":
         left, top, width, height = box = values("left", "top", "width", "height")
         runs = np.array(listed("rle"))

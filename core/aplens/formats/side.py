@@ -85,7 +85,7 @@ class Side:
         limits.enforce(len(self.classes), limits.CLASSES, "classes", str(self.path))
         for what, points in (("a keypoint", self.poses and self.poses.points), ("a corner", self.corners)):
             if points is not None and not _is_in_range(points):
-                self._require((np.abs(points) < _LARGEST_COORDINATE).all(axis=(1, 2)), what)
+                self._require(np.abs(points).max(axis=(1, 2)) < _LARGEST_COORDINATE, what)
         box = self.rows.geometry.box
         if not _is_in_range(box):
             shaped = np.array([shape is not None for shape in self.shapes or [None] * len(box)], bool)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aplens._util import words
 from aplens._util.arrays import Flags, Floats, ranges
 from aplens._util.errors import InputError
 from aplens.formats.format import Request
@@ -49,7 +50,8 @@ def trim(lines: Lines, request: Request) -> Trimmed:
         lines = lines.without(np.full(len(lengths), 4), np.full(len(lengths), keypoints))
         lengths = lines.lengths
         if not stated:
-            decisions.append(f"{'results' if request.results else 'labels'} read as a box and keypoints")
+            what = "results" if request.results else "labels"
+            decisions.append(f"{what} read as a box and {words.count(shape[0], 'keypoint')}")
     if request.results:
         # A box or a polygon and a score make an odd count, so an even one ends in a track id.
         has_id = (lengths > 4) & (lengths % 2 == 0)
@@ -107,6 +109,10 @@ def _keypoint_shape(lines: Lines, request: Request) -> tuple[int, int] | None:
     }
     if not fits:
         return None
+    if not request.results:  # a label's visibility is a whole number, which tells threes from pairs
+        for numbers, each in list(fits):
+            if each == 3 and fits.get((numbers, 2), 0) >= 0.8 and (rows[:, 6 : 4 + numbers : 3] % 1).any():
+                del fits[numbers, each]
     numbers, each = max(fits, key=lambda shape: round(fits[shape], 1))
     if request.layout == "pose":
         return numbers // each, each

@@ -10,7 +10,7 @@ from aplens._util.errors import InputError
 from aplens.data import Instances
 from aplens.data.instances import require_one_size
 from aplens.data.sample import OverlapSample
-from aplens.formats.angles import ANGLES
+from aplens.formats.angles import ANGLES, MIRRORED
 from aplens.formats.side import Side
 from aplens.geometry import OrientedBoxes
 from aplens.geometry.boxes import LAYOUTS
@@ -18,6 +18,7 @@ from aplens.loading.join_images import JoinedImages
 from aplens.loading.scored_geometry import ScoredGeometry, require_sizes
 
 _OBJECTS_TO_SAMPLE = 2000
+_CLOSE = 0.8  # of the best fit. A reading below it is clearly worse
 
 
 class Reading(NamedTuple):
@@ -93,7 +94,7 @@ def choose_reading(
     if len(readings) > 1:
         samples = [reading.sample() for reading in readings]
         fits = np.array(list(map(Reading.fit, readings, samples)))
-        close = [readings[k] for k in np.flatnonzero(fits >= 0.8 * fits.max())]
+        close = [readings[k] for k in np.flatnonzero(fits >= _CLOSE * fits.max())]
         best = close[0]
         rivals = (
             close[1:] if fits.max() > 0 else [r for r in close if _differences(r, best) == {"score_column"}]
@@ -106,6 +107,7 @@ def choose_reading(
                 f"one reading, and the overlaps do not decide. Set `{option}=` to {best.options[option]} or "
                 f"{rivals[0].options[option]}."
             )
+        _refuse_if_both_mirrored(best, truths, results, images, size, geometry)
     if len(truths) > 1 and len(results) > 1 and _may_both_be_corners(best):
         raise InputError(
             f"{best.truth.path}: both sides are in 0-1 units, and fit as corners and as centres alike. Set "
@@ -116,6 +118,28 @@ def choose_reading(
         for side, what in ((best.truth, "labels"), (best.results, "results"))
         if _is_news(side)
     ]
+
+
+def _refuse_if_both_mirrored(
+    best: Reading,
+    truths: Sequence[Side],
+    results: Sequence[Side],
+    images: JoinedImages,
+    size: Floats,
+    geometry: ScoredGeometry,
+) -> None:
+    """Angles that are mirrored on both sides still overlap, if less well where the boxes are long."""
+    mirrored = [
+        [side for side in own if set(side.reading.values()) & set(MIRRORED)] for own in (truths, results)
+    ]
+    if all(mirrored) and best.truth is truths[0] and best.results is results[0]:
+        other = assemble(mirrored[0][0], mirrored[1][0], images, size, geometry)
+        if best.fit(best.sample()) < _CLOSE * other.fit(other.sample()):
+            raise InputError(
+                f"{best.truth.path}: both sides overlap better if their angles turn against the usual "
+                f"direction. Set `gt_layout=` to {other.options['gt_layout']} and `result_layout=` to "
+                f"{other.options['result_layout']}, or to {' and '.join(best.options.values())}."
+            )
 
 
 def _may_both_be_corners(reading: Reading) -> bool:

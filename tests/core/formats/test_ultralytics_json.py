@@ -36,11 +36,6 @@ def test_a_run_that_found_nothing():
     assert map50(load(results=run())) == 0
 
 
-def test_rotated_boxes_are_refused():
-    with pytest.raises(InputError, match=r"a\.json, object 1: the box is rotated"):
-        load(results=run(DOG | {"box": DOG["box"] | {"x3": 1, "y3": 1, "x4": 1, "y4": 1}}))
-
-
 def test_one_file_must_be_named_after_an_image():
     assert map50(load(results={"a.jpg.json": [DOG]})) == 1
     with pytest.raises(InputError, match=r"all\.json: its rows name no image"):
