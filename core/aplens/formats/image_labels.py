@@ -1,5 +1,7 @@
 """Open Images' verified labels: which classes people looked for in each image, whether found or not."""
 
+import numpy as np
+
 from aplens._util.errors import InputError
 from aplens._util.files import Node, read_start, read_text
 from aplens.data import Key, as_key
@@ -31,7 +33,12 @@ def holds_image_labels(file: Node) -> bool:
 def read_image_labels(file: Node) -> tuple[dict[str, list[Key]], tuple[LeftOut, ...]]:
     """The classes that were checked in each image, by its name, and the lines that were left out."""
     sheet = read_sheet(read_text(file), str(file), is_labels_header, "ImageID, LabelName, Confidence")
-    sheet.flags("confidence", blank=None)  # a fraction is a machine's guess, which nobody verified
+    confidence = sheet.numbers("confidence")[:, 0]
+    for row in np.flatnonzero((confidence != 0) & (confidence != 1))[:1]:
+        raise InputError(
+            f"{sheet.place(row)}: confidence is {confidence[row]:g}, and a verified label has 1 or 0. Give "
+            "the labels that people verified, not the machine's."
+        )
     names = sheet.text("labelname")
     keys = {name: as_key(name) for name in set(names)}
     checked: dict[str, list[Key]] = {}
