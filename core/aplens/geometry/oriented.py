@@ -162,12 +162,15 @@ def _gaussians(corners: Floats) -> Floats:
             cos, sin = dx / length, dy / length
             u_low, u_high, v_low, v_high = np.inf, -np.inf, np.inf, -np.inf
             for k in range(4):
-                u, v = points[k, 0] * cos + points[k, 1] * sin, points[k, 1] * cos - points[k, 0] * sin
+                # From the first corner, so that large coordinates lose no digits.
+                x, y = points[k, 0] - points[0, 0], points[k, 1] - points[0, 1]
+                u, v = x * cos + y * sin, y * cos - x * sin
                 u_low, u_high, v_low, v_high = min(u_low, u), max(u_high, u), min(v_low, v), max(v_high, v)
             w, h = u_high - u_low, v_high - v_low
             if w * h < least:
                 least, u, v, along, across = w * h, u_low + w / 2, v_low + h / 2, w * w / 12, h * h / 12
-                gaussians[row, 0], gaussians[row, 1] = u * cos - v * sin, u * sin + v * cos
+                gaussians[row, 0] = points[0, 0] + (u * cos - v * sin)
+                gaussians[row, 1] = points[0, 1] + (u * sin + v * cos)
                 gaussians[row, 2] = along * cos * cos + across * sin * sin
                 gaussians[row, 3] = along * sin * sin + across * cos * cos
                 gaussians[row, 4] = (along - across) * cos * sin
