@@ -89,6 +89,65 @@ def with_masks(truth, results, keep_boxes=False):
     return truth | {"annotations": annotations}, masked
 
 
+def with_keypoints(truth, results, count=17, keep_boxes=True):
+    """Points at fixed places in each box, so equal boxes tie. Some points and objects are unlabelled."""
+    rng = random.Random(len(results))
+    places = [(rng.random(), rng.random()) for _ in range(count)]
+
+    def points(box, visibilities, error=0):
+        x, y, w, h = box
+        flat = []
+        for (u, v), visibility in zip(places, visibilities, strict=True):
+            at = [x + w * (u + rng.gauss(0, error)), y + h * (v + rng.gauss(0, error))]
+            flat += [*at, visibility] if visibility else [0, 0, 0]
+        return flat
+
+    def annotation(row):
+        choices = rng.choice([[0], [2], [0, 1, 2], [0, 2, 2]])
+        visibilities = [rng.choice(choices) for _ in places]
+        labelled = sum(map(bool, visibilities))
+        return row | {"keypoints": points(row["bbox"], visibilities), "num_keypoints": labelled}
+
+    posed = [
+        {key: value for key, value in row.items() if keep_boxes or key != "bbox"}
+        | {"keypoints": points(row["bbox"], [1] * count, rng.choice([0, 0.03, 0.1]))}
+        for row in results
+    ]
+    return truth | {"annotations": list(map(annotation, truth["annotations"]))}, posed
+
+
+def with_angles(truth, results):
+    """Each box is turned about its centre. Only equal objects tie, as rounding would decide other ties."""
+
+    def turned(row, seed):
+        rng, (x, y, w, h) = random.Random(seed), row["bbox"]
+        angle = 0.4 * row["image_id"] + rng.gauss(0, 0.1)
+        turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        size = np.array([w, h]) * rng.uniform(0.97, 1.03)
+        corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * size / 2 @ turn + [x + w / 2, y + h / 2]
+        upright = [*corners.min(axis=0).tolist(), *np.ptp(corners, axis=0).tolist()]
+        return row | {"bbox": upright, "poly": corners.ravel().tolist()}
+
+    annotations = [turned(a, str(a["bbox"])) for a in truth["annotations"]]
+    return truth | {"annotations": annotations}, [turned(row, k) for k, row in enumerate(results)]
+
+
+def with_checked_classes(truth, results):
+    """As in LVIS: each image lists some classes that it lacks, and some that are only partly labelled."""
+    rng = random.Random(len(results))
+
+    def listed(image):
+        present = {a["category_id"] for a in truth["annotations"] if a["image_id"] == image["id"]}
+        chosen = [c["id"] for c in truth["categories"] if rng.random() < 0.4]
+        return image | {
+            "neg_category_ids": [key for key in chosen if key not in present],
+            "not_exhaustive_category_ids": [key for key in chosen if key in present],
+        }
+
+    categories = [c | {"frequency": "fcr"[k % 3]} for k, c in enumerate(truth["categories"])]
+    return truth | {"images": list(map(listed, truth["images"])), "categories": categories}, results
+
+
 def in_memory(name, content):
     return MemoryPath.file(name, (content if isinstance(content, str) else json.dumps(content)).encode())
 

@@ -1,3 +1,5 @@
+import pytest
+
 import aplens
 import aplens_samples as samples
 from aplens_samples.make import make
@@ -19,3 +21,21 @@ def test_the_protocols_visibly_disagree_on_the_first_class(scenes):
     curve = aplens.evaluate(scenes).curve(scenes.classes.labels[0])
     eleven, area = (aplens.compute_ap(curve.recall, curve.precision, name) for name in ("voc2007", "voc2012"))
     assert abs(eleven - area) > 0.02
+
+
+@pytest.mark.parametrize(
+    ("truth", "runs", "geometry", "official"),
+    [
+        (samples.POSES_TRUTH, (samples.POSES_A, samples.POSES_B), "keypoints", "coco"),
+        (samples.ORIENTED_TRUTH, (samples.ORIENTED_A, samples.ORIENTED_B), "oriented", "dota"),
+    ],
+)
+def test_other_geometries_have_pictures_and_a_visible_gap(truth, runs, geometry, official):
+    for run in runs:
+        data = aplens.load(truth, run, keypoints=geometry == "keypoints")
+        assert data.geometry.key == geometry
+        assert all((data.origin.pictures / name).exists() for name in data.images.names)
+        assert (
+            abs(aplens.evaluate(data, official, 0.5).map - aplens.evaluate(data, "ultralytics", 0.5).map)
+            > 0.1
+        )

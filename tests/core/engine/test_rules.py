@@ -14,18 +14,27 @@ from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol
 from aplens.analysis.readings import outline
 from aplens.data.ranking import by_score
 from tests import slow_reference
-from tests.simulate import HEIGHT, WIDTH, awkward_pair, load, with_masks
+from tests.simulate import (
+    HEIGHT,
+    WIDTH,
+    awkward_pair,
+    load,
+    with_angles,
+    with_checked_classes,
+    with_keypoints,
+    with_masks,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning:pycocotools")
 
 VALUES = {name: list(rule.choices) for name, rule in RULES.items() if rule.choices} | {
     "score_floor": [None, 0.2, 0.5],
-    "cap": [None, Cap(2), Cap(6, "image")],
+    "cap": [None, Cap(2), Cap(6, "image"), Cap(8, "dataset")],
     "size": [*RULES["size"].choices, (200, 2560)],
     "thresholds": [(0.5,), (0.25, 0.5), (0.5, 0.75, 1.0), (0.6, 0.8, 0.9)],
     "integration": [*RULES["integration"].choices, "21-point"],
 }
-SEEDS = range(240)
+SEEDS = range(400)
 
 
 def any_protocol(seed):
@@ -56,15 +65,26 @@ def with_pixels(row):
 
 
 def any_case(seed):
-    """The dataset, and the same rows for the slow version. Ids start at 0, and one case in four has masks."""
+    """The dataset, and the same rows for the slow version. Ids start at 0, and the geometries take turns."""
     truth, results = awkward_pair(seed)
     for annotation in truth["annotations"]:
         annotation["id"] -= 1
-    if seed % 4:
-        return load(*with_ladder(truth, results)), truth, results
-    truth, results = with_masks(truth, results, keep_boxes=seed % 12 > 0)
-    as_pixels = truth | {"annotations": [with_pixels(a) for a in truth["annotations"]]}
-    return load(truth, results, masks=True), as_pixels, [with_pixels(row) for row in results]
+    geometry = ["masks", "boxes", "keypoints", "boxes", "oriented", "boxes", "boxes"][seed % 7]
+    if geometry == "boxes":
+        truth, results = with_ladder(truth, results)
+    if seed % 2:
+        truth, results = with_checked_classes(truth, results)
+    if geometry == "masks":
+        truth, results = with_masks(truth, results, keep_boxes=seed % 3 > 0)
+        as_pixels = truth | {"annotations": [with_pixels(a) for a in truth["annotations"]]}
+        return load(truth, results, masks=True), as_pixels, [with_pixels(row) for row in results]
+    if geometry == "keypoints":
+        truth, results = with_keypoints(truth, results, 17 if seed % 3 else 7)
+    elif geometry == "oriented":
+        truth, results = with_angles(truth, results)
+    data = load(truth, results, keypoints=geometry == "keypoints")
+    assert data.geometry.key == geometry
+    return data, truth, results
 
 
 def agreed_ap(data, truth, results, rules):
@@ -107,6 +127,29 @@ def test_curve_matches_and_outline_all_give_the_ap(seed):
         assert counted["precision"].tolist() == curve.precision.tolist()
 
 
+@pytest.mark.parametrize("seed", range(70))
+def test_a_resample_is_the_slow_answer_on_the_copies(seed):
+    data, truth, results = any_case(seed)
+    rules = replace(any_protocol(seed), id_zero="match", oks_sigmas="equal")
+    if rules.cap and rules.cap.per == "dataset":  # it is applied before images are drawn
+        rules = replace(rules, cap=None)
+    copies = np.random.default_rng(seed).integers(3, size=len(data.images))
+    drawn = dict(zip(data.images.ids, copies.tolist(), strict=True))
+
+    def copied(rows, key):
+        return [row | {key: 10 * row[key] + copy} for row in rows for copy in range(drawn[row[key]])]
+
+    annotations = [a | {"id": k} for k, a in enumerate(copied(truth["annotations"], "image_id"))]
+    truth = truth | {"images": copied(truth["images"], "id"), "annotations": annotations}
+    ap = slow_reference.ap_by_threshold(truth, copied(results, "image_id"), rules)
+    expected = (
+        np.nan if np.isnan(ap).all() else np.mean([np.nanmean(row) for row in ap if not np.isnan(row).all()])
+    )
+    assert aplens.evaluate(data, rules).resampled_map(copies) == pytest.approx(
+        expected, abs=1e-12, nan_ok=True
+    )
+
+
 def test_ranking_tells_apart_scores_that_differ_in_their_last_bit():
     rng = np.random.default_rng(0)
     scores = np.concatenate(
@@ -124,7 +167,7 @@ def test_threads_give_the_same_numbers(monkeypatch):
 
 def test_every_rule_is_explained_in_pipeline_order():
     assert [field.name for field in fields(Protocol)] == list(RULES)
-    assert len(PROTOCOLS) == 21
+    assert len(PROTOCOLS) == 25
 
 
 @pytest.mark.parametrize(
