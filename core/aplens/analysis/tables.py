@@ -13,8 +13,32 @@ from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
 from aplens.data import Dataset
 from aplens.engine import evaluate
-from aplens.protocols.presets import PRESETS
+from aplens.protocols.presets import CLASSICS, PRESETS
 from aplens.protocols.protocol import Protocol
+
+# By the geometry, or else by the files' own protocol: the presets that it is usually held against.
+_RIVALS = {
+    "keypoints": ("coco", "ultralytics"),
+    "oriented": ("dota", "ultralytics", "coco"),
+    "lvis": ("lvis", "lvis-fixed", "coco"),
+    "open-images": ("open-images", "voc2012", "coco"),
+}
+_GAPS = {"keypoints": ("ultralytics", "coco"), "oriented": ("ultralytics", "dota")}
+
+
+def usual_protocols(data: Dataset) -> list[str]:
+    """The presets to show unasked: the three classics, or the files' own and then its usual rivals."""
+    own = next(iter(data.protocols))
+    rivals = _RIVALS.get(data.geometry.key) or _RIVALS.get(own)
+    return list(dict.fromkeys([own, *rivals]) if rivals else CLASSICS)
+
+
+def usual_gap(data: Dataset) -> tuple[str, str]:
+    """The two presets whose difference is explained unasked, from the first to the second."""
+    own = next(iter(data.protocols))
+    return _GAPS.get(data.geometry.key) or (
+        ("coco", own) if own in _RIVALS else ("ultralytics-8.4.36", "coco")
+    )
 
 
 def class_table(data: Dataset, rules: Protocol, iou: float) -> pd.DataFrame:
