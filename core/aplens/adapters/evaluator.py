@@ -4,40 +4,47 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
 import numpy as np
 
-from aplens._util.arrays import Floats, Ints, as_array
+from aplens._util.arrays import Ints, as_array
 from aplens._util.errors import InputError
 from aplens.adapters.export import save_coco
+from aplens.adapters.image_dict import CLASS, ImageDict
 from aplens.analysis.sweep import Sweep, sweep
 from aplens.checks.units import has_unit_boxes
 from aplens.data import Classes, Dataset, Images, Instances, Key, Origin, as_key
 from aplens.data.instances import require_one_size
 from aplens.engine import Evaluation, evaluate
-from aplens.geometry import Boxes, Geometry, Masks
-from aplens.geometry.boxes import box_area, to_xywh
+from aplens.formats.keypoint_rows import Sigmas
+from aplens.geometry import Boxes, Geometry, Keypoints, Masks, OrientedBoxes
 from aplens.protocols.presets import resolve
 from aplens.protocols.protocol import IoU, Protocol
 
-_TARGET_COLUMNS = {"iscrowd": "crowd", "difficult": "difficult", "area": "stated_area"}
-
-
-_CLASS = "class"  # the attribute that holds a row's own class number, until all classes are known
-
 Batch = Iterable[Mapping[str, Any]]
+
+
+class _Image(NamedTuple):
+    objects: Instances
+    detections: Instances
+    checked: tuple[int, ...] | None
+    incomplete: tuple[int, ...] | None
 
 
 class Evaluator:
     """Gathers batches in torchvision's convention, and evaluates them as `load` and `evaluate` would.
 
     Args:
-        protocol: a preset's name, or a `Protocol`.
+        protocol: a preset's name, which stands for its rules for the geometry, or a `Protocol`.
         iou: one or more thresholds, in place of the protocol's own.
         masks: evaluate instance masks, not boxes.
         names: the class names, as a list or by label.
+        keypoints: evaluate keypoints, by OKS.
+        sigmas: one for each keypoint or one for all, in place of the protocol's own.
+        oriented: evaluate oriented boxes.
+        frequency: LVIS' "r", "c" or "f" for each class, as a list or by label, which gives APr, APc and APf.
 
     Example:
         >>> evaluator = aplens.Evaluator("coco")
@@ -53,16 +60,33 @@ class Evaluator:
         iou: IoU | None = None,
         masks: bool = False,
         names: Sequence[str] | Mapping[int, str] | None = None,
+        *,
+        keypoints: bool = False,
+        sigmas: Sequence[float] | None = None,
+        oriented: bool = False,
+        frequency: Sequence[str] | Mapping[int, str] | None = None,
     ) -> None:
-        self.protocol = resolve(protocol, iou)
+        asked: dict[type[Geometry], bool] = {Masks: masks, Keypoints: keypoints, OrientedBoxes: oriented}
+        if sum(map(bool, asked.values())) > 1:
+            raise InputError("An evaluator has one geometry. Choose `masks=`, `keypoints=` or `oriented=`.")
+        if sigmas is not None and not keypoints:
+            raise InputError("Sigmas are for keypoints. Pass `keypoints=` too.")
+        self._geometry = next((kind for kind, wanted in asked.items() if wanted), Boxes)
+        self.protocol = resolve(protocol, iou, self._geometry.key)
         self.masks = bool(masks)
-        self.names = _names_by_label(names)
+        self.sigmas = None if sigmas is None else Sigmas(sigmas, "`sigmas=`").values()
+        self.names = _by_label(names, "names", "class names")
+        self.frequency = _by_label(frequency, "frequency", "letters")
+        if odd := set(self.frequency.values()) - set("rcf"):
+            raise InputError(f'frequency must be "r", "c" or "f" for each class, not {min(odd)!r:.40}.')
         self.reset()
 
     def reset(self) -> None:
         """Forget every image, as at the start of an epoch."""
         # An image without an id is keyed by random bytes, so that no other worker's image can equal it.
-        self._images: dict[Key | bytes, tuple[Instances, Instances]] = {}
+        self._images: dict[Key | bytes, _Image] = {}
+        # How many each pose has, or 0 until that is known.
+        self._points = len(self.sigmas) if self.sigmas and len(self.sigmas) > 1 else 0
 
     def __len__(self) -> int:
         return len(self._images)
@@ -72,21 +96,40 @@ class Evaluator:
 
         Args:
             predictions: a dict for each image, of arrays or CPU tensors: `boxes` (x1, y1, x2, y2), `labels`,
-                `scores`, and `masks` if masks are evaluated.
-            targets: the same without `scores`. They may add `image_id`, `iscrowd`, `difficult` and `area`.
+                `scores`, and `masks` or `keypoints` if those are evaluated. Keypoints are (N, K, 3) x, y and
+                visibility, or (N, K, 2). Oriented `boxes` are (N, 5) cx, cy, w, h and radians, or corners.
+            targets: the same without `scores`. They may add `image_id`, `iscrowd`, `difficult` and `area`,
+                and LVIS' `neg_category_ids` and `not_exhaustive_category_ids`.
         """
         sides = [list(s) for s in (predictions, targets) if np.iterable(s) and not isinstance(s, Mapping)]
         if len(sides) != 2 or len(sides[0]) != len(sides[1]):
             raise InputError("update takes two lists of equal length, with a dict for each image.")
         batch = []
         for index, (predicted, target) in enumerate(zip(*sides, strict=True)):
-            objects = _read(target, f"targets[{index}]", self.masks, scored=False)
-            detections = _read(predicted, f"predictions[{index}]", self.masks, scored=True)
+            truth = ImageDict(target, f"targets[{index}]", scored=False)
+            objects = truth.rows(self._geometry)
+            detections = ImageDict(predicted, f"predictions[{index}]", scored=True).rows(self._geometry)
             if self.masks:
                 require_one_size([objects, detections], partial("Image {} of the batch".format, index))
-            batch.append((_image_key(target, predicted, index), (objects, detections)))
+            verified = map(truth.class_list, ("neg_category_ids", "not_exhaustive_category_ids"))
+            batch.append((_image_key(target, predicted, index), _Image(objects, detections, *verified)))
+        self._points = self._one_count(
+            rows.geometry.count
+            for _, image in batch
+            for rows in image[:2]
+            if isinstance(rows.geometry, Keypoints) and len(rows)
+        )
         for key, rows in batch:
             self._images.setdefault(key, rows)
+
+    def _one_count(self, counts: Iterable[int]) -> int:
+        """The number of keypoints that these counts share with all that was gathered."""
+        distinct = sorted({self._points, *counts} - {0})
+        if len(distinct) > 1:
+            sources = "The sigmas and the poses" if len(self.sigmas or ()) > 1 else "The poses"
+            numbers = " and ".join(map(str, distinct))
+            raise InputError(f"{sources} have {numbers} keypoints. All must have one number, on both sides.")
+        return max(distinct, default=0)
 
     def merge(self, *others: "Evaluator | Iterable[Evaluator]") -> Self:
         """Add what other workers gathered.
@@ -101,10 +144,15 @@ class Evaluator:
         for worker in workers:
             if not isinstance(worker, Evaluator):
                 raise InputError(f"merge takes evaluators, not {type(worker).__name__}.")
-            if (worker.protocol, worker.masks) != (self.protocol, self.masks):
-                raise InputError("Only evaluators with the same protocol and the same `masks` can be merged.")
+            if (worker.protocol, worker._geometry, worker.sigmas) != (
+                self.protocol,
+                self._geometry,
+                self.sigmas,
+            ):
+                raise InputError("Only evaluators with the same protocol, geometry and sigmas can be merged.")
+        self._points = self._one_count(worker._points for worker in workers)
         for worker in workers:
-            self.names = worker.names | self.names
+            self.names, self.frequency = worker.names | self.names, worker.frequency | self.frequency
             for key, rows in worker._images.items():
                 self._images.setdefault(key, rows)
         return self
@@ -147,40 +195,57 @@ class Evaluator:
         position = {key: k for k, key in enumerate([*stated, *(k for k in keys if isinstance(k, bytes))])}
         ids = [*stated, *range(first_free, first_free + len(keys) - len(stated))]
         images = np.array([position[key] for key in keys], np.int32)
-        objects, detections = (self._gathered(side, images) for side in (0, 1))
+        gathered = list(self._images.values())
+        objects = self._joined([image.objects for image in gathered], images)
+        detections = self._joined([image.detections for image in gathered], images)
+        checked = _listed([self._images[key].checked for key in position])
+        incomplete = _listed([self._images[key].incomplete for key in position])
         actual, predicted = (
-            rows.attributes.get(_CLASS, np.zeros(0, np.int64)) for rows in (objects, detections)
+            rows.attributes.get(CLASS, np.zeros(0, np.int64)) for rows in (objects, detections)
         )
         labels = np.unique(np.concatenate([actual, predicted, np.array(list(self.names), np.int64)]))
         class_ids = tuple(labels.tolist())
         names = tuple(self.names.get(key, str(key)) for key in class_ids)
         declared = np.isin(labels, [*self.names, *np.unique(actual)]) | (not self.names)
+        frequency = tuple(self.frequency.get(key, "") for key in class_ids) if self.frequency else None
+        plain = Images.plain(ids, np.full((len(ids), 2), np.nan))
+        made_for = (
+            "open-images" if self.protocol.crowd == "group" else "lvis" if checked or incomplete else ""
+        )
         return Dataset(
-            Images.plain(ids, np.full((len(ids), 2), np.nan)),
-            Classes(class_ids, names, declared),
+            replace(plain, checked=checked, incomplete=incomplete),
+            Classes(class_ids, names, declared, frequency),
             replace(objects, attributes={}).with_columns(label=np.searchsorted(labels, actual)),
             replace(detections, attributes={}).with_columns(label=np.searchsorted(labels, predicted)),
-            Origin("Gathered batches"),
+            Origin("Gathered batches", protocol=made_for),
         )
 
-    def _gathered(self, side: int, images: Ints) -> Instances:
-        parts = [sides[side] for sides in self._images.values()]
+    def _joined(self, parts: Sequence[Instances], images: Ints) -> Instances:
         image = np.repeat(images, np.array(list(map(len, parts)), np.int64))
-        return Instances.concatenate(parts, Masks if self.masks else Boxes).with_columns(image=image)
+        rows = Instances.concatenate(parts, self._geometry).with_columns(image=image)
+        if not isinstance(rows.geometry, Keypoints):
+            return rows
+        # A side without rows has as many keypoints as the other.
+        points = rows.geometry.points.reshape(len(rows), self._points, 3)
+        sigmas = self.sigmas and self.sigmas * (self._points // len(self.sigmas))
+        return replace(rows, geometry=replace(rows.geometry, points=points, sigmas=sigmas))
 
 
-def _names_by_label(names: Any) -> dict[int, str]:
-    if names is not None and (isinstance(names, str) or not np.iterable(names)):
-        raise InputError(
-            f"names must be a list of class names, or a dict of them by label, not {names!r:.40}."
-        )
-    pairs = names.items() if isinstance(names, Mapping) else enumerate(() if names is None else names)
+def _listed(by_image: Sequence[tuple[int, ...] | None]) -> tuple[tuple[int, ...], ...] | None:
+    """None if no image has the list."""
+    return None if all(ids is None for ids in by_image) else tuple(ids or () for ids in by_image)
+
+
+def _by_label(given: Any, option: str, what: str) -> dict[int, str]:
+    if given is not None and (isinstance(given, str) or not np.iterable(given)):
+        raise InputError(f"{option} must be a list of {what}, or a dict of them by label, not {given!r:.40}.")
+    pairs = given.items() if isinstance(given, Mapping) else enumerate(() if given is None else given)
     by_label = {}
     for written, name in pairs:
         # JSON turns a dict's whole-number keys into text.
         if not isinstance(label := as_key(written), int) or abs(label) >= 2**53:
             raise InputError(
-                f"names must go from whole-number labels to names, and has the label {written!r:.40}."
+                f"{option} must go from whole-number labels to {what}, and has the label {written!r:.40}."
             )
         by_label[label] = str(name)
     return by_label
@@ -194,48 +259,3 @@ def _image_key(target: Mapping[str, Any], predicted: Mapping[str, Any], index: i
     if len(keys) > 1:
         raise InputError(f"Image {index} of the batch has more than one image_id: {sorted(map(str, keys))}.")
     return keys.pop() if keys else uuid4().bytes
-
-
-def _read(fields: Mapping[str, Any], name: str, with_masks: bool, scored: bool) -> Instances:
-    if not isinstance(fields, Mapping):
-        raise InputError(f"{name} must be a dict of arrays, not {type(fields).__name__}.")
-    fields = {key: value for key, value in fields.items() if value is not None}
-
-    def column(key: str, shape: tuple[int, ...] | None = None) -> Floats:
-        if key not in fields:
-            raise InputError(f"{name} has no {key!r}.")
-        try:
-            values = np.array(as_array(fields[key]), np.float64)  # a copy: loops reuse their buffers
-        except (TypeError, ValueError):
-            raise InputError(f"{name}[{key!r}] is not an array of numbers.") from None
-        if shape is None or values.size == 0 == shape[0]:
-            values = values.reshape(shape or -1)
-        elif values.shape != shape:
-            raise InputError(
-                f"{name}[{key!r}] has the shape {values.shape}, and its labels call for {shape}."
-            )
-        if not np.isfinite(values).all():
-            raise InputError(f"{name}[{key!r}] holds NaN or infinity.")
-        return values
-
-    label = column("labels")
-    rows = len(label)
-    if (label % 1).any() or np.abs(label).max(initial=0) >= 2**53:
-        raise InputError(f"{name}['labels'] must be whole numbers below 2**53.")
-    geometry: Geometry
-    stated: dict[str, Any] = {}
-    if with_masks:
-        geometry = Masks.from_arrays(fields.get("masks", []), name)
-        if len(geometry) != rows:
-            raise InputError(f"{name} has {rows} labels and {len(geometry)} masks. Give a mask for each.")
-        if "boxes" in fields:
-            geometry = replace(geometry, box=to_xywh(column("boxes", (rows, 4)), "corners"))
-            if scored:  # as pycocotools does
-                stated["stated_area"] = box_area(geometry.box)
-    else:
-        geometry = Boxes(to_xywh(column("boxes", (rows, 4)), "corners"))
-    if scored:
-        stated["score"] = column("scores", (rows,))
-    else:
-        stated |= {own: column(key, (rows,)) for key, own in _TARGET_COLUMNS.items() if key in fields}
-    return Instances.of(geometry, {_CLASS: label.astype(np.int64)}, **stated)

@@ -12,6 +12,7 @@ from aplens._util.errors import InputError
 from aplens._util.writing import write_whole
 from aplens.data import Dataset, Instances, Key
 from aplens.data.instances import FIRST_STAND_IN, NO_ID, WRITTEN_ID
+from aplens.geometry import Keypoints
 
 
 def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -35,15 +36,23 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     for rows in (objects, found):
         sized = ~np.isnan(rows.geometry.image_size[:, 0])
         size[rows.image[sized]] = rows.geometry.image_size[sized]
+    written_id = dict(zip(classes.ids, class_ids.tolist(), strict=True))
+    verified = {"neg_category_ids": images.checked, "not_exhaustive_category_ids": images.incomplete}
     truth = {
-        "info": {},
+        "info": {"protocol": data.origin.protocol} if data.origin.protocol else {},
         "images": [
             {"id": image_ids[k], "file_name": images.names[k]}
             | ({} if np.isnan(size[k, 0]) else {"width": round(size[k, 0]), "height": round(size[k, 1])})
+            | {
+                field: [written_id[key] for key in by_image[k] if key in written_id]
+                for field, by_image in verified.items()
+                if by_image is not None
+            }
             for k in np.flatnonzero(images.known)
         ],
         "categories": [
-            {"id": class_ids[k], "name": classes.names[k]} for k in np.flatnonzero(classes.declared)
+            {"id": class_ids[k], "name": classes.names[k]} | _class_fields(data, k)
+            for k in np.flatnonzero(classes.declared).tolist()
         ],
         "annotations": rows_of(
             objects,
@@ -53,7 +62,20 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
             difficult=objects.difficult.astype(int),
         ),
     }
-    return truth, rows_of(found, score=found.score) if data.origin.scored else rows_of(found)
+    results = rows_of(found, score=found.score) if data.origin.scored else rows_of(found)
+    if results and "segmentation" in results[0] and np.isnan(found.stated_area).all():
+        for row in results:  # they came without boxes, and a box would change their size range
+            del row["bbox"]
+    return truth, results
+
+
+def _class_fields(data: Dataset, label: int) -> dict[str, Any]:
+    """Those that are known, of the fields that LVIS and keypoints add to a category."""
+    shapes, frequency = data.objects.geometry, data.classes.frequency
+    fields: dict[str, Any] = {"frequency": frequency and frequency[label]}
+    if isinstance(shapes, Keypoints):
+        fields |= {"sigmas": shapes.sigmas, "skeleton": [[a + 1, b + 1] for a, b in shapes.skeleton]}
+    return {name: value for name, value in fields.items() if value}
 
 
 def _annotation_ids(objects: Instances) -> np.ndarray:
@@ -83,6 +105,7 @@ def save_coco(data: Dataset, folder: str | Path, overwrite: bool = False) -> lis
 
     Args:
         data: with its repairs. Annotation ids are kept, and rows on unknown images are left out.
+            Oriented boxes get an upright `bbox`, and their corners as `poly`.
         folder: where gt.json and results.json go. It is made if it is not there.
         overwrite: replace files of those names.
 
