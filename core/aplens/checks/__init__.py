@@ -9,11 +9,13 @@ from aplens._util.errors import InputError
 from aplens.checks import coverage, rows
 from aplens.checks.all_boxes import box_mistakes
 from aplens.checks.class_mapping import class_mistakes
-from aplens.checks.finding import SEVERITIES, Finding, Suspicion, map50, with_repair
+from aplens.checks.finding import SEVERITIES, Finding, Suspicion, at_50, map50, with_repair
 from aplens.checks.image_mapping import image_mistakes
 from aplens.checks.left_out import left_out
 from aplens.checks.repairs import InvertScores, MergeClasses, MoveClasses, MoveImages, RereadBoxes
 from aplens.checks.scores import inverted_scores
+from aplens.checks.shape_repairs import RereadShapes, UncrossCorners
+from aplens.checks.shapes import crossed_corners, poses_as_boxes, shape_mistakes
 from aplens.checks.some_boxes import mistakes_in_some_boxes
 from aplens.checks.spelling import spelling_mistakes
 from aplens.checks.units import unit_boxes
@@ -31,11 +33,20 @@ _SEARCHES: tuple[_Search, ...] = (
     image_mistakes,
     mistakes_in_some_boxes,
     box_mistakes,
+    shape_mistakes,
     spelling_mistakes,
     class_mistakes,
     inverted_scores,
 )
-_REPAIRS_OF_SEARCHES = (MoveImages, RereadBoxes, MergeClasses, MoveClasses, InvertScores)
+_REPAIRS_OF_SEARCHES = (
+    UncrossCorners,
+    MoveImages,
+    RereadBoxes,
+    RereadShapes,
+    MergeClasses,
+    MoveClasses,
+    InvertScores,
+)
 
 
 def check(data: Dataset) -> list[Finding]:
@@ -66,7 +77,7 @@ def _findings(data: Dataset) -> tuple[Finding, ...]:
         return ()
     data = _as_chosen(data)
     map50(data)  # a dataset that is too large even for this is refused
-    findings = list(left_out(data))
+    findings = [*left_out(data), *poses_as_boxes(data), *coverage.missing_verified_labels(data)]
     try:
         for finding in _mistakes(data):
             findings.append(finding)
@@ -84,6 +95,10 @@ def _as_chosen(data: Dataset) -> Dataset:
 
 
 def _mistakes(data: Dataset) -> Iterator[Finding]:
+    for finding in crossed_corners(data):
+        if finding.severity == "error":  # a few such rows hide nothing else, and are looked at last
+            yield finding
+            data = apply_repairs(data, [finding])
     # No error may rest on a repair that is in doubt, so warnings are searched for after all errors.
     findings, without_errors, first_doubt = _search(data, _SEARCHES, "error")
     warnings, mended, _ = _search(without_errors, _SEARCHES[first_doubt:], "warning")
@@ -96,9 +111,9 @@ def _mistakes(data: Dataset) -> Iterator[Finding]:
         rows.faulty_rows,
         rows.area_field,
     ]
-    if data.origin.scored:
+    if not at_50(data).inapplicable:
         looks += [rows.score_cut, rows.score_ties, rows.detection_cap, rows.annotation_ids]
-    for look in (*looks, coverage.empty_classes, rows.filled_fields):
+    for look in (*looks, crossed_corners, coverage.empty_classes, rows.filled_fields):
         yield from look(mended)
 
 

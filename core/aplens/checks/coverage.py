@@ -1,17 +1,16 @@
 """Whether the results are about the same images and classes as the ground truth."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Flags, Ints, mean_of_defined, present
-from aplens.checks.finding import COCO_AT_50, Finding, cost, with_repair
+from aplens.checks.finding import Finding, at_50, cost, with_repair
 from aplens.data import Dataset, Key
 from aplens.data.account import Severity
 from aplens.data.transforms import Subset
-from aplens.engine import evaluate
 
 
 def unknown_rows(data: Dataset) -> Iterator[Finding]:
@@ -41,12 +40,26 @@ def unknown_rows(data: Dataset) -> Iterator[Finding]:
 def unlabelled_images(data: Dataset) -> Iterator[Finding]:
     """A few background images are usual. Many are more likely names that did not join."""
     names, total = data.origin.unlabelled, present(data.detections.image, len(data.images)).sum()
+    fate = "They are taken as background, so every detection on them is a false positive."
+    if names and data.images.checked is not None and at_50(data).protocol.unverified == "skip":
+        verified = set(compress(data.images.names, data.images.checked))
+        names = tuple(name for name in names if name not in verified)
+        fate = "No class was checked in them, so every detection on them is left out."
     if len(names) >= max(3, 0.25 * total):
         message = (
             f"{len(names):,} of the {total:,} images with detections have no labels ({words.some(names)}). "
-            "They are taken as background, so every detection on them is a false positive."
+            f"{fate}"
         )
         yield Finding("unknown_images", "warning", "Many images have no labels", message)
+
+
+def missing_verified_labels(data: Dataset) -> Iterator[Finding]:
+    if data.origin.protocol == "open-images" and data.images.checked is None:
+        message = (
+            "Open Images counts a detection only if its class was checked in its image. Without the verified "
+            "image labels every class counts as checked, so mAP is too low. Give them with `image_labels=`."
+        )
+        yield Finding("verified_labels", "warning", "No verified image labels", message)
 
 
 def partial_results(data: Dataset) -> Iterator[Finding]:
@@ -79,7 +92,7 @@ def _missing_images(data: Dataset) -> Iterator[Finding]:
 
 
 def _missing_classes(data: Dataset) -> Iterator[Finding]:
-    result = evaluate(data, COCO_AT_50)
+    result = at_50(data)
     counts, silent = result.objects, ~present(data.detections.label, len(data.classes))
     # Only objects on images with results count: elsewhere a class is silent because its images are.
     seen = present(data.detections.image, len(data.images))[data.objects.image]
@@ -97,11 +110,15 @@ def _missing_classes(data: Dataset) -> Iterator[Finding]:
 
 
 def empty_classes(data: Dataset) -> Iterator[Finding]:
-    result, labels = evaluate(data, COCO_AT_50), data.classes.labels
+    result, labels = at_50(data), data.classes.labels
+    unscored = (result.objects == 0) & data.classes.declared
+    silent = (result.objects > 0) & (result.detections == 0)
+    # A class may have rows that the protocol leaves out, such as crowds or unverified detections.
+    objects = "objects that count" if unscored[data.objects.label].any() else "objects"
+    detections = "detections that count" if silent[data.detections.label].any() else "detections"
     groups = {
-        "no objects, which most protocols leave out of the mean": (result.objects == 0)
-        & data.classes.declared,
-        "objects but no detections, scoring 0 in the mean": (result.objects > 0) & (result.detections == 0),
+        f"no {objects}, which most protocols leave out of the mean": unscored,
+        f"objects but no {detections}, scoring 0 in the mean": silent,
     }
     parts = [
         f"{words.count(among.sum(), 'class')} with {what}: "

@@ -9,12 +9,9 @@ from aplens.checks.sign_test import SignTest
 from aplens.data import Dataset
 from aplens.data.account import Severity
 from aplens.data.transforms import Transform
-from aplens.engine import evaluate
-from aplens.protocols.presets import PROTOCOLS
+from aplens.engine import Evaluation, evaluate
 
 SEVERITIES = get_args(Severity)
-# Findings state their cost under this protocol, and call it mAP50.
-COCO_AT_50 = PROTOCOLS["coco"].at(0.5)
 
 
 @dataclass(frozen=True)
@@ -27,8 +24,8 @@ class Finding:
         title: a few words, for a list.
         message: what was seen, and what it costs.
         repair: the `Transform` that mends the loaded data, or None. It changes no file.
-        repaired_map: mAP50 under "coco", from 0 to 1, after this repair and the earlier ones that the
-            finding was judged with. NaN without a repair.
+        repaired_map: mAP50 under the files' own protocol, which is mostly "coco", from 0 to 1, after this
+            repair and the earlier ones that the finding was judged with. NaN without a repair.
 
     Example:
         >>> mistaken = aplens.load("gt.json", "../mistakes/planted.json")
@@ -62,8 +59,18 @@ class Suspicion(NamedTuple):
     test: SignTest
 
 
+def at_50(data: Dataset) -> Evaluation:
+    """Findings state their cost under the files' own protocol, and call it mAP50."""
+    return evaluate(data, next(iter(data.protocols)), 0.5)
+
+
+def own_protocol(data: Dataset) -> str:
+    """The name of that protocol, as a sentence has it."""
+    return next(iter(data.protocols)).replace("coco", "COCO")
+
+
 def map50(data: Dataset) -> float:
-    return evaluate(data, COCO_AT_50).map
+    return at_50(data).map
 
 
 def cost(before: float, after: float, change: str) -> str:

@@ -103,7 +103,13 @@ class MergeClasses(Transform):
         objects, detections = (
             rows.with_columns(label=label[rows.label]) for rows in (data.objects, data.detections)
         )
-        data = replace(data, objects=objects, detections=detections)
+        meant = dict(zip(data.classes.ids, (data.classes.ids[k] for k in label), strict=True))
+        checked, incomplete = (
+            by_image and tuple(tuple(dict.fromkeys(meant.get(key, key) for key in ids)) for ids in by_image)
+            for by_image in (data.images.checked, data.images.incomplete)
+        )
+        images = replace(data.images, checked=checked, incomplete=incomplete)
+        data = replace(data, images=images, objects=objects, detections=detections)
         return keep_only(data, np.ones(len(data.images), bool), present(label, len(label)))
 
 

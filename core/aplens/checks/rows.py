@@ -8,16 +8,17 @@ import pandas as pd
 
 from aplens._util import words
 from aplens._util.arrays import Flags
-from aplens.checks.finding import COCO_AT_50, Finding, cost, map50, with_repair
+from aplens.checks.finding import Finding, at_50, cost, map50, own_protocol, with_repair
 from aplens.checks.repairs import DropEmpty, DropRepeats, DropRows, MeasureAreas, RenumberObjects
 from aplens.data import NO_ID, Dataset
 from aplens.engine import Reason, evaluate
 from aplens.protocols.protocol import SIZE_RANGES
 
 _USUAL_LOWEST_SCORE = 0.1
+_CAPPED = {"class": "image and class", "image": "image", "dataset": "class"}
 
 
-def _examples(data: Dataset, **faulty: Flags) -> str:
+def examples(data: Dataset, **faulty: Flags) -> str:
     """As in "3 detections (row 7 on a.jpg, ...)", for `detections` and `objects`."""
     parts = []
     for side, flags in faulty.items():
@@ -45,8 +46,8 @@ def faulty_rows(data: Dataset) -> Iterator[Finding]:
             repair.faulty(data.detections, data.origin.scored),
             repair.faulty(data.objects, False),
         )
-        if examples := _examples(data, detections=found, objects=objects):
-            finding = Finding(code, "warning", title, f"{seen}: {examples}.")
+        if where := examples(data, detections=found, objects=objects):
+            finding = Finding(code, "warning", title, f"{seen}: {where}.")
             yield with_repair(finding, data, repair, "Without them")[0]
 
 
@@ -57,14 +58,14 @@ def score_cut(data: Dataset) -> Iterator[Finding]:
     ramp = evaluate(data, "ultralytics-8.4.36", 0.5).map
     message = (
         f"The lowest of {len(score):,} scores is {score.min():.3f}, so the results were cut before scoring. "
-        f"The curve ends early, which lowers COCO's mAP50 ({words.percent(map50(data))}) and can raise that "
-        f"of Ultralytics up to 8.4.36 ({words.percent(ramp)}). Save results down to 0.001."
+        f"The curve ends early, which lowers mAP50 under {own_protocol(data)} ({words.percent(map50(data))}) "
+        f"and can raise that of Ultralytics up to 8.4.36 ({words.percent(ramp)}). Save results down to 0.001."
     )
     yield Finding("score_cut", "warning", f"Scores cut at {score.min():.2f}", message)
 
 
 def score_ties(data: Dataset) -> Iterator[Finding]:
-    worst, best = evaluate(data, COCO_AT_50).tie_range
+    worst, best = at_50(data).tie_range
     if best - worst >= words.VISIBLE:
         scores, uses = np.unique(data.detections.score, return_counts=True)
         message = (
@@ -76,31 +77,33 @@ def score_ties(data: Dataset) -> Iterator[Finding]:
 
 
 def detection_cap(data: Dataset) -> Iterator[Finding]:
-    result = evaluate(data, COCO_AT_50)
-    dropped = result.matches_at().reason == Reason.OVER_CAP.value
-    if dropped.any():
-        uncapped = evaluate(data, replace(COCO_AT_50, cap=None)).map
+    result = at_50(data)
+    cap, dropped = result.protocol.cap, result.matches_at().reason == Reason.OVER_CAP.value
+    if cap and dropped.any():
+        uncapped = evaluate(data, replace(result.protocol, cap=None)).map
         if abs(uncapped - map50(data)) >= words.VISIBLE:
             message = (
-                "COCO keeps 100 detections for each image and class, and drops "
-                f"{_examples(data, detections=dropped)}."
+                f"{own_protocol(data)} keeps {cap.most:,} detections for each {_CAPPED[cap.per]}, and drops "
+                f"{examples(data, detections=dropped)}."
             )
             message += cost(map50(data), uncapped, "Without the cap")
-            yield Finding("detection_cap", "warning", "The cap of 100 drops detections", message)
+            yield Finding("detection_cap", "warning", f"The cap of {cap.most:,} drops detections", message)
 
 
 def annotation_ids(data: Dataset) -> Iterator[Finding]:
+    if "pycocotools" not in data.protocols:
+        return
     ids = data.objects.id
     stated = ids != NO_ID
     repeated = pd.Series(ids).duplicated().to_numpy() & stated
     seen = []
     if (ids == 0).any():
         seen.append(
-            f"pycocotools never counts a match with id 0, the id of {_examples(data, objects=ids == 0)}."
+            f"pycocotools never counts a match with id 0, the id of {examples(data, objects=ids == 0)}."
         )
     if repeated.any():
         seen.append(
-            f"Ids repeat in {_examples(data, objects=repeated)}; pycocotools keeps only the last of each."
+            f"Ids repeat in {examples(data, objects=repeated)}; pycocotools keeps only the last of each."
         )
     if seen:
         # It looks each annotation up by id, and so gets the last one with that id every time.
@@ -109,7 +112,7 @@ def annotation_ids(data: Dataset) -> Iterator[Finding]:
         printed = evaluate(replace(data, objects=data.objects.take(last)), "pycocotools", 0.5).map
         seen.append(
             f"It prints an mAP50 of {words.percent(printed)}; with sound ids it would print "
-            f"{words.percent(map50(data))}."
+            f"{words.percent(evaluate(data, 'coco', 0.5).map)}."
         )
         yield Finding(
             "annotation_ids",
@@ -128,13 +131,19 @@ def area_field(data: Dataset) -> Iterator[Finding]:
     stated, true = (np.digitize(area, edges) for area in (objects.area, measured))
     if (odd & (stated != true)).any():
         buckets = ["/".join(map(str, np.bincount(sizes, minlength=3))) for sizes in (stated, true)]
-        shape = data.geometry.noun
+        scales_oks = at_50(data).similarity == "OKS"
+        shape = "box" if scales_oks else data.geometry.noun
         message = (
-            f"The area field is at odds with the {shape} for {_examples(data, objects=odd)}. "
+            f"The area field is at odds with the {shape} for {examples(data, objects=odd)}. "
             f"Small/medium/large objects number {buckets[0]} by the field and {buckets[1]} by the {shape}. "
-            "That moves APs, APm and APl, not mAP."
         )
-        yield Finding("area_field", "warning", "Areas do not fit", message, MeasureAreas(), map50(data))
+        finding = Finding("area_field", "warning", "Areas do not fit", message)
+        if scales_oks:
+            finding = replace(finding, message=message + "COCO scales OKS by that field.")
+            yield with_repair(finding, data, MeasureAreas(), "With the boxes' areas")[0]
+        else:
+            message += "That moves APs, APm and APl, not mAP."
+            yield replace(finding, message=message, repair=MeasureAreas(), repaired_map=map50(data))
 
 
 def filled_fields(data: Dataset) -> Iterator[Finding]:

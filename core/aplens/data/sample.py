@@ -30,10 +30,11 @@ class OverlapSample:
         image = detections.image[rows]
         place = np.arange(len(rows)) - group_starts(image, images)[image]
         # A long tail of weak guesses covers anything by chance.
-        self.detections = detections.as_bounds().take(rows[place < 3 * per_image[image] + 3])
+        self.detection_rows = rows[place < 3 * per_image[image] + 3]
+        self.detections = detections.as_bounds().take(self.detection_rows)
         kept = np.flatnonzero(chosen[objects.image] & ~objects.crowd)
-        kept = np.sort(np.random.default_rng(0).permutation(kept)[: 2 * most_objects])
-        self.objects = objects.as_bounds().take(kept)
+        self.object_rows = np.sort(np.random.default_rng(0).permutation(kept)[: 2 * most_objects])
+        self.objects = objects.as_bounds().take(self.object_rows)
         self._images = images
         self._index = self._indexed(self.objects.geometry.box)
 
@@ -61,7 +62,8 @@ class OverlapSample:
     def thinned(self, most: int) -> "OverlapSample":
         """The same sample with only its best-scoring detections, for trying many readings quickly."""
         thin = copy(self)
-        thin.detections = self.detections.take(np.argsort(-self.detections.score, kind="stable")[:most])
+        best = np.argsort(-self.detections.score, kind="stable")[:most]
+        thin.detections, thin.detection_rows = self.detections.take(best), self.detection_rows[best]
         return thin
 
     def fit(self, box: Floats | None = None, object_box: Floats | None = None) -> float:
@@ -70,7 +72,11 @@ class OverlapSample:
 
     def fit_by_image(self, box: Floats | None = None, object_box: Floats | None = None) -> Floats:
         """Each image's part of `fit`, which is 0 outside the sample."""
-        return self.by_image(_credit(self.best_iou(self.pairs(box, object_box))))
+        return self.fit_of_pairs(self.pairs(box, object_box))
+
+    def fit_of_pairs(self, pairs: Overlaps) -> Floats:
+        """`fit_by_image`, from the sample's pairs as measured in any way."""
+        return self.by_image(_credit(self.best_iou(pairs)))
 
     def fits(self, boxes: Floats) -> Floats:
         """The `fit` of each of (n, detections, 4) sets of boxes, in one search."""
