@@ -1,6 +1,6 @@
 """Two runs on one ground truth: is the difference more than the luck of the images?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from weakref import ref
 
 import numpy as np
@@ -14,6 +14,7 @@ from aplens._util.progress import tracked
 from aplens._util.threads import in_parallel
 from aplens.data import Dataset, Key
 from aplens.engine import Evaluation, evaluate
+from aplens.geometry import Geometry
 from aplens.protocols.protocol import IoU, Protocol
 
 _BATCH = 20
@@ -166,7 +167,7 @@ def _resampled_deltas(
 
 
 def lead_by_preset(data_a: Dataset, data_b: Dataset) -> pd.Series:
-    """b's mAP less a's under every preset, each at its own thresholds."""
+    """b's mAP less a's under every preset for such data, each at its own thresholds."""
     return pd.Series(
         {name: evaluate(data_b, name).map - evaluate(data_a, name).map for name in data_a.protocols}
     )
@@ -193,16 +194,40 @@ def _require_same_truth(a: Dataset, b: Dataset) -> None:
         )
         return [(data.images.ids[i], data.classes.ids[k], c, d) for i, k, c, d in zip(*columns, strict=True)]
 
-    in_same_units = not (a.images.relative.any() or b.images.relative.any())
-    if identity(a) != identity(b) or (
-        in_same_units and not np.allclose(a.objects.geometry.box, b.objects.geometry.box)
-    ):
-        raise InputError(
-            "The two runs have different ground truths. Load both against the same one, and apply any repair "
-            "of the ground truth to both."
-        )
     if a.geometry is not b.geometry:
         raise InputError(
             f"One run is scored by {a.geometry.noun} and the other by {b.geometry.noun}. Load both the "
             "same way."
         )
+    in_same_units = not (a.images.relative.any() or b.images.relative.any())
+    if (
+        identity(a) != identity(b)
+        or _verified(a) != _verified(b)
+        or (in_same_units and not _same_shapes(a.objects.geometry, b.objects.geometry))
+    ):
+        raise InputError(
+            "The two runs have different ground truths. Load both against the same one, and apply any repair "
+            "of the ground truth to both."
+        )
+
+
+def _verified(data: Dataset) -> list[dict[Key, set[Key]]]:
+    return [
+        {
+            image: set(classes)
+            for image, classes in zip(data.images.ids, by_image or (), strict=False)
+            if classes
+        }
+        for by_image in (data.images.checked, data.images.incomplete)
+    ]
+
+
+def _same_shapes(a: Geometry, b: Geometry) -> bool:
+    """Coordinates may differ by rounding, and settings such as sigmas not at all. Masks go by their boxes."""
+
+    def same(own: object, other: object) -> bool:
+        if not (isinstance(own, np.ndarray) and isinstance(other, np.ndarray)):
+            return own == other
+        return own.dtype.kind != "f" or (own.shape == other.shape and np.allclose(own, other, equal_nan=True))
+
+    return all(same(getattr(a, field.name), getattr(b, field.name)) for field in fields(a))

@@ -145,9 +145,13 @@ class ErrorTypes:
     @property
     def meanings(self) -> dict[str, str]:
         """What is true of every error of each kind, by the kind's name."""
+        similarity = self.matches.similarity
+        meanings = {kind: text.replace("IoU", similarity) for kind, text in KINDS.items()}
+        if similarity == "OKS":
+            meanings = {kind: text.replace("little overlap", "low an OKS") for kind, text in meanings.items()}
         if (self.kind[self.matches.reason == Reason.ID_ZERO.value] == DUPLICATE).any():
-            return KINDS | {"duplicate": KINDS["duplicate"] + ", or that is lost for its annotation id 0"}
-        return dict(KINDS)
+            meanings["duplicate"] += ", or that is lost for its annotation id 0"
+        return meanings
 
     def summary(self, label: int | None = None) -> str:
         """What costs most, and what is never found.
@@ -209,7 +213,8 @@ def error_types(data: Dataset, iou: float = 0.5, protocol: str | Protocol | None
         protocol: a preset's name or a `Protocol`, whose false positives and unfound objects are the errors.
             None gives the numbers of the tidecv package. These differ from "tide" in three ways: a detection
             that is ignored inside a crowd is an error too; a duplicate exactly on the threshold is poorly
-            localised; and a class without a true positive gains nothing from fixing its misses.
+            localised; and a class without a true positive gains nothing from fixing its misses. On
+            keypoints, oriented boxes, LVIS and Open Images, None is the files' own protocol.
 
     Returns:
         The cost of each kind. Each is fixed alone, so the six need not add up to the lost AP.
@@ -221,6 +226,9 @@ def error_types(data: Dataset, iou: float = 0.5, protocol: str | Protocol | None
         >>> round(aplens.error_types(data, 0.5, "voc2007").map, 3)
         0.535
     """
+    own = next(iter(data.protocols.values()))
+    if protocol is None and ("tide" not in data.protocols or own.unverified == "skip"):
+        protocol = own
     result = evaluate(data, "tide" if protocol is None else protocol, iou)
     matches = result.matches_at()
     return ErrorTypes(matches, result.ap_by_threshold[0], *_split(data, matches.protocol, protocol is None))
@@ -254,6 +262,8 @@ def _split(data: Dataset, rules: Protocol, as_tidecv: bool) -> tuple[Ints, Ints,
 def _classify(matches: Matches, as_tidecv: bool) -> tuple[Ints, Ints]:
     data, pairs = matches.data, matches.overlaps_across_classes
     pairs = pairs.take(matches.counted_objects[pairs.object])
+    if matches.groups.any():  # a detection lies on a group by the share of it that is inside
+        pairs = pairs._replace(iou=np.where(matches.groups[pairs.object], pairs.cover, pairs.iou))
     same = data.detections.label[pairs.detection] == data.objects.label[pairs.object]
 
     def nearest(rows: Flags) -> tuple[Floats, Ints]:

@@ -11,7 +11,8 @@ from aplens._util import words
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
 from aplens._util.progress import tracked
-from aplens.analysis.sweep import sweep
+from aplens.analysis.sweep import MATCHING, sweep, without_classes
+from aplens.analysis.tables import similarity_of
 from aplens.checks import repaired
 from aplens.data import Dataset
 from aplens.engine import evaluate
@@ -79,6 +80,7 @@ class Identification(list[Candidate]):
 
     Args:
         matches: the items of the list.
+        similarity: what the thresholds measure, for the `HEADER` of a table.
 
     Attributes:
         nearest: the three groups that come closest, whether they match or not.
@@ -91,12 +93,16 @@ class Identification(list[Candidate]):
         (6, 0.12)
     """
 
-    HEADER = ("Evaluator", "IoU", "Change", "mAP")
-
     def __init__(
-        self, matches: Iterable[Candidate], nearest: list[Group], chance: float, digits: int
+        self,
+        matches: Iterable[Candidate],
+        nearest: list[Group],
+        chance: float,
+        digits: int,
+        similarity: str = "IoU",
     ) -> None:
         super().__init__(matches)
+        self.HEADER = ("Evaluator", similarity, "Change", "mAP")
         self.nearest = nearest
         self.chance = chance
         self.digits = digits
@@ -156,7 +162,8 @@ def identify(data: Dataset, number: str | float) -> Identification:
     nearby = {round(c.map, decimals) for c in comparable if abs(c.map - value) <= window}
     chance = min(1.0, len(nearby) * tolerance / window)
     nearest = _grouped(sorted(ranked, key=lambda c: round(abs(c.map - value), 12)))[:3]
-    return Identification(matches, nearest, chance, max(2, decimals - 1))
+    similarity = similarity_of(evaluate(data, preset, COCO_THRESHOLDS) for preset in data.protocols.values())
+    return Identification(matches, nearest, chance, max(2, decimals - 1), similarity)
 
 
 def _parse(number: str | float) -> tuple[float, int]:
@@ -186,8 +193,9 @@ def _grouped(candidates: Iterable[Candidate]) -> list[Group]:
 def _candidates(data: Dataset) -> tuple[Candidate, ...]:
     plain = list(_presets(data, "", {}))
     candidates = list(plain)
-    for name, one_to_one in (("kaggle-sweep", True), ("kaggle-notebook", False)):
-        candidates.append(Candidate(name, "", COCO_THRESHOLDS, sweep(data, one_to_one).score, None))
+    if not evaluate(without_classes(data), MATCHING).inapplicable:
+        for name, one_to_one in (("kaggle-sweep", True), ("kaggle-notebook", False)):
+            candidates.append(Candidate(name, "", COCO_THRESHOLDS, sweep(data, one_to_one).score, None))
     unchanged = {(c.preset, c.iou): c.map for c in plain}
     for changed, change, fields in tracked(list(_changes(data)), "Trying protocols"):
         candidates += (c for c in _presets(changed, change, fields) if c.map != unchanged[c.preset, c.iou])
@@ -199,7 +207,8 @@ def _changes(data: Dataset) -> Iterator[tuple[Dataset, str, dict[str, Any]]]:
     for cut in _USUAL_CUTS:
         if (data.detections.score <= cut).any():
             yield data, f"with scores above {cut:g}", {"score_floor": cut}
-    if np.bincount(data.detections.image, minlength=1).max() > 100:
+    least_cap = min(preset.cap.most for preset in data.protocols.values() if preset.cap)
+    if np.bincount(data.detections.image, minlength=1).max() > least_cap:
         for cap in _USUAL_CAPS:
             yield data, f"with a cap of {rules.describe('cap', cap)}" if cap else "with no cap", {"cap": cap}
     if data.objects.difficult.any():

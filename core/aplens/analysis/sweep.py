@@ -15,7 +15,12 @@ from aplens.geometry import Masks
 from aplens.protocols.protocol import COCO_THRESHOLDS, Protocol
 
 MATCHING = Protocol(
-    crowd="drop", difficult="normal", thresholds=COCO_THRESHOLDS, iou_test=">", matcher="free"
+    crowd="drop",
+    difficult="normal",
+    unlabelled="drop",
+    thresholds=COCO_THRESHOLDS,
+    iou_test=">",
+    matcher="free",
 )
 
 WHY_THEY_DIFFER = (
@@ -81,10 +86,11 @@ def without_classes(data: Dataset) -> Dataset:
     counted = data.objects.take(data.classes.declared[data.objects.label])
     return replace(
         data,
+        images=replace(data.images, checked=None, incomplete=None),
         classes=Classes.single(),
         objects=counted.with_columns(label=np.zeros(len(counted), np.int32)),
         detections=data.detections.with_columns(label=np.zeros(len(data.detections), np.int32)),
-        origin=replace(data.origin, scored=True),
+        origin=replace(data.origin, scored=True, protocol=""),
     )
 
 

@@ -1,6 +1,6 @@
 """Tables over several evaluations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from aplens._util.caching import cached
 from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
 from aplens.data import Dataset
-from aplens.engine import evaluate
+from aplens.engine import Evaluation, evaluate
 from aplens.protocols.presets import CLASSICS, PRESETS
 from aplens.protocols.protocol import Protocol
 
@@ -71,8 +71,22 @@ def map_by_score_cut(data: Dataset, protocols: Mapping[str, Protocol], cuts: Seq
 
 
 def map_by_iou(data: Dataset, protocols: Mapping[str, Protocol], thresholds: Sequence[float]) -> pd.DataFrame:
-    columns = {name: evaluate(data, rules, thresholds).map_by_threshold for name, rules in protocols.items()}
-    return pd.DataFrame(columns, index=pd.Index(sorted(thresholds), name="IoU threshold"))
+    results = {name: evaluate(data, rules, thresholds) for name, rules in protocols.items()}
+    index = pd.Index(sorted(thresholds), name=f"{similarity_of(results.values())} threshold")
+    return pd.DataFrame({name: result.map_by_threshold for name, result in results.items()}, index=index)
+
+
+def similarity_of(results: Iterable[Evaluation]) -> str:
+    """What the thresholds of several evaluations measure, as in "IoU or ProbIoU"."""
+    return " or ".join(sorted({result.similarity for result in results})) or "IoU"
+
+
+def geometry_note(data: Dataset, name: str) -> str | None:
+    """For a preset whose tool cannot score this geometry."""
+    if name not in PRESETS or data.geometry.key in PRESETS[name].geometries:
+        return None
+    shapes = words.plural(data.geometry.noun)
+    return f"The tool behind {name} does not evaluate {shapes}. This is what its rules would give."
 
 
 def tie_note(data: Dataset, name: str, rules: Protocol) -> str | None:

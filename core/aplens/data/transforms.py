@@ -16,6 +16,7 @@ from aplens._util.errors import InputError
 from aplens.data.dataset import Dataset, Key
 from aplens.data.instances import Instances
 from aplens.data.ranking import beyond_cap, by_score
+from aplens.geometry import Keypoints
 from aplens.protocols.protocol import Cap, Protocol
 from aplens.protocols.rules import describe
 
@@ -178,7 +179,7 @@ class NMS(_DropsDetections):
     """Greedy non-maximum suppression, on the geometry that is scored.
 
     Args:
-        iou: a detection is dropped if its IoU with a better one that was kept is above this.
+        iou: a detection is dropped if its IoU, or OKS, with a better one that was kept is above this.
         across_classes: whether detections of different classes suppress each other too.
 
     Example:
@@ -198,8 +199,12 @@ class NMS(_DropsDetections):
         return f"NMS at IoU {words.threshold(self.iou)} {scope}"
 
     def _dropped(self, data: Dataset) -> Flags:
-        detections = data.detections
-        pairs = detections.overlaps(detections, len(data.images), self.iou, self.across_classes)
+        detections = targets = data.detections
+        if isinstance(poses := detections.geometry, Keypoints):
+            # A detection's third number is a confidence, so a 0 there does not leave the point out.
+            points = np.dstack([poses.points[:, :, :2], np.ones(poses.points.shape[:2])])
+            targets = replace(detections, geometry=replace(poses, points=points))
+        pairs = detections.overlaps(targets, len(data.images), self.iou, self.across_classes)
         pairs = pairs.take((pairs.iou > self.iou) & (pairs.detection != pairs.object))
         return _suppressed(
             by_score(data, False), group_starts(pairs.detection, len(detections)), pairs.object
