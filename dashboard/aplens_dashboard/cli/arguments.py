@@ -20,10 +20,21 @@ def _reading(text: str, metavar: str | None = None) -> Any:
     return Option(help=text, metavar=metavar, rich_help_panel="Reading the files", show_default=False)
 
 
+def _switch(name: str, text: str) -> Any:
+    return Option(name, help=text, rich_help_panel="Reading the files", show_default=False)
+
+
 def _load_options(
-    masks: Annotated[
-        bool, Option("--masks", help="Evaluate masks, not boxes.", rich_help_panel="Reading the files")
-    ] = False,
+    masks: Annotated[bool, _switch("--masks", "Evaluate masks, not boxes.")] = False,
+    keypoints: Annotated[bool, _switch("--keypoints", "Evaluate keypoints, by OKS.")] = False,
+    sigmas: Annotated[
+        str | None, _reading("OKS's sigma for each keypoint, as 0.1,0.15,0.2, or one for all.")
+    ] = None,
+    oriented: Annotated[
+        bool | None,
+        _switch("--oriented/--no-oriented", "Evaluate oriented boxes. Default: where the files hold them."),
+    ] = None,
+    image_labels: Annotated[Path | None, _reading("Open Images' CSV of verified image labels.")] = None,
     images: Annotated[Path | None, _reading("The pictures' folder.")] = None,
     sizes: Annotated[str | None, _reading("640x480, or a CSV of file_name,width,height.")] = None,
     names: Annotated[Path | None, _reading("data.yaml, or one class name a line.")] = None,
@@ -81,8 +92,11 @@ Iou = Annotated[
 ]
 Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 8501.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open a browser.")]
-From = Annotated[str, Option("--from", help="The preset to start from.")]
-To = Annotated[str, Option("--to", help="The preset to arrive at.")]
+From = Annotated[
+    str | None,
+    Option("--from", help="The preset to start from. Default: voc2007, or the files' usual rival."),
+]
+To = Annotated[str | None, Option("--to", help="The preset to arrive at. Default: coco, or the files' own.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -118,7 +132,7 @@ def evaluate(
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Print VOC2007, VOC2012 and COCO side by side."""
+    """Print VOC2007, VOC2012 and COCO side by side, or the files' own protocol and its rivals."""
     from aplens import load
     from aplens_dashboard.cli import commands
 
@@ -130,18 +144,17 @@ def evaluate(
 def explain(
     gt: Truth,
     results: Results = None,
-    start: From = "voc2007",
-    end: To = "coco",
+    start: From = None,
+    end: To = None,
     iou: Iou = None,
     json: Json = False,
     **options: Any,
 ) -> None:
     """Account for the gap between two evaluators, rule by rule."""
     from aplens import load
-    from aplens.protocols import preset_name
     from aplens_dashboard.cli import commands
 
-    names, thresholds = (preset_name(start), preset_name(end)), commands.thresholds(iou)
+    names, thresholds = commands.gap_names(start, end), commands.thresholds(iou)
     commands.explain(load(gt, results, **options), *names, thresholds).print(json)
 
 
@@ -185,8 +198,10 @@ def report(
     gt: Truth,
     results: Runs = None,
     output: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")] = Path("report.html"),
-    protocol: Annotated[str, Option(help="The preset to report.")] = "coco",
-    start: Annotated[str, Option("--from", help="The preset whose gap from it is explained.")] = "voc2007",
+    protocol: Annotated[
+        str | None, Option(help="The preset to report. Default: coco, or the files' own.")
+    ] = None,
+    start: Annotated[str | None, Option("--from", help="The preset whose gap from it is explained.")] = None,
     iou: Iou = None,
     **options: Any,
 ) -> None:

@@ -1,6 +1,6 @@
 """What each command does, once its arguments are parsed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 import aplens
-from aplens import PRESETS, Dataset, words
+from aplens import Dataset, Evaluation, words
 from aplens.adapters import crosscheck, write_whole
 from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
-from aplens.analysis.tables import tie_note
+from aplens.analysis.tables import geometry_note, similarity_of, tie_note, usual_gap, usual_protocols
 from aplens.loading import one_size
 from aplens.protocols import CLASSICS, IoU, parse_thresholds, preset_name
 from aplens_dashboard import sources
-from aplens_dashboard.cli.terminal import Answer, say, table, text
+from aplens_dashboard.cli.terminal import Answer, say, table, text, warning
 
 _MOST_COLUMNS = 5
+_ALL = "all"
+_WITH_SUMMARY = ("coco", "pycocotools", "lvis", "lvis-fixed")  # the tools that print more than mAP
 
 
 def absolute_source(gt: Path, results: Sequence[Path], options: dict[str, Any]) -> sources.Source:
@@ -31,8 +33,18 @@ def absolute_source(gt: Path, results: Sequence[Path], options: dict[str, Any]) 
 
 
 def preset_names(typed: Sequence[str] | None) -> list[str]:
-    names = [name for entry in typed or CLASSICS for name in entry.split(",")]
-    return list(PRESETS) if "all" in names else list(dict.fromkeys(map(preset_name, names)))
+    """Checked before the files are read, although what none or "all" stands for depends on them."""
+    names = [name for entry in typed or () for name in entry.split(",")]
+    return [_ALL] if _ALL in names else list(dict.fromkeys(map(preset_name, names)))
+
+
+def gap_names(*typed: str | None) -> tuple[str | None, str | None]:
+    start, end = (None if name is None else preset_name(name) for name in typed)
+    return start, end
+
+
+def _default_gap(data: Dataset) -> tuple[str, str]:
+    return ("voc2007", "coco") if tuple(usual_protocols(data)) == CLASSICS else usual_gap(data)
 
 
 def thresholds(typed: Sequence[str] | None) -> tuple[float, ...] | None:
@@ -54,40 +66,53 @@ def show(source: sources.Source | None, port: int | None, open_browser: bool) ->
 
 
 def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> Answer:
+    names = list(data.protocols) if names == [_ALL] else names or usual_protocols(data)
     results = {name: aplens.evaluate(data, name, iou) for name in names}
     ious = [words.thresholds(result.protocol.thresholds) for result in results.values()]
     maps = [text(words.percent(result.map, 2), "bold") for result in results.values()]
     if len(results) > _MOST_COLUMNS:
-        blocks: list[Any] = [table(["Protocol", "IoU", "mAP"], zip(names, ious, maps, strict=True))]
+        blocks: list[Any] = [
+            table(["Protocol", similarity_of(results.values()), "mAP"], zip(names, ious, maps, strict=True))
+        ]
     else:
         aps = [result.ap for result in results.values()]
         by_class = [
             [label, *(words.percent(ap[k], 2) for ap in aps)] for k, label in enumerate(data.classes.labels)
         ]
-        header = ["", *(f"{name}\nIoU {at}" for name, at in zip(names, ious, strict=True))]
+        header = [
+            "",
+            *(f"{name}\n{results[name].similarity} {at}" for name, at in zip(names, ious, strict=True)),
+        ]
         blocks = [table(header, [[text("mAP", "bold"), *maps], *by_class])]
         if any(np.isnan(r.ap).any() for r in results.values() if not r.undefined):
             blocks.append(
                 text(f"{words.DASH} marks a class that is not in the mean, having no objects.", "dim")
             )
-    if "coco" in results:
-        summary = results["coco"].summary
-        cells = [f"{name} {words.percent(value)}" for name, value in summary.items()]
-        blocks.append(text(f"coco  {'  '.join(cells[:6])}\n      {'  '.join(cells[6:])}"))
+    own = next(iter(data.protocols))
+    if (summarised := own if own in results else "coco") in results and summarised in _WITH_SUMMARY:
+        blocks.append(text(_summary(summarised, results[summarised])))
 
     notes = {
-        name: [*result.notes, *filter(None, [tie_note(data, name, result.protocol)])]
+        name: [
+            *result.notes,
+            *filter(None, [geometry_note(data, name), tie_note(data, name, result.protocol)]),
+        ]
         for name, result in results.items()
     }
-    blocks += (text(note, "dim") for note in dict.fromkeys(note for own in notes.values() for note in own))
+    lesser = (note for name in names for note in notes[name] if note != results[name].mismatch)
+    blocks += [
+        *(text(note, "dim") for note in dict.fromkeys(lesser)),
+        *map(warning, _mismatches(data, names)),
+    ]
     content: dict[str, Any] = {
         "results": [
             {
                 "protocol": name,
+                "similarity": result.similarity,
                 "iou": result.protocol.thresholds,
                 "map": result.map,
                 "per_class": result.per_class["ap"].to_dict(),
-                "summary": result.summary if name in ("coco", "pycocotools") else None,
+                "summary": result.summary if name in _WITH_SUMMARY else None,
                 "rules": asdict(result.protocol),
                 "notes": notes[name],
             }
@@ -95,7 +120,8 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
         ]
     }
     if verify:
-        say("Running pycocotools, which can take a minute on large files.", "dim")
+        if data.geometry.iou_type:
+            say("Running pycocotools, which can take a minute on large files.", "dim")
         both = aplens.cross_check(data)
         rows = ([name, *(words.percent(value, 6) for value in row[:2])] for name, *row in both.itertuples())
         blocks += [table(["", "aplens", "pycocotools"], rows), text(crosscheck.agreement(both), "bold")]
@@ -103,7 +129,28 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
     return Answer(data, blocks, content)
 
 
-def explain(data: Dataset, start: str, end: str, iou: IoU | None) -> Answer:
+def _summary(name: str, result: Evaluation) -> str:
+    precisions, recalls = (
+        "  ".join(
+            f"{key} {words.percent(value)}" for key, value in result.summary.items() if key.startswith(kind)
+        )
+        for kind in ("AP", "AR")
+    )
+    return f"{name}  {precisions}\n{' ' * len(name)}  {recalls}"
+
+
+def _mismatches(data: Dataset, names: Iterable[str]) -> list[str]:
+    """What these presets get wrong about the files, said once for those that share it."""
+    sharing: dict[str, list[str]] = {}
+    for name in names:
+        if mismatch := aplens.evaluate(data, name).mismatch:
+            sharing.setdefault(mismatch, []).append(name)
+    return [f"{', '.join(presets)}: {mismatch}" for mismatch, presets in sharing.items()]
+
+
+def explain(data: Dataset, start: str | None, end: str | None, iou: IoU | None) -> Answer:
+    usual_start, usual_end = _default_gap(data)
+    start, end = start or usual_start, end or usual_end
     bridge = aplens.explain(data, start, end, iou)
     steps = [[f"{s.title}: {' → '.join(s.values)}", *bridge.printed[s.rule]] for s in bridge.shown]
     ends = [
@@ -119,6 +166,9 @@ def explain(data: Dataset, start: str, end: str, iou: IoU | None) -> Answer:
     if bridge.idle_line:
         blocks.append(text(bridge.idle_line, "dim"))
     blocks = blocks[:1] if bridge.undefined else blocks
+    blocks += (
+        text(note, "dim") for name in dict.fromkeys([start, end]) if (note := geometry_note(data, name))
+    )
     content = {
         "from": start,
         "to": end,
@@ -181,7 +231,9 @@ def sweep(data: Dataset) -> Answer:
         "",
         *(text(words.percent(value, 2), "bold") for value in by_threshold.iloc[:, 3:].mean()),
     ]
-    blocks: list[Any] = [table(["IoU", *by_threshold.columns], [*rows, mean]), text(WHY_THEY_DIFFER, "dim")]
+    header = [aplens.evaluate(data, "coco").similarity, *by_threshold.columns]
+    blocks: list[Any] = [table(header, [*rows, mean]), text(WHY_THEY_DIFFER, "dim")]
+    blocks += map(warning, _mismatches(data, ["coco"]))
     content = {
         "score": matched.score,
         "notebook_score": notebook.score,
@@ -191,11 +243,21 @@ def sweep(data: Dataset) -> Answer:
     return Answer(data, blocks, content)
 
 
-def write_report(source: sources.Source, output: Path, protocol: str, start: str, iou: IoU | None) -> None:
+def write_report(
+    source: sources.Source, output: Path, protocol: str | None, start: str | None, iou: IoU | None
+) -> None:
     from aplens_dashboard.exports.report import Choices, report, require_replaceable
 
-    names = preset_name(protocol), preset_name(start)
+    start, protocol = gap_names(start, protocol)
     require_replaceable(output)
-    page = report(source.title, source.load(), Choices.of_presets(*names, iou))
+    runs = source.load()
+    data = next(iter(runs.values()))
+    rival, own = _default_gap(data)
+    if rival == next(iter(data.protocols)):  # as where COCO has no sigmas for the keypoints
+        rival, own = own, rival
+    start, protocol = start or rival, protocol or own
+    for note in filter(None, [geometry_note(data, name) for name in dict.fromkeys([protocol, start])]):
+        say(note, "dim")
+    page = report(source.title, runs, Choices.of_presets(data, protocol, start, iou))
     write_whole({output: page.encode()})
     say(f"Wrote {output}")

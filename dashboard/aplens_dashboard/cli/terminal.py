@@ -27,6 +27,14 @@ def text(content: object, style: str = "") -> Text:
     return Text(terminal_text(content), style)
 
 
+def warning(message: str) -> Text:
+    return text("warning: ", _STYLES["warning"]) + text(message)
+
+
+def _spelled(error: InputError) -> str:
+    return error.spelled(lambda option: "--" + option.replace("_", "-"))
+
+
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> Table:
     """The first `left` columns are words, and the rest numbers."""
     made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -61,7 +69,10 @@ class Answer:
         blocks = [text(self.data.describe(), "dim"), *self.blocks]
         if serious := [finding for finding in shown if finding.serious]:
             blocks.append(text(findings_summary(self.data, serious), _STYLES[serious[0].severity]))
-        blocks += (text(f"{f.severity} {f.code}: ", _STYLES[f.severity]) + text(f.message) for f in shown)
+        blocks += (
+            text(f"{f.severity} {f.code}: ", _STYLES[f.severity]) + text(_spelled(InputError(f.message)))
+            for f in shown
+        )
         for k, block in enumerate(blocks):
             console.print(*["\n"] * bool(k), end="")
             console.print(block)
@@ -94,7 +105,7 @@ def reporting() -> Iterator[None]:
             yield
     except InputError as error:
         watch("", 1)
-        say(error.spelled(lambda option: "--" + option.replace("_", "-")), "red")
+        say(_spelled(error), "red")
         raise typer.Exit(2) from None
     finally:
         watch("", 1)
