@@ -285,3 +285,17 @@ def test_a_zip_with_both_sides_its_account_and_another_split(visit, tmp_path):
     visitor.type("Split", "tset")
     visitor.go("Curves")
     visitor.sees("no split 'tset'")
+
+
+def test_after_a_restart_the_new_link_says_that_repairs_are_gone(visit):
+    command = "show", samples.SCENES_TRUTH, samples.PLANTED_MISTAKES
+    with dashboard(*command) as server:
+        visitor = visit("data", server)
+        visitor.press("Apply repair")
+        visitor.page.goto("about:blank")
+    with dashboard(*command, port=server.port) as restarted:
+        visitor.page.goto(restarted.link)
+        visitor.sees("options and repairs are gone")
+        visitor.go("Classes")
+        expect(visitor.page.get_by_text("are gone")).to_have_count(0)
+        visitor.page.goto("about:blank")

@@ -58,6 +58,9 @@ def workspace():
         ("list.csv", "score,correct\n0.9,1", "Ranked list"),
         ("README.txt", "Made in 2020, with care.\nSee the paper.", "Not used"),
         ("a.png", "", "Pictures"),
+        ("args.yaml", "epochs: 3", "Not used"),
+        ("requirements.txt", "numpy==2.1\ntorch==2.4", "Not used"),
+        ("labels.csv", "image,label\na.jpg,1\nb.jpg,0", "Not used"),
     ],
 )
 def test_a_lone_file_is_taken_for_what_it_looks_like(workspace, name, text, role):
@@ -110,6 +113,70 @@ def test_a_second_dataset_is_not_paired_with_the_first(workspace, drops):
     }
 
 
+@pytest.mark.parametrize("way_back", ["remove the new one", "choose the old one"])
+def test_side_files_leave_with_their_ground_truth_and_return_with_it(workspace, way_back):
+    for things in ([TRUTH], [{"val.txt": "scene-01.png\nscene-02.png"}], [RUN]):
+        drop(workspace, *things)
+    first = maps(workspace)
+    drop(workspace, SMALL_TRUTH, SMALL_RUN)
+    assert [entry.label for entry in workspace.files.entries if entry.role is not Role.UNUSED] == [
+        "2.json",
+        "r2.json",
+    ]
+    old, new = workspace.files.entries[0], workspace.files.having(Role.TRUTH)[0]
+    workspace.change(
+        lambda files: files.without(new.number) if "remove" in way_back else files.with_role(old, Role.TRUTH)
+    )
+    assert maps(workspace) == first != {"predictions": 0.539}
+
+
+def test_going_back_to_the_first_of_three_datasets_brings_only_its_own_run(workspace):
+    for things in ([TRUTH, RUN], [SMALL_TRUTH, SMALL_RUN], [YOLO, YOLO_RUN]):
+        drop(workspace, *things)
+    workspace.change(lambda files: files.with_role(files.entries[0], Role.TRUTH))
+    assert maps(workspace) == {"predictions": 0.539}
+
+
+def test_a_choice_on_a_row_that_another_tab_removed_changes_nothing(workspace):
+    drop(workspace, SMALL_TRUTH)
+    gone = workspace.files.entries[0]
+    workspace.change(lambda _: FileList())
+    drop(workspace, TRUTH, RUN)
+    workspace.change(lambda files: files.with_role(gone, Role.TRUTH))
+    assert maps(workspace) == {"predictions": 0.539}
+
+
+def test_loose_results_do_not_take_in_a_folder_that_came_with_them(workspace):
+    drop(workspace, YOLO, {"a.txt": f"{BOX} 0.9"}, {"other/b.txt": f"{BOX} 0.9"})
+    assert [len(workspace.dataset(run, False).detections) for run in workspace.runs.values()] == [1, 1]
+
+
+def test_a_runs_plots_are_not_taken_for_the_pictures_and_its_other_files_are_named(workspace):
+    drop(workspace, TRUTH)
+    run = {"val/predictions.json": RUN["predictions.json"], "val/PR_curve.png": "", "val/args.yaml": "a: 1"}
+    assert drop(workspace, run)[1:] == [
+        ("val/predictions.json", "Results"),
+        ("1 other file in val", "Not used"),
+    ]
+
+
+def test_of_several_lists_the_one_that_the_yaml_states_is_followed(workspace):
+    lists = [{"train.txt": "./set/images/night/b.jpg"}, {"val.txt": "./set/images/day/a.jpg"}]
+    listed = dict(
+        drop(workspace, YOLO, YOLO_RUN, *lists, {"data.yaml": "train: train.txt\nval: val.txt\nnames: [cat]"})
+    )
+    assert (listed["train.txt"], listed["val.txt"], maps(workspace)) == ("Not used", "Image list", {"run": 1})
+
+
+def test_an_absolute_path_in_an_uploaded_yaml_is_found_by_its_last_name(workspace):
+    files = {
+        "all/proj/data.yaml": "path: /data/v1\nval: images/val\nnames: [cat]",
+        "all/v1/labels/val/a.txt": BOX,
+    }
+    drop(workspace, files | {"all/proj/labels/val/a.txt": "0 0.1 0.1 0.1 0.1"}, YOLO_RUN)
+    assert maps(workspace) == {"run": 1}
+
+
 def test_a_mended_ground_truth_keeps_the_runs_that_fit_it(workspace):
     drop(workspace, TRUTH, RUN)
     assert [role for _, role in drop(workspace, TRUTH)] == ["Not used", "Results", "Ground truth"]
@@ -127,6 +194,7 @@ def test_two_ground_truths_in_one_drop_are_not_guessed_between(workspace):
     ("together", "stated"),
     [
         (True, "val: set/images/day"),
+        (True, "val: images/day"),
         (False, "val: set/images/day"),
         (False, "path: ../datasets/set\nval: images/day"),
         (False, "val: images/day"),
@@ -158,7 +226,8 @@ def test_a_repair_is_dropped_once_an_option_mends_the_same_mistake(workspace):
     drop(workspace, TRUTH, PLANTED)
     run = workspace.runs["planted"]
     findings = aplens.check(workspace.dataset(run, False))
-    workspace.set_repairs(run, [Repair((finding.repair,), False) for finding in findings])
+    for finding in (*findings, findings[0]):  # the last as from a tab that is behind
+        workspace.repair(run, Repair((finding.repair,), False))
     drop(workspace, RUN)
     assert maps(workspace) == {"planted": 0.539, "predictions": 0.539}
     workspace.change(lambda files: files.with_option("class_offset", -1))
@@ -210,3 +279,5 @@ def test_loaded_datasets_stay_within_their_rows():
     assert loaded.rows <= 45_000
     assert loaded.dataset(runs[-1], False) is first[-1]
     assert loaded.dataset(runs[0], False) is not first[0]
+    in_use = [loaded.dataset(run, False, in_use=runs) for run in runs]
+    assert [loaded.dataset(run, False, in_use=runs) for run in runs] == in_use

@@ -7,7 +7,7 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -68,6 +68,15 @@ class MemoryPath:
             if is_zip(node):
                 _unzip(io.BytesIO(content), node)
         return root
+
+    @classmethod
+    def holding(cls, nodes: Iterable["Node"]) -> "MemoryPath":
+        """A nameless folder with copies of those that are in memory."""
+        folder = cls()
+        for node in nodes:
+            if isinstance(node, MemoryPath):
+                node.copy_into(folder)
+        return folder
 
     def add(self, label: str, content: Content | None) -> "MemoryPath":
         """A file at this path below the folder or, without content, a folder."""

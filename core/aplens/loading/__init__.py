@@ -8,7 +8,7 @@ from aplens.loading.lists import one_size
 from aplens.loading.options import CHOICES
 from aplens.loading.pictures import Pictures, pictures_of
 from aplens.loading.pipeline import load
-from aplens.loading.side_files import purpose_of, with_yaml
+from aplens.loading.side_files import purpose_of, stated_lists, with_yaml
 from aplens.loading.survey import YAML_SUFFIXES
 
 __all__ = [
@@ -27,5 +27,6 @@ __all__ = [
     "pictures_of",
     "purpose_of",
     "read_ranking",
+    "stated_lists",
     "with_yaml",
 ]

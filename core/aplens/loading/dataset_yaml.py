@@ -10,7 +10,17 @@ from typing import Any
 import yaml
 
 from aplens._util.errors import InputError
-from aplens._util.files import Node, absolute, child, list_folder, read_start, read_text, split_path, upwards
+from aplens._util.files import (
+    MemoryPath,
+    Node,
+    absolute,
+    child,
+    list_folder,
+    read_start,
+    read_text,
+    split_path,
+    upwards,
+)
 from aplens.loading.splits import split_names
 
 _LONGEST = 4_000_000
@@ -148,7 +158,10 @@ class DatasetYaml:
         if own.follow(stated).node:
             return own.follow(stated)
         starts = [own.below([".."] * up + inner) for up in range(3) for inner in ([], ["datasets"])]
-        self.moved[stated] = next((place for start in starts if (place := start.follow(stated)).node), own)
+        # No absolute path leads into an upload or a zip, so there its last name has to do.
+        spellings = [stated, *split_path(stated)[-1:]] if isinstance(self.file, MemoryPath) else [stated]
+        places = (start.follow(path) for path in spellings for start in starts)
+        self.moved[stated] = next((place for place in places if place.node), own)
         return self.moved[stated]
 
     def resolve(self, entry: str, starts: Sequence[Place] = ()) -> Place | None:

@@ -4,7 +4,9 @@ import re
 from typing import Literal
 
 from aplens._util.files import MemoryPath, Node, is_picture, read_start, split_path
+from aplens.formats.columns import image_column
 from aplens.formats.ranked_list import is_ranking
+from aplens.formats.sheet import find_header
 from aplens.loading.dataset_yaml import DatasetYaml
 from aplens.loading.lists import holds_sizes
 from aplens.loading.splits import is_split
@@ -12,6 +14,7 @@ from aplens.loading.survey import YAML_SUFFIXES
 
 Purpose = Literal["names", "image_list", "sizes", "ranking"]
 
+_PROSE = re.compile(r"readme|licen[cs]e|requirements|notes", re.IGNORECASE)
 _NAME_LIST = re.compile(r"classes|names|labels|categories|\.names$", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"[^\W\d][\w\-/'()&+]*( [\w\-/'()&+]+){0,4}")
 
@@ -20,14 +23,14 @@ def purpose_of(file: Node) -> Purpose | None:
     """The option of `load` that the file looks made for, or "ranking" for a ranked list."""
     suffix = file.suffix.lower()
     if suffix in YAML_SUFFIXES:
-        return "names"
-    if suffix not in (".txt", ".csv", ".tsv", ".names", ".labels"):
+        return "names" if DatasetYaml(file).describes_dataset else None
+    if suffix not in (".txt", ".csv", ".tsv", ".names", ".labels") or _PROSE.match(file.name):
         return None
     text = read_start(file)
     lines = [line.strip() for line in text.splitlines()[:100] if line.strip()]
     if holds_sizes(file):
         return "sizes"
-    if is_ranking(text):
+    if is_ranking(text) and not find_header(text, lambda names: bool(image_column(names))):
         return "ranking"
     if not lines or suffix in (".csv", ".tsv"):
         return None
@@ -40,7 +43,14 @@ def purpose_of(file: Node) -> Purpose | None:
     return "names" if len(lines) > 1 and all(map(_CLASS_NAME.fullmatch, lines)) else None
 
 
-def with_yaml(truth: Node, yaml: Node | None) -> Node:
+def stated_lists(yaml: Node) -> set[str] | None:
+    """The last names of what a YAML states as the split to evaluate, or None if it states none."""
+    if yaml.suffix.lower() not in YAML_SUFFIXES or not (stated := DatasetYaml(yaml)).splits:
+        return None
+    return {name for entry in stated.entries(stated.splits[0]) for name in split_path(entry)[-1:]}
+
+
+def with_yaml(truth: Node, yaml: Node | None, image_list: Node | None) -> Node:
     """What to give `load` for a folder and its dataset's YAML, where these were uploaded apart."""
     if not (isinstance(truth, MemoryPath) and truth.is_dir() and isinstance(yaml, MemoryPath)):
         return truth
@@ -49,7 +59,5 @@ def with_yaml(truth: Node, yaml: Node | None) -> Node:
     # The YAML lay above the folder if its splits name that, and otherwise in it.
     named = {part for split in stated.splits for entry in stated.entries(split) for part in split_path(entry)}
     is_above = truth.name in named or truth.name == "labels"
-    folder = MemoryPath()
-    for node in [truth] if is_above else truth.entries.values():
-        node.copy_into(folder)
-    return yaml.copy_into(folder)
+    beside = [truth] if is_above else list(truth.entries.values())
+    return yaml.copy_into(MemoryPath.holding([*beside, *filter(None, [image_list])]))

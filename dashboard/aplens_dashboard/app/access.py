@@ -14,6 +14,8 @@ from aplens_dashboard.panels.frames import asset
 
 TOKEN = "token"
 BROWSER_COOKIE = "aplens-browser"
+WORK = "work"  # a cookie that the Data page sets, so that a later server can say that this work is gone
+RESTARTED = "restarted"
 _YEAR = 365 * 24 * 3600
 
 
@@ -24,11 +26,6 @@ def new_secret() -> str:
 def browser_of(cookies: Mapping[str, str]) -> str:
     """Whose workspace a request is about."""
     return cookies.get(BROWSER_COOKIE, "")
-
-
-def note_uploads(connection: HTTPConnection, response: Response) -> None:
-    """So that a later server can tell this browser that they are gone."""
-    _set_cookie(response, _cookie_name(connection, "uploads"), "1")
 
 
 def _cookie_name(connection: HTTPConnection, kind: str) -> str:
@@ -67,16 +64,16 @@ class SecretRequired:
 
     def _let_in(self, connection: HTTPConnection, is_new: bool) -> Response:
         """On to the same address without the secret, so that the address bar is safe to share."""
-        view, uploads = _view_of(connection), _cookie_name(connection, "uploads")
-        lost_uploads = is_new and uploads in connection.cookies
-        if lost_uploads:
-            view.setdefault("data", "uploads")
+        view, work = _view_of(connection), _cookie_name(connection, WORK)
+        lost_work = is_new and work in connection.cookies
+        if lost_work:
+            view[RESTARTED] = "1"
         path = "/" + connection.url.path.lstrip("/\\")
         response = RedirectResponse(f"{path}?{urlencode(view)}" if view else path, 303)
         _set_cookie(response, _cookie_name(connection, "secret"), self.secret)
         _set_cookie(response, BROWSER_COOKIE, browser_of(connection.cookies) or new_secret(), _YEAR)
-        if lost_uploads:
-            response.delete_cookie(uploads)
+        if lost_work:
+            response.delete_cookie(work)
         return response
 
 

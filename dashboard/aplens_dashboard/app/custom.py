@@ -11,10 +11,11 @@ from aplens.protocols import describe, parse_thresholds
 
 CUSTOM = "custom"
 PREFIX = "rule."
+EDITABLE = [rule for rule in RULES if rule != "size"]  # every page has its own box for the size
 
 
 def edits_in(view: Mapping[str, str]) -> dict[str, str]:
-    return {rule: view[PREFIX + rule] for rule in RULES if PREFIX + rule in view}
+    return {rule: view[PREFIX + rule] for rule in EDITABLE if PREFIX + rule in view}
 
 
 def edited(base: str, edits: Mapping[str, str]) -> Protocol:

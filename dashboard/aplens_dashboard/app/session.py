@@ -13,13 +13,15 @@ from aplens import PROTOCOLS, RULES, Dataset, InputError, Matches, Protocol, eva
 from aplens.analysis.tables import first_class_with_curve
 from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange
 from aplens_dashboard.app import custom, view
+from aplens_dashboard.app.access import RESTARTED
 from aplens_dashboard.app.custom import CUSTOM
 from aplens_dashboard.sources import SAMPLES, Run, Source
 from aplens_dashboard.workspace.workspace import Workspace
 
 IOU_STEPS = tuple(k / 100 for k in range(5, 96))
 UPLOADS = "uploads"
-_GONE = (
+_WORK_GONE = "aplens was restarted, so your earlier uploads, options and repairs are gone."
+_UPLOADS_GONE = (
     "The files that you uploaded are gone, as happens when aplens is restarted, so this page shows other "
     "data. Add them again on the Data page."
 )
@@ -36,9 +38,14 @@ class Session:
     def open(cls, workspace: Workspace, pages: Mapping[str, Page]) -> Self:
         wanted, files = view.text("data"), workspace.files
         sample = wanted if wanted in SAMPLES else None if files.has_data else next(iter(SAMPLES))
-        return cls(
-            workspace, pages, sample, {"data": _GONE} if wanted == UPLOADS and not files.has_uploads else {}
-        )
+        notices = {}
+        if wanted == UPLOADS and not files.has_uploads:
+            notices["data"] = _UPLOADS_GONE
+        elif view.text(RESTARTED) and not workspace.holds_work:
+            notices["data"] = _WORK_GONE
+        elif wanted not in ("", UPLOADS, *SAMPLES):
+            notices["data"] = f"There is no sample “{wanted:.80}”, so this page shows other data."
+        return cls(workspace, pages, sample, notices)
 
     def _known(self, name: str, noun: str, options: Collection[str], default: str) -> str:
         wanted = view.text(name, default)
@@ -59,8 +66,8 @@ class Session:
         """The view, for another page. It says when it is about uploads, which may not last."""
         data = view.text("data")
         own = UPLOADS if self.workspace.files.has_uploads and not self.sample else None
-        stale = dict.fromkeys(view.ABOUT_DATA) if "data" in self.notices else {}
-        return view.changed(stale | {"data": data if data in SAMPLES else own})
+        stale = dict.fromkeys(view.ABOUT_DATA) if self.notices.get("data") == _UPLOADS_GONE else {}
+        return view.changed(stale | {RESTARTED: None, "data": data if data in SAMPLES else own})
 
     @cached_property
     def run_name(self) -> str:
@@ -145,6 +152,11 @@ class Session:
     def class_name(self) -> str:
         return self.data.classes.labels[self.label]
 
+    def unmet_choices(self) -> list[str]:
+        """Those about runs and classes that this data does not offer."""
+        shown = {"run": self.run_name, "against": self.against, "class": self.class_name}
+        return [name for name, value in shown.items() if view.text(name) not in ("", value)]
+
     # The rules
 
     @property
@@ -195,10 +207,10 @@ class Session:
         """The protocol whose gap to the chosen one is explained."""
         return self._known("from", "protocol", self.protocols, "ultralytics-8.4.36")
 
-    @property
-    def gap_iou(self) -> IoU | None:
+    def thresholds(self, name: str) -> IoU | None:
+        """As the choice of this name has them. None stands for each protocol's own."""
         choices: dict[str, IoU | None] = {"one": self.iou, "ten": COCO_THRESHOLDS, "own": None}
-        return choices[view.one_of("at", choices)]
+        return choices[view.one_of(name, choices)]
 
     # For what leaves the page
 

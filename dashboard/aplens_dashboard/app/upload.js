@@ -82,5 +82,6 @@ class DropZone {
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".ap-drop");
   Object.assign((root.zone ??= new DropZone(root)), { data, setTriggerValue });
+  document.cookie = `${data.workCookie}-${location.port}=1; path=/; samesite=lax${data.holdsWork ? "" : "; max-age=0"}`;
   return () => setTimeout(() => root.isConnected || root.zone.open.abort());
 }

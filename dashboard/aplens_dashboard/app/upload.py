@@ -13,12 +13,12 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from aplens import InputError, limits
-from aplens_dashboard.app.access import browser_of, note_uploads
+from aplens_dashboard.app.access import WORK, browser_of
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels.frames import asset
 from aplens_dashboard.workspace.files import FileList
 from aplens_dashboard.workspace.sorting import Item, sort_out
-from aplens_dashboard.workspace.workspace import Workspaces
+from aplens_dashboard.workspace.workspace import Workspace, Workspaces
 
 _ADDRESS = "/aplens/upload"
 _LISTING_BYTES = 1000  # at most, for each file's path and size
@@ -44,8 +44,7 @@ def upload_route(workspaces: Workspaces) -> Route:
             await run_in_threadpool(lambda: workspace.add(sort_out(items)))
         except (InputError, ClientDisconnect, msgspec.DecodeError) as error:
             return PlainTextResponse(str(error), 400)
-        note_uploads(request, response := Response(status_code=204))
-        return response
+        return Response(status_code=204)
 
     return Route(_ADDRESS, receive, methods=["POST"])
 
@@ -86,11 +85,13 @@ def _component() -> Any:
     )
 
 
-def drop_zone(files: FileList, on_arrival: Callable[[], None]) -> None:
+def drop_zone(workspace: Workspace, on_arrival: Callable[[], None]) -> None:
     settings = {
         "address": _ADDRESS,
         "mostFiles": limits.UPLOAD_FILES,
-        "mostBytes": _room(files),
+        "mostBytes": _room(workspace.files),
+        "workCookie": f"aplens-{WORK}",
+        "holdsWork": workspace.holds_work,
         "tooMany": _TOO_MANY,
         "tooLarge": _TOO_LARGE,
     }

@@ -117,7 +117,13 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
     maps = {
         run: [aplens.evaluate(data, rules).map for rules in protocols.values()] for run, data in runs.items()
     }
-    yield table(header, ([run, *(words.percent(value, 2) for value in row)] for run, row in maps.items()))
+    yield table(
+        header,
+        (
+            [f"{run} ({words.plural(runs[run].geometry.noun)})", *(words.percent(value, 2) for value in row)]
+            for run, row in maps.items()
+        ),
+    )
     for run, data in runs.items():
         result = aplens.evaluate(data, protocols[name])
         yield tag("h2", f"{run} under {name}") + tag("p", data.describe())
@@ -187,7 +193,10 @@ def _classes(charts: _Charts, run: str, data: Dataset, choices: Choices, in_full
         )
         yield charts.place(
             figures.small_multiples.spec(
-                {labels[k]: curves[k] for k in largest}, result.ap[largest].tolist()
+                {labels[k]: curves[k] for k in largest},
+                result.ap[largest].tolist(),
+                rules,
+                objects[largest].tolist(),
             ),
             f"AP {at}",
             below,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from markupsafe import Markup
 
@@ -74,8 +75,10 @@ def stats(figures: Mapping[str, str]) -> Markup:
 
 
 def twelve_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
-    summary = evaluate(data, rules, COCO_THRESHOLDS).summary
-    caption = f"COCO's twelve figures, under the rules of {name}, at IoU 0.50:0.95 unless named"
+    summary = evaluate(data, replace(rules, size="all"), COCO_THRESHOLDS).summary
+    caption = (
+        f"COCO's twelve figures, under the rules of {name}, for all sizes and IoU 0.50:0.95 unless named"
+    )
     if any(map(math.isnan, summary.values())):
         caption += ". A dash: no objects of that size, or no image sizes to tell by"
     return muted(caption) + stats({key: words.percent(value) for key, value in summary.items()})

@@ -1,11 +1,11 @@
 """The list of a browser's own files, each with what it is taken for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from itertools import chain, count
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from aplens import InputError, words
 from aplens.loading import Node, locate, one_size, with_yaml
@@ -51,6 +51,14 @@ class Drop:
     size: int
 
 
+class Superseded(NamedTuple):
+    """How an entry that a later one pushed out can come back. Entries are given by their numbers."""
+
+    role: Role  # the one that it had
+    unless: int | None = None  # once this entry is gone
+    beside: int | None = None  # once this entry is the ground truth again
+
+
 @dataclass(frozen=True)
 class Entry:
     """A file, a folder, or loose files that belong together."""
@@ -61,7 +69,7 @@ class Entry:
     run_name: str  # if it is used as results
     drop: Drop | None = None  # None for what the command line gave
     remark: str = ""  # why it is not used
-    is_superseded: bool = False  # by later files
+    superseded: Superseded | None = None
     parts: tuple[Node, ...] = ()  # the ground truths in a folder that holds several
     part: Node | None = None  # the one of them that the user chose
     number: int = field(default_factory=lambda: next(_serial_numbers))
@@ -76,8 +84,11 @@ class Entry:
     def set_aside(self, why: str) -> Self:
         return replace(self, role=Role.UNUSED, remark=why)
 
-    def superseded(self, why: str) -> Self:
-        return replace(self.set_aside(why), is_superseded=True)
+    def pushed_out(self, why: str, unless: int | None = None, beside: int | None = None) -> Self:
+        return replace(self.set_aside(why), superseded=Superseded(self.role, unless, beside))
+
+    def in_role(self, role: Role) -> Self:
+        return replace(self, role=role, remark="", superseded=None)
 
 
 @dataclass(frozen=True)
@@ -130,8 +141,18 @@ class FileList:
         return replace(self, entries=tuple(entry for entry in self.entries if entry.number != number))
 
     def with_role(self, entry: Entry, role: Role) -> Self:
-        entry = replace(entry, role=role, remark="", is_superseded=False)
-        return self._making_room_for([entry]).with_changed([entry])
+        if entry.number not in {own.number for own in self.entries}:  # another tab has removed it
+            return self
+        return self._making_room_for([entry.in_role(role)]).with_changed([entry.in_role(role)])
+
+    def with_returned(self, may_return: Callable[[Superseded], bool]) -> Self:
+        """As far as there is room for them."""
+        files = self
+        for entry in self.entries:
+            was = entry.superseded
+            if was and may_return(was) and not any(other.role.excludes(was.role) for other in files.entries):
+                files = files.with_changed([entry.in_role(was.role)])
+        return files
 
     def with_added(self, arrivals: Sequence[Entry]) -> Self:
         entries = list(self._making_room_for(arrivals).entries)
@@ -145,7 +166,7 @@ class FileList:
     def _making_room_for(self, newcomers: Sequence[Entry]) -> Self:
         return self.with_changed(
             [
-                entry.superseded(f"Replaced by {newcomer.label}.")
+                entry.pushed_out(f"Replaced by {newcomer.label}.", unless=newcomer.number)
                 for entry in self.entries
                 for newcomer in newcomers
                 if newcomer.role.excludes(entry.role)
@@ -154,6 +175,10 @@ class FileList:
 
     @cached_property
     def source(self) -> Source:
+        """Made once, since loaded datasets are found by the very files in it."""
+        return self.require_source()
+
+    def require_source(self) -> Source:
         """Raises InputError with what is still missing."""
         options = dict(self.options)
         objects = options.pop("objects", None)
@@ -173,7 +198,7 @@ class FileList:
         for option, role in ROLE_OF_OPTION.items():
             for entry in self.having(role):
                 options[option] = entry.node
-        truth = truths[0].part or with_yaml(truths[0].node, options.get("names"))
+        truth = truths[0].part or with_yaml(truths[0].node, options.get("names"), options.get("image_list"))
         return Source(
             truths[0].label, truth, {entry.run_name: entry.node for entry in runs}, options, self.masks
         )

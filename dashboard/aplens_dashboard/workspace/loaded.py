@@ -1,6 +1,6 @@
 """The datasets that the server keeps loaded. Any of them can be loaded again, so they can be dropped."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container
 from threading import Lock
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from aplens import Dataset, InputError, Transform, limits
 from aplens_dashboard.sources import Run
 
 _LEAST_ROWS = 20_000  # what even a tiny dataset is charged, which bounds their number
-_ALWAYS_KEPT = 2  # Compare needs two
 
 
 class _Key(NamedTuple):
@@ -22,23 +21,27 @@ class Loaded:
         self._most_rows, self._lock = most_rows, Lock()
         self._by_use: dict[_Key, Dataset | str] = {}  # or why it was refused; the last used comes last
 
-    def dataset(self, run: Run, masks: bool, repairs: tuple[Transform, ...] = ()) -> Dataset:
+    def dataset(
+        self, run: Run, masks: bool, repairs: tuple[Transform, ...] = (), in_use: Collection[Run] = ()
+    ) -> Dataset:
+        """The runs `in_use` are never dropped for it, or a page that needs them all would load each anew."""
         key = _Key(run, masks, repairs)
-        found = self._by_use.get(key) or self._make(key)
+        found = self._by_use.get(key) or self._make(key, in_use)
         with self._lock:
             self._by_use.pop(key, None)
             self._by_use[key] = found
-            while len(self._by_use) > _ALWAYS_KEPT and self.rows > self._most_rows:
-                del self._by_use[next(iter(self._by_use))]
+            for other in list(self._by_use):
+                if other.run != run and other.run not in in_use and self.rows > self._most_rows:
+                    del self._by_use[other]
         if isinstance(found, str):
             raise InputError(found)
         return found
 
-    def _make(self, key: _Key) -> Dataset | str:
+    def _make(self, key: _Key, in_use: Collection[Run]) -> Dataset | str:
         try:
             if not key.repairs:
                 return key.run.load(key.masks)
-            data, last = self.dataset(key.run, key.masks, key.repairs[:-1]), key.repairs[-1]
+            data, last = self.dataset(key.run, key.masks, key.repairs[:-1], in_use), key.repairs[-1]
             return last(data) if last.applies_to(data) else data
         except InputError as error:
             return str(error)  # its traceback would hold the files

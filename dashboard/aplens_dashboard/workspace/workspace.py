@@ -1,7 +1,7 @@
 """A browser's workspace, and all of them together within the server's memory."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from threading import RLock
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from aplens_dashboard.workspace.files import Entry, FileList, Role
 from aplens_dashboard.workspace.loaded import Loaded
 
 _MOST_WORKSPACES = 200
-_MISFITS = ("unrelated_files", "unknown_images")
 
 
 class Repair(NamedTuple):
@@ -32,56 +31,95 @@ class Workspace:
 
     def change(self, edit: Callable[[FileList], FileList]) -> None:
         with self._lock:
-            self.files = edit(self.files)
+            self.files = self._settled(self.files, edit(self.files))
             nodes = [entry.node for entry in self.files.entries]
             nodes += [node for sample in SAMPLES.values() for node in sample.results.values()]
             self._repairs = {node: self._repairs[node] for node in nodes if node in self._repairs}
         self._on_change()
 
     def add(self, arrivals: Sequence[Entry]) -> None:
-        self.change(lambda files: self._with_arrivals(files, arrivals))
-
-    def _with_arrivals(self, earlier: FileList, arrivals: Sequence[Entry]) -> FileList:
-        """What came with an earlier ground truth is not paired with a new one, but for runs that fit it."""
-        files = earlier.with_added(arrivals)
-        roles, old_truths = {entry.role for entry in arrivals}, earlier.having(Role.TRUTH)
-        if Role.TRUTH not in roles or not old_truths:
+        def with_arrivals(files: FileList) -> FileList:
+            files = files.with_added(arrivals)
+            limits.enforce(files.uploaded_bytes, limits.UPLOAD_BYTES, "bytes", "Your uploads")
             return files
-        why = f"It went with the earlier ground truth, {old_truths[0].label}."
-        companions = [
-            entry
-            for entry in earlier.entries
-            if entry.drop is old_truths[0].drop and entry.role not in (Role.TRUTH, Role.RESULTS, Role.UNUSED)
-        ]
-        files = files.with_changed([entry.superseded(why) for entry in companions])
-        runs = earlier.having(Role.RESULTS)
-        misfits = [run for run in runs if Role.RESULTS in roles or not self._fits(files, run)]
-        return files.with_changed([run.superseded(why) for run in misfits])
 
-    def _fits(self, files: FileList, run: Entry) -> bool:
-        with suppress(InputError):
+        self.change(with_arrivals)
+
+    def _settled(self, earlier: FileList, files: FileList) -> FileList:
+        """What an entry pushed out returns when it goes. Only runs that fit pass to another ground truth."""
+        roles = {entry.number: entry.role for entry in files.entries}
+        in_use = [entry for entry in earlier.entries if entry.role is not Role.UNUSED]
+        gone = {entry.number for entry in in_use if roles.get(entry.number) is not entry.role}
+        files = files.with_returned(lambda was: was.unless in gone)
+        old, new = earlier.having(Role.TRUTH), files.having(Role.TRUTH)
+        if len(old) != 1 or not new or old[0].number not in gone:
+            return files
+
+        def left_behind(entries: Iterable[Entry]) -> list[Entry]:
+            why = f"It went with the earlier ground truth, {old[0].label}."
+            return [entry.pushed_out(why, beside=old[0].number) for entry in entries]
+
+        unchosen = [entry for entry in in_use if roles.get(entry.number) in (entry.role, Role.UNUSED)]
+        files = files.with_changed(
+            left_behind(e for e in unchosen if e.role not in (Role.TRUTH, Role.RESULTS))
+        )
+        files = files.with_returned(lambda was: was.beside == new[0].number)
+        runs = [entry for entry in unchosen if entry in files.having(Role.RESULTS)]
+        has_own_runs = len(files.having(Role.RESULTS)) > len(runs)
+        return files.with_changed(
+            left_behind(run for run in runs if has_own_runs or self._misfits(files, run))
+        )
+
+    def _misfits(self, files: FileList, run: Entry) -> bool:
+        if len(files.having(Role.TRUTH)) > 1:
+            return False
+        try:
             data = self._loaded.dataset(files.source.runs[run.run_name], False)
-            return not any(finding.serious and finding.code in _MISFITS for finding in check(data))
-        return False
+            codes = {finding.code for finding in check(data) if finding.serious}
+        except InputError as error:
+            return not error.options
+        on_other_images = ~data.images.known[data.detections.image]
+        return "unrelated_files" in codes or 2 * on_other_images.sum() > len(on_other_images)
 
     def dataset(self, run: Run, masks: bool) -> Dataset:
         """With its repairs. Raises InputError if the files cannot be read that way."""
         with self._lock:
-            return self._loaded.dataset(run, masks, _transforms(self.repairs(run)))
+            return self._dataset(run, masks, self.repairs(run))
 
     def repairs(self, run: Run) -> list[Repair]:
         """Those that the files still call for: an option set since then may have mended the same mistake."""
         in_force: list[Repair] = []
         for repair in self._repairs.get(run.results or run.truth, []):
             with suppress(InputError):
-                data = self._loaded.dataset(run, repair.masks, _transforms(in_force))
+                data = self._dataset(run, repair.masks, in_force)
                 if any(finding.repair == repair.transforms[-1] for finding in check(data)):
                     in_force.append(repair)
         return in_force
 
-    def set_repairs(self, run: Run, repairs: Sequence[Repair]) -> None:
-        """Takes the whole list, so that a second click changes nothing more."""
-        self._repairs[run.results or run.truth] = list(repairs)
+    def _dataset(self, run: Run, masks: bool, repairs: Sequence[Repair]) -> Dataset:
+        transforms = tuple(transform for repair in repairs for transform in repair.transforms)
+        return self._loaded.dataset(run, masks, transforms, in_use=self.runs.values())
+
+    def repair(self, run: Run, repair: Repair) -> None:
+        """A second click, or one in a tab that is behind, changes nothing more."""
+        with self._lock:
+            made = self.repairs(run)
+            done = {transform for own in made for transform in own.transforms}
+            if repair.transforms[-1] not in done:
+                needed = tuple(transform for transform in repair.transforms if transform not in done)
+                self._repairs[run.results or run.truth] = [*made, repair._replace(transforms=needed)]
+
+    def undo(self, run: Run, repair: Repair) -> None:
+        with self._lock:
+            if (made := self.repairs(run))[-1:] == [repair]:
+                self._repairs[run.results or run.truth] = made[:-1]
+
+    @property
+    def holds_work(self) -> bool:
+        """Whether a restart would lose anything."""
+        return (
+            self.files.has_uploads or self.files.options != self.start.options or any(self._repairs.values())
+        )
 
     @property
     def runs(self) -> dict[str, Run]:
@@ -89,10 +127,6 @@ class Workspace:
         with suppress(InputError):
             return self.files.source.runs
         return {}
-
-
-def _transforms(repairs: Sequence[Repair]) -> tuple[Transform, ...]:
-    return tuple(transform for repair in repairs for transform in repair.transforms)
 
 
 class Workspaces:
@@ -122,15 +156,18 @@ class Workspaces:
             known = self._by_use.pop(browser, None)
             workspace = self._by_use[browser] = known or Workspace(self.start, self.loaded, self._release)
             if len(self._by_use) > _MOST_WORKSPACES:
-                del self._by_use[next(iter(self._by_use))]
+                self._drop(next(iter(self._by_use)))
                 self._release()
             return workspace
+
+    def _drop(self, browser: str) -> None:
+        self._by_use.pop(browser).files = self.start  # an open tab still refers to the workspace
 
     def _release(self) -> None:
         with self._lock:
             holders = [browser for browser, own in self._by_use.items() if own.files.has_uploads]
             while sum(self._by_use[browser].files.uploaded_bytes for browser in holders) > self._most_bytes:
-                del self._by_use[holders.pop(0)]
+                self._drop(holders.pop(0))
             wanted = {run for own in self._by_use.values() for run in own.runs.values()}
             self.loaded.keep_only(
                 wanted | {run for sample in SAMPLES.values() for run in sample.runs.values()}

@@ -1,6 +1,5 @@
 """Classes: which ones are weak? The table, the small curves and the heat map show one list."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -28,7 +27,7 @@ def show() -> None:
     session = current()
     header.show_header(session, "Which classes are weak?", "Click a class to open its curve.")
     header.require_curves(session)
-    st.html(snippets.twelve_figures(session.data, session.protocol, replace(session.rules, size="all")))
+    st.html(snippets.twelve_figures(session.data, session.protocol, session.rules))
 
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
@@ -71,16 +70,9 @@ def show() -> None:
 
 
 def _measure(session: Session) -> Protocol:
-    spelled = {"one": "One threshold", "ten": "0.50:0.95"}
     hint = "AP at one IoU threshold, or its mean over COCO's ten, as in mAP50-95."
-    at = view.one_of("ap", spelled)
-    widgets.in_view(
-        st.selectbox, "ap", at, "IoU", list(spelled), format_func=spelled.get, width=170, help=hint
-    )
-    if at == "ten":
-        return session.rules.at(COCO_THRESHOLDS)
-    widgets.iou_box(session)
-    return session.rules.at(session.iou)
+    widgets.thresholds_box(session, "ap", ["one", "ten"], hint)
+    return session.rules.at(session.thresholds("ap") or session.iou)
 
 
 def _least_objects() -> int:

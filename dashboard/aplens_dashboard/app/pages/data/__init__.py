@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -85,7 +84,6 @@ def _samples(session: Session) -> None:
 
 def _findings(session: Session) -> None:
     findings, run, made = check(session.data), session.run, session.workspace.repairs(session.run)
-    set_repairs = partial(session.workspace.set_repairs, run)
     if made:
         with st.container(horizontal=True, vertical_alignment="center"):
             done = "; ".join(str(transform) for repair in made for transform in repair.transforms)
@@ -93,8 +91,8 @@ def _findings(session: Session) -> None:
             st.button(
                 "Undo the last repair",
                 f"undo {len(made)}",
-                on_click=set_repairs,
-                args=(made[:-1],),
+                on_click=session.workspace.undo,
+                args=(run, made[-1]),
                 icon=":material/undo:",
             )
     if not any(finding.serious for finding in findings):
@@ -111,13 +109,13 @@ def _findings(session: Session) -> None:
                     if len(chain) > 1
                     else "Changes only what is loaded."
                 )
-                repairs = [*made, Repair(chain, session.masks_on(session.run_name))]
+                repair = Repair(chain, session.masks_on(session.run_name))
                 st.button(
                     "Apply repair",
                     f"repair {len(made)} {number}",
                     hint,
-                    on_click=set_repairs,
-                    args=(repairs,),
+                    on_click=session.workspace.repair,
+                    args=(run, repair),
                 )
 
 
@@ -147,7 +145,7 @@ def _previews(data: Dataset) -> None:
 def _downloads(session: Session) -> None:
     data, runs, title = session.data, session.runs, str(session.about()["data"])
     protocols, name, start = session.protocols, session.protocol, session.gap_start
-    choices = Choices(name, start, protocols, session.iou, session.gap_iou)
+    choices = Choices(name, start, protocols, session.iou, session.thresholds("at"))
 
     def archive() -> bytes:
         packed = io.BytesIO()

@@ -26,11 +26,11 @@ _AUTOMATIC = "Automatic"
 def show(session: Session) -> None:
     workspace, files = session.workspace, session.workspace.files
     own = replace(session, sample=None, notices={})
-    drop_zone(files, lambda: _follow_list(session))
+    drop_zone(workspace, lambda: _follow_list(session))
     with st.container(key="files", gap="xsmall"):
         with progress_bar():
             problems = {name: problem for name in workspace.runs if (problem := own.problem_with(name))}
-        for entry in sorted(files.entries, key=lambda entry: entry.is_superseded):
+        for entry in sorted(files.entries, key=lambda entry: bool(entry.superseded)):
             _row(session, entry, _status(own, entry, problems))
         missing = _what_is_missing(files)
         _list_buttons(session)
@@ -54,8 +54,7 @@ def _follow_list(before: Session) -> None:
     if not before.sample and files.has_data:
         after = replace(before, notices={})
         with suppress(InputError), progress_bar():
-            _ = after.class_name, after.against
-            view.choose({"data": data} | dict.fromkeys(after.notices))
+            view.choose({"data": data} | dict.fromkeys(after.unmet_choices()))
             return
     view.choose_data(data)
 
@@ -134,7 +133,8 @@ def _row(session: Session, entry: Entry, status: Markup) -> None:
 
 def _what_is_missing(files: FileList) -> InputError | None:
     try:
-        _ = files.has_data and files.source
+        if files.has_data:
+            files.require_source()
     except InputError as error:
         if files.having(Role.TRUTH) and files.having(Role.RESULTS):
             show_error(error)

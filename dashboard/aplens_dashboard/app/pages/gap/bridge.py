@@ -22,7 +22,6 @@ from aplens_dashboard.panels import cards, snippets
 from aplens_dashboard.panels.tables import Columns
 
 _MOST_FLIPS = 200
-_AT = {"one": "One threshold", "ten": "0.50:0.95", "own": "Each one's own"}
 
 
 def _controls(session: Session) -> None:
@@ -30,10 +29,7 @@ def _controls(session: Session) -> None:
         widgets.in_view(st.selectbox, "from", session.gap_start, "From", list(session.protocols), width=200)
         widgets.protocol_box(session, "To")
         hint = "With each evaluator's own thresholds, their difference is one more step."
-        at = view.one_of("at", _AT)
-        widgets.in_view(st.selectbox, "at", at, "IoU", list(_AT), format_func=_AT.get, width=170, help=hint)
-        if at == "one":
-            widgets.iou_box(session)
+        widgets.thresholds_box(session, "at", ["one", "ten", "own"], hint)
 
 
 def show(session: Session) -> None:
@@ -43,7 +39,7 @@ def show(session: Session) -> None:
         session.protocols,
         session.gap_start,
         session.protocol,
-        session.gap_iou,
+        session.thresholds("at"),
     )
     bridge, about = explain(data, protocols[start], protocols[end], iou), session.about(iou, protocol=None)
     st.html(

@@ -45,7 +45,7 @@ def show(session: Session) -> None:
         if refusal := st.session_state.pop("refused rule", None):
             show_error(refusal)
         _fields(session, _USUAL)
-        rare = [rule for rule in RULES if rule not in _USUAL]
+        rare = [rule for rule in custom.EDITABLE if rule not in _USUAL]
         with st.expander("Advanced", expanded=bool(custom.edits_in(view.whole()).keys() & rare)):
             _fields(session, rare)
         with st.expander("As code"):
