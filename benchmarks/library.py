@@ -103,7 +103,7 @@ def loader(shape, seed=0):
 
 
 def write_report(data):
-    return report("Simulated", {"run": data}, Choices.of_presets("coco", "ultralytics-8.4.36", None))
+    return report("Simulated", {"run": data}, Choices.of_presets(data, "coco", "ultralytics-8.4.36", None))
 
 
 FEATURES = {

@@ -7,10 +7,16 @@ from typing import Any, NamedTuple
 
 import aplens
 import aplens_samples as samples
-from aplens import Dataset, limits
+from aplens import Dataset, InputError, limits
 from aplens.loading import Node, contents, locate
 
 MOST_RUNS = 8
+_GEOMETRY_OPTIONS: dict[str, dict[str, Any]] = {
+    "masks": {"masks": True},
+    "keypoints": {"keypoints": True},
+    "oriented": {"oriented": True},
+    "boxes": {"oriented": False},
+}
 
 
 class Run(NamedTuple):
@@ -20,8 +26,10 @@ class Run(NamedTuple):
     results: Node | None  # None for a ranked list
     options: tuple[tuple[str, Any], ...]
 
-    def load(self, masks: bool) -> Dataset:
-        return aplens.load(self.truth, self.results, masks, **dict(self.options))
+    def load(self, geometry: str | None) -> Dataset:
+        """With None, as `aplens.load` takes these files by itself."""
+        asked = _GEOMETRY_OPTIONS[geometry] if geometry else {}
+        return aplens.load(self.truth, self.results, **asked, **dict(self.options))
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Source:
     truth: Node
     results: Mapping[str, Node]  # by the run's name; empty for a ranked list
     options: Mapping[str, Any] = field(default_factory=dict)  # of `aplens.load`
-    masks: bool = False
+    geometry: str | None = None
 
     def __post_init__(self) -> None:
         limits.enforce(len(self.results), MOST_RUNS, "runs", self.title)
@@ -43,7 +51,7 @@ class Source:
 
     def load(self) -> dict[str, Dataset]:
         """A dataset for each run, by the run's name."""
-        return {name: run.load(self.masks) for name, run in self.runs.items()}
+        return {name: run.load(self.geometry) for name, run in self.runs.items()}
 
 
 def by_run_name(results: Sequence[Node]) -> dict[str, Node]:
@@ -64,14 +72,28 @@ def from_paths(truth: Path, results: Sequence[Path], options: Mapping[str, Any])
     if not runs and gt.is_dir():
         runs = contents(gt).runs
     given = {name: value for name, value in options.items() if value is not None}
-    masks = bool(given.pop("masks", False))
-    return Source(truth.resolve().name, gt, by_run_name(runs), given, masks)
+    switches = {name: given.pop(name, None) for name in ("masks", "keypoints", "oriented")}
+    asked = [key for key, own in _GEOMETRY_OPTIONS.items() if own.items() <= switches.items()]
+    if len(set(asked) - {"boxes"}) > 1:
+        raise InputError("Only one of `masks=`, `keypoints=` and `oriented=` can be scored at a time.")
+    return Source(truth.resolve().name, gt, by_run_name(runs), given, next(iter(asked), None))
 
 
 # By the name that a link gives them.
 SAMPLES = {
     "scenes": Source(
         "Simulated scenes", samples.SCENES_TRUTH, by_run_name([samples.DETECTOR_A, samples.DETECTOR_B])
+    ),
+    "poses": Source(
+        "Simulated poses",
+        samples.POSES_TRUTH,
+        by_run_name([samples.POSES_A, samples.POSES_B]),
+        geometry="keypoints",
+    ),
+    "oriented": Source(
+        "Simulated oriented boxes",
+        samples.ORIENTED_TRUTH,
+        by_run_name([samples.ORIENTED_A, samples.ORIENTED_B]),
     ),
     "mistakes": Source("Planted mistakes", samples.SCENES_TRUTH, by_run_name([samples.PLANTED_MISTAKES])),
     "textbook": Source("Textbook example", samples.TEXTBOOK, {}, {"objects": samples.TEXTBOOK_OBJECTS}),

@@ -76,7 +76,8 @@ def test_the_report_opens_with_the_network_off(browser, scenes, tmp_path):
     named = replace(scenes, classes=replace(scenes.classes, names=[hostile, *scenes.classes.names[1:]]))
     path = tmp_path / "report.html"
     path.write_text(
-        report(hostile, {hostile: named, "b": named}, Choices.of_presets("coco", "voc2007", None)), "utf-8"
+        report(hostile, {hostile: named, "b": named}, Choices.of_presets(named, "coco", "voc2007", None)),
+        "utf-8",
     )
     page, requests = browser.new_context(offline=True).new_page(), []
     page.on("request", lambda request: requests.append(request.url))

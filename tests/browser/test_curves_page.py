@@ -111,8 +111,7 @@ def test_from_the_table_to_a_dip_to_its_picture(visit, scenes):
 
 def test_a_row_opens_its_masks(visit):
     visitor = visit()
-    visitor.page.get_by_text("Masks", exact=True).click()
-    visitor.rest()
+    visitor.choose("Geometry", "masks")
     visitor.click_row(2)
     expect(visitor.cards().first).to_contain_text("rank 3,")
     assert visitor.cards().first.locator("path[fill]").count() >= 1

@@ -174,8 +174,7 @@ def test_a_repair_is_made_once_and_kept(visit, scenes_json, tmp_path):
     visitor.go("Curves")
     visitor.sees("Repaired")
     assert visitor.map() == "29.14"
-    visitor.page.get_by_text("Masks", exact=True).click()
-    visitor.rest()
+    visitor.choose("Geometry", "masks")
     visitor.reload()
     assert visitor.map() == printed_map(samples.SCENES_TRUTH, samples.DETECTOR_A, masks=True)
 
@@ -186,13 +185,12 @@ def test_masks_are_offered_for_the_run_that_has_them(visit, scenes_json, tmp_pat
     visitor = visit("data")
     visitor.upload(samples.SCENES_TRUTH, tmp_path / "boxes.json", samples.DETECTOR_B)
     visitor.go("Curves")
-    expect(visitor.page.get_by_text("Masks", exact=True)).to_have_count(0)
+    expect(visitor.page.get_by_role("combobox", name="Geometry")).to_have_count(0)
     visitor.choose("Run", "detector-b")
-    visitor.page.get_by_text("Masks", exact=True).click()
-    visitor.rest()
+    visitor.choose("Geometry", "masks")
     assert visitor.map() == printed_map(samples.SCENES_TRUTH, samples.DETECTOR_B, masks=True)
     visitor.go("Compare")
-    visitor.sees("Switch Masks off")
+    visitor.sees("choose one that both have")
     visitor.choose("Run", "boxes")
     visitor.sees("“boxes” is scored by its boxes")
 

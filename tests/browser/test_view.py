@@ -11,8 +11,7 @@ import aplens_samples as samples
 
 def test_masks_an_edited_rule_and_a_threshold_outlast_a_reload_and_travel_in_a_link(visit):
     visitor = visit("differ?tool=Edit+the+rules")
-    visitor.page.get_by_text("Masks", exact=True).click()
-    visitor.rest()
+    visitor.choose("Geometry", "masks")
     visitor.type("Confidence threshold", "0.4")
     visitor.type("Detection cap", "-3")
     visitor.sees("cap must be a whole number")
@@ -138,7 +137,8 @@ def test_quick_choices_on_a_slow_connection_are_all_kept(visit):
     visitor.page.get_by_role("spinbutton", name="IoU threshold").fill("0.75")
     visitor.page.keyboard.press("Enter")
     visitor.page.wait_for_timeout(700)
-    visitor.page.get_by_text("Masks", exact=True).click()
+    visitor.page.get_by_role("combobox", name="Geometry").click()
+    visitor.page.get_by_role("option", name="masks").click()
     visitor.page.wait_for_timeout(700)
     visitor.page.get_by_role("link", name="Curves").click()
     for socket, message in held:

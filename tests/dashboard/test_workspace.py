@@ -34,7 +34,7 @@ def drop(workspace, *things):
 
 def maps(workspace):
     return {
-        name: round(aplens.evaluate(workspace.dataset(run, False), "coco", 0.5).map, 3)
+        name: round(aplens.evaluate(workspace.dataset(run, None), "coco", 0.5).map, 3)
         for name, run in workspace.files.source.runs.items()
     }
 
@@ -148,7 +148,7 @@ def test_a_choice_on_a_row_that_another_tab_removed_changes_nothing(workspace):
 
 def test_loose_results_do_not_take_in_a_folder_that_came_with_them(workspace):
     drop(workspace, YOLO, {"a.txt": f"{BOX} 0.9"}, {"other/b.txt": f"{BOX} 0.9"})
-    assert [len(workspace.dataset(run, False).detections) for run in workspace.runs.values()] == [1, 1]
+    assert [len(workspace.dataset(run, None).detections) for run in workspace.runs.values()] == [1, 1]
 
 
 def test_a_runs_plots_are_not_taken_for_the_pictures_and_its_other_files_are_named(workspace):
@@ -204,7 +204,7 @@ def test_a_yaml_beside_a_folder_states_its_split_and_names(workspace, together, 
     yaml = {"data.yaml": f"{stated}\nnames: [cat]"}
     for things in [[YOLO, yaml], [YOLO_RUN]] if together else [[YOLO], [YOLO_RUN], [yaml]]:
         drop(workspace, *things)
-    data = workspace.dataset(workspace.runs["run"], False)
+    data = workspace.dataset(workspace.runs["run"], None)
     assert (data.classes.names, len(data.objects)) == (("cat",), 1)
 
 
@@ -225,9 +225,9 @@ def test_a_typed_size_is_never_a_path(workspace):
 def test_a_repair_is_dropped_once_an_option_mends_the_same_mistake(workspace):
     drop(workspace, TRUTH, PLANTED)
     run = workspace.runs["planted"]
-    findings = aplens.check(workspace.dataset(run, False))
+    findings = aplens.check(workspace.dataset(run, None))
     for finding in (*findings, findings[0]):  # the last as from a tab that is behind
-        workspace.repair(run, Repair((finding.repair,), False))
+        workspace.repair(run, Repair((finding.repair,), None))
     drop(workspace, RUN)
     assert maps(workspace) == {"planted": 0.539, "predictions": 0.539}
     workspace.change(lambda files: files.with_option("class_offset", -1))
@@ -256,7 +256,7 @@ def test_masks_on_the_command_line_need_one_run_that_has_them(tmp_path):
 
 def test_removed_files_leave_memory(workspace):
     drop(workspace, TRUTH, RUN)
-    data = weakref.ref(workspace.dataset(workspace.runs["predictions"], False))
+    data = weakref.ref(workspace.dataset(workspace.runs["predictions"], None))
     workspace.change(lambda _: FileList())
     gc.collect()
     assert data() is None
@@ -267,7 +267,7 @@ def test_the_browser_that_was_away_longest_makes_room():
     for browser in ("a", "b", "a", "c"):
         if not (workspace := workspaces.of(browser)).files.entries:
             drop(workspace, TRUTH)
-    assert [workspaces.of(browser).files.has_uploads for browser in "abc"] == [True, False, True]
+    assert [workspaces.of(browser).files.has_uploads for browser in "abc"] == [True, None, True]
 
 
 def test_loaded_datasets_stay_within_their_rows():
@@ -275,9 +275,9 @@ def test_loaded_datasets_stay_within_their_rows():
         Loaded(most_rows=45_000),
         [run for source in SAMPLES.values() for run in source.runs.values()],
     )
-    first = [loaded.dataset(run, False) for run in runs]
+    first = [loaded.dataset(run, None) for run in runs]
     assert loaded.rows <= 45_000
-    assert loaded.dataset(runs[-1], False) is first[-1]
-    assert loaded.dataset(runs[0], False) is not first[0]
-    in_use = [loaded.dataset(run, False, in_use=runs) for run in runs]
-    assert [loaded.dataset(run, False, in_use=runs) for run in runs] == in_use
+    assert loaded.dataset(runs[-1], None) is first[-1]
+    assert loaded.dataset(runs[0], None) is not first[0]
+    in_use = [loaded.dataset(run, None, in_use=runs) for run in runs]
+    assert [loaded.dataset(run, None, in_use=runs) for run in runs] == in_use

@@ -209,6 +209,17 @@ class Dataset:
         first = next(name for name in (self.origin.protocol, "coco", *measurable) if name in measurable)
         return {first: rules[first]} | rules
 
+    def similarity(self, protocol: Protocol | None = None) -> str:
+        """What a threshold measures on this data.
+
+        Args:
+            protocol: the rules, which matter only for oriented boxes.
+
+        Returns:
+            "IoU", "OKS" or "ProbIoU".
+        """
+        return self.geometry.similarity_name(measure_of(protocol or Protocol()))
+
     def describe(self) -> str:
         """One line: what was read, and what was decided."""
         counts = [

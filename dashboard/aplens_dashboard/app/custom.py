@@ -4,23 +4,36 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from aplens import PROTOCOLS, RULES, Cap, InputError, Protocol
+from aplens import PROTOCOLS, RULES, Cap, Dataset, InputError, Protocol
 from aplens.data import as_key
 from aplens.loading import number
 from aplens.protocols import describe, parse_thresholds
 
 CUSTOM = "custom"
 PREFIX = "rule."
-EDITABLE = [rule for rule in RULES if rule != "size"]  # every page has its own box for the size
+_OF_FEDERATED_DATA = ("unverified", "not_exhaustive")
 
 
-def edits_in(view: Mapping[str, str]) -> dict[str, str]:
-    return {rule: view[PREFIX + rule] for rule in EDITABLE if PREFIX + rule in view}
+def editable(data: Dataset) -> list[str]:
+    """The rules that mean something for this data, but for the size, which has a box on every page."""
+    idle = {"size", *(() if data.images.checked is not None else _OF_FEDERATED_DATA)}
+    return [
+        name for name, rule in RULES.items() if name not in idle and rule.geometry in ("", data.geometry.key)
+    ]
 
 
-def edited(base: str, edits: Mapping[str, str]) -> Protocol:
+def is_particular(rule: str) -> bool:
+    """Whether only some tasks have it, and their evaluators differ in it."""
+    return bool(RULES[rule].geometry) or rule in _OF_FEDERATED_DATA
+
+
+def edits_in(view: Mapping[str, str], data: Dataset) -> dict[str, str]:
+    return {rule: view[PREFIX + rule] for rule in editable(data) if PREFIX + rule in view}
+
+
+def edited(base: Protocol, edits: Mapping[str, str]) -> Protocol:
     """Raises InputError for a value that the rule cannot have."""
-    return replace(PROTOCOLS[base], **{rule: _parsed(rule, text.strip()) for rule, text in edits.items()})
+    return replace(base, **{rule: _parsed(rule, text.strip()) for rule, text in edits.items()})
 
 
 def written(rule: str, value: Any) -> str:
@@ -41,7 +54,11 @@ def _parsed(rule: str, text: str) -> Any:
         most, *scope = text.split()
         if not isinstance(count := as_key(most), int) or count < 1:
             raise InputError(f"The detection cap must be a whole number from 1, or empty, not {most!r:.40}.")
-        return Cap(count, "image" if "image" in scope else "class", "grows" in scope)
+        return Cap(
+            count,
+            "image" if "image" in scope else "dataset" if "dataset" in scope else "class",
+            "grows" in scope,
+        )
     return parse_thresholds(text) if rule == "thresholds" else text
 
 

@@ -9,12 +9,14 @@ from typing import Any, Self, cast
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from aplens import PROTOCOLS, RULES, Dataset, InputError, Matches, Protocol, evaluate, words
-from aplens.analysis.tables import first_class_with_curve
+from aplens import RULES, Dataset, InputError, Matches, Protocol, evaluate, words
+from aplens.analysis.tables import first_class_with_curve, usual_gap
+from aplens.geometry import GEOMETRIES
 from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.access import RESTARTED
 from aplens_dashboard.app.custom import CUSTOM
+from aplens_dashboard.app.pages.messages import in_page_words
 from aplens_dashboard.sources import SAMPLES, Run, Source
 from aplens_dashboard.workspace.workspace import Workspace
 
@@ -81,24 +83,18 @@ class Session:
     def run(self) -> Run:
         return self.source.runs[self.run_name]
 
-    @property
-    def wants_masks(self) -> bool:
-        return (
-            view.one_of("geometry", ("boxes", "masks"), "masks" if self.source.masks else "boxes") == "masks"
-        )
-
-    def masks_on(self, run_name: str) -> bool:
-        """Whether masks are wanted, and this run has them."""
-        if not self.wants_masks:
-            return False
-        try:
-            self.workspace.dataset(self.source.runs[run_name], True)
-        except InputError:
-            return False
-        return True
+    def geometry_of(self, run_name: str) -> str | None:
+        """What to load this run as: the geometry that the view asks for, if it has that."""
+        wanted = view.one_of("geometry", GEOMETRIES, self.source.geometry or "")
+        candidates = [self.source.geometry, wanted] if wanted else []
+        for geometry in candidates:
+            with suppress(InputError):
+                if self.workspace.dataset(self.source.runs[run_name], geometry).geometry.key == wanted:
+                    return geometry
+        return None
 
     def data_of(self, run_name: str) -> Dataset:
-        return self.workspace.dataset(self.source.runs[run_name], self.masks_on(run_name))
+        return self.workspace.dataset(self.source.runs[run_name], self.geometry_of(run_name))
 
     def problem_with(self, run_name: str) -> InputError | None:
         try:
@@ -110,17 +106,28 @@ class Session:
     @cached_property
     def data(self) -> Dataset:
         data = self.data_of(self.run_name)
-        if self.wants_masks:
+        wanted = view.one_of("geometry", GEOMETRIES, self.source.geometry or data.geometry.key)
+        if wanted != data.geometry.key:
+            scored, lacking = (words.plural(kind.noun) for kind in (data.geometry, GEOMETRIES[wanted]))
+            why = f"It has no {lacking}."
             try:
-                self.workspace.dataset(self.run, True)
+                if lacking in data.origin.geometries:
+                    self.workspace.dataset(self.run, wanted)
             except InputError as error:
-                why = (
-                    f"Its masks cannot be used: {error}"
-                    if "masks" in data.origin.geometries
-                    else "It has no masks."
-                )
-                self.notices["geometry"] = f"“{self.run_name}” is scored by its boxes. {why}"
+                why = in_page_words(error)
+            self.notices["geometry"] = f"“{self.run_name}” is scored by its {scored}. {why}"
         return data
+
+    @property
+    def geometries(self) -> list[str]:
+        """Those that the chosen run can be scored by."""
+        held = {
+            key for key, kind in GEOMETRIES.items() if words.plural(kind.noun) in self.data.origin.geometries
+        }
+        held.add(self.data.geometry.key)
+        if held & {"masks", "oriented"}:  # these have bounds, even where no box is written
+            held.add("boxes")
+        return [key for key in GEOMETRIES if key in held]
 
     @property
     def against(self) -> str | None:
@@ -153,8 +160,9 @@ class Session:
         return self.data.classes.labels[self.label]
 
     def unmet_choices(self) -> list[str]:
-        """Those about runs and classes that this data does not offer."""
+        """Those about runs, classes and protocols that this data does not offer."""
         shown = {"run": self.run_name, "against": self.against, "class": self.class_name}
+        shown |= {"protocol": self.protocol, "from": self.gap_start}
         return [name for name, value in shown.items() if view.text(name) not in ("", value)]
 
     # The rules
@@ -168,23 +176,28 @@ class Session:
     def size(self) -> str:
         return view.one_of("size", RULES["size"].choices)
 
+    @cached_property
+    def presets(self) -> dict[str, Protocol]:
+        """The files' own comes first."""
+        return self.data.protocols
+
     @property
     def base(self) -> str:
-        return view.one_of("base", PROTOCOLS, "coco")
+        return view.one_of("base", self.presets)
 
     @cached_property
     def custom(self) -> Protocol:
         try:
-            return custom.edited(self.base, custom.edits_in(view.whole()))
+            return custom.edited(self.presets[self.base], custom.edits_in(view.whole(), self.data))
         except InputError as error:
             self.notices["rules"] = f"The edited rules of this link are left out. {error}"
-            return PROTOCOLS[self.base]
+            return self.presets[self.base]
 
     @cached_property
     def protocols(self) -> dict[str, Protocol]:
         """Each for the chosen size of object."""
-        protocols = dict(PROTOCOLS)
-        if self.custom != PROTOCOLS[self.base] or CUSTOM in (view.text("protocol"), view.text("from")):
+        protocols = dict(self.presets)
+        if self.custom != self.presets[self.base] or CUSTOM in (view.text("protocol"), view.text("from")):
             protocols[CUSTOM] = self.custom
         if self.size == "all":
             return protocols
@@ -192,11 +205,16 @@ class Session:
 
     @property
     def protocol(self) -> str:
-        return self._known("protocol", "protocol", self.protocols, "coco")
+        return self._known("protocol", "protocol", self.protocols, next(iter(self.presets)))
 
     @property
     def rules(self) -> Protocol:
         return self.protocols[self.protocol]
+
+    @property
+    def similarity(self) -> str:
+        """What the threshold is of: "IoU", "OKS" or "ProbIoU"."""
+        return self.data.similarity(self.rules)
 
     @property
     def matches(self) -> Matches:
@@ -205,7 +223,7 @@ class Session:
     @property
     def gap_start(self) -> str:
         """The protocol whose gap to the chosen one is explained."""
-        return self._known("from", "protocol", self.protocols, "ultralytics-8.4.36")
+        return self._known("from", "protocol", self.protocols, usual_gap(self.data)[0])
 
     def thresholds(self, name: str) -> IoU | None:
         """As the choice of this name has them. None stands for each protocol's own."""
@@ -222,7 +240,7 @@ class Session:
             "geometry": words.plural(self.data.geometry.noun),
             "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
             "protocol": self.protocol,
-            "IoU": None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
+            self.data.similarity(): None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
             "size": self.rules.size,
         }
         return {name: value for name, value in (facts | more).items() if value is not None}

@@ -13,7 +13,7 @@ from streamlit.navigation.page import Page
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 # These mean something only for the data on which they were made.
-ABOUT_DATA = ("run", "against", "class", "geometry", "score", "number", "rule", "least")
+ABOUT_DATA = ("run", "against", "class", "geometry", "score", "number", "rule", "least", "lines")
 _SECONDS_IN_FLIGHT = 10
 FIRST_ROW = ".from"  # ends the name of the choice of a table's page
 

@@ -1,6 +1,6 @@
 """One HTML file with the numbers, the protocol, the findings and the charts. It needs no network."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
@@ -13,7 +13,8 @@ import aplens
 from aplens import RULES, Dataset, Protocol, words
 from aplens.analysis.compare import lead_by_preset, who_wins
 from aplens.analysis.readings import ap_by_reading
-from aplens.protocols import CLASSICS, PROTOCOLS, IoU, describe
+from aplens.analysis.tables import usual_protocols
+from aplens.protocols import PROTOCOLS, IoU, describe, resolve
 from aplens_dashboard import figures
 from aplens_dashboard.figures.style import Spec, captioned
 from aplens_dashboard.markup import joined, table, tag
@@ -40,14 +41,17 @@ class Choices(NamedTuple):
 
     protocol: str
     gap_start: str  # the protocol whose gap to that one is explained
-    protocols: Mapping[str, Protocol]  # these two and the three classics, by name
+    beside: Sequence[str]  # those whose numbers stand beside it
+    protocols: Mapping[str, Protocol]  # all of these, by name
     curve_iou: float
     gap_iou: IoU | None  # None for each protocol's own thresholds
 
     @classmethod
-    def of_presets(cls, protocol: str, gap_start: str, iou: IoU | None) -> Self:
-        protocols = {name: rules.at(iou) for name, rules in PROTOCOLS.items()}
-        return cls(protocol, gap_start, protocols, protocols[protocol].thresholds[0], iou)
+    def of_presets(cls, data: Dataset, protocol: str, gap_start: str, iou: IoU | None) -> Self:
+        protocols = {name: resolve(name, iou, data.geometry.key) for name in PROTOCOLS}
+        return cls(
+            protocol, gap_start, usual_protocols(data), protocols, protocols[protocol].thresholds[0], iou
+        )
 
     @property
     def rules(self) -> Protocol:
@@ -55,7 +59,7 @@ class Choices(NamedTuple):
 
     @property
     def side_by_side(self) -> dict[str, Protocol]:
-        return {name: self.protocols[name] for name in (*CLASSICS, self.protocol)}
+        return {name: self.protocols[name] for name in (*self.beside, self.protocol)}
 
 
 def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
@@ -80,7 +84,11 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
             tag("h2", f"Classes{suffix}"),
             *_classes(charts, run, data, choices, _MOST_FULL_CURVES // len(runs)),
         ]
-    rows = ([rule.title, describe(key, getattr(rules, key)), rule.sentence] for key, rule in RULES.items())
+    rows = (
+        [rule.title, describe(key, getattr(rules, key)), rule.sentence]
+        for key, rule in RULES.items()
+        if rule.geometry in ("", first.geometry.key)
+    )
     body += [
         tag("h2", f"The exact protocol: {name}"),
         tag("div.ap-left", table(["Rule", "Value", "Meaning"], rows)),
@@ -112,7 +120,10 @@ def require_replaceable(path: Path) -> None:
 def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], name: str) -> Iterator[Markup]:
     header = [
         "mAP",
-        *(f"{key} at IoU {words.thresholds(rules.thresholds)}" for key, rules in protocols.items()),
+        *(
+            f"{key} at {next(iter(runs.values())).similarity(rules)} {words.thresholds(rules.thresholds)}"
+            for key, rules in protocols.items()
+        ),
     ]
     maps = {
         run: [aplens.evaluate(data, rules).map for rules in protocols.values()] for run, data in runs.items()
@@ -127,8 +138,10 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
     for run, data in runs.items():
         result = aplens.evaluate(data, protocols[name])
         yield tag("h2", f"{run} under {name}") + tag("p", data.describe())
-        yield snippets.twelve_figures(data, name, protocols[name])
-        yield from map(snippets.notice, result.notes)
+        yield snippets.summary_figures(data, name, protocols[name])
+        yield from (
+            snippets.notice(note, "warning" if note == result.mismatch else "note") for note in result.notes
+        )
         yield joined(map(snippets.finding_text, aplens.check(data))) or tag(
             "p", "No mistakes were found in the files."
         )
@@ -146,7 +159,7 @@ def _comparison(
     yield tag("div.ap-headline", comparison.verdict(name_a, name_b))
     yield tag(
         "p",
-        f"mAP at IoU {words.thresholds(rules.thresholds)}, on {len(comparison.deltas):,} paired "
+        f"mAP at {a.similarity(rules)} {words.thresholds(rules.thresholds)}, on {len(comparison.deltas):,} paired "
         "resamples of the images. ",
         who_wins(lead_by_preset(a, b), name_a, name_b),
     )
@@ -160,9 +173,9 @@ def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator
     start, end, iou = choices.gap_start, choices.protocol, choices.gap_iou
     bridge = aplens.explain(data, choices.protocols[start], choices.rules, iou)
     at = (
-        "Each at its own IoU thresholds."
+        "Each at its own thresholds."
         if iou is None
-        else f"At IoU {words.thresholds(choices.rules.at(iou).thresholds)}."
+        else f"At {data.similarity()} {words.thresholds(choices.rules.at(iou).thresholds)}."
     )
     yield tag("div.ap-headline", bridge.headline) + snippets.muted(at)
     if not bridge.undefined:
@@ -180,7 +193,7 @@ def _classes(charts: _Charts, run: str, data: Dataset, choices: Choices, in_full
         choices.curve_iou,
         data.classes.labels,
     )
-    at, below = f"at IoU {words.threshold(iou)}", f"{run} under {choices.protocol}"
+    at, below = f"at {data.similarity(rules)} {words.threshold(iou)}", f"{run} under {choices.protocol}"
     result = aplens.evaluate(data, rules, iou)
     objects = result.objects
     if not result.undefined:
@@ -188,8 +201,7 @@ def _classes(charts: _Charts, run: str, data: Dataset, choices: Choices, in_full
         largest = [k for k in np.argsort(-objects, kind="stable")[:_MOST_SMALL_CURVES] if objects[k]]
         yield tag(
             "p",
-            f"Curves and AP at IoU {words.threshold(iou)}, for the {len(largest)} classes with the most "
-            "objects.",
+            f"Curves and AP {at}, for the {len(largest)} classes with the most objects.",
         )
         yield charts.place(
             figures.small_multiples.spec(

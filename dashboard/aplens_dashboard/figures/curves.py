@@ -233,13 +233,16 @@ def curves_together(curves: Mapping[str, Curve]) -> Spec:
 
 
 @figure
-def ap_by_iou(thresholds: Sequence[float], ap: Floats, current: float | None = None) -> Spec:
+def ap_by_iou(
+    thresholds: Sequence[float], ap: Floats, current: float | None = None, similarity: str = "IoU"
+) -> Spec:
     """How AP falls as the IoU threshold rises.
 
     Args:
         thresholds: in rising order.
         ap: an array with the AP at each, from 0 to 1.
         current: a threshold to mark with a vertical line.
+        similarity: what the thresholds are of, such as "OKS".
 
     Returns:
         A line, with a dot at each of COCO's thresholds.
@@ -250,7 +253,7 @@ def ap_by_iou(thresholds: Sequence[float], ap: Floats, current: float | None = N
         [40.3, 40.3, 17.7]
     """
     marked = [k for k, threshold in enumerate(thresholds) if threshold in COCO_THRESHOLDS]
-    text = hover("IoU %{x:.2f}: AP %{y:.1f}")
+    text = hover(chart_text(similarity) + " %{x:.2f}: AP %{y:.1f}")
     traces = [
         line("AP", thresholds, 100 * ap, style.BLUE, showlegend=False, **text),
         dots(
@@ -265,5 +268,10 @@ def ap_by_iou(thresholds: Sequence[float], ap: Floats, current: float | None = N
     rule = {"type": "line", "x0": current, "x1": current, "yref": "paper", "y0": 0, "y1": 1}
     shapes = [] if current is None else [rule | {"line": {"color": style.GREY, "dash": "dot", "width": 1.5}}]
     return chart(
-        traces, axis("IoU threshold", range=[0, 1]), axis("AP", range=[-2, 103]), 340, True, shapes=shapes
+        traces,
+        axis(f"{chart_text(similarity)} threshold", range=[0, 1]),
+        axis("AP", range=[-2, 103]),
+        340,
+        True,
+        shapes=shapes,
     )

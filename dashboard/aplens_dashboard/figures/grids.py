@@ -147,7 +147,11 @@ def _grid(cells: Sequence[_Cell], across: int, row_pixels: int, letters: int) ->
 
 @figure
 def heat_map(
-    ap: Floats, rows: Sequence[str], columns: Sequence[str], leading: tuple[str, Floats] | None = None
+    ap: Floats,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    leading: tuple[str, Floats] | None = None,
+    similarity: str = "IoU",
 ) -> Spec:
     """AP by class and IoU threshold.
 
@@ -157,6 +161,7 @@ def heat_map(
         columns: the thresholds, as text.
         leading: a first column that is set apart, such as the measure that orders the rows: its thresholds
             as text, and each row's AP.
+        similarity: what the thresholds are of, such as "OKS".
 
     Returns:
         A grid of shaded cells, with the AP in points.
@@ -166,6 +171,7 @@ def heat_map(
         >>> list(figures.heat_map(ap, data.classes.labels, ["0.50", "0.75"]).data[0].text[0])
         ['40.3', '17.7']
     """
+    similarity = chart_text(similarity)
     headings, dividers = [chart_text(column, 16) for column in columns], []
     if leading:
         ap, headings = np.column_stack([leading[1], ap]), [f"<b>{chart_text(leading[0], 16)}</b>", *headings]
@@ -177,9 +183,9 @@ def heat_map(
         for k, name in enumerate(distinct_labels(rows, 30))
     ]
     scale: list[list[object]] = [[0, faded(style.BLUE, 0.03)], [1, faded(style.BLUE, 0.8)]]
-    label = hover("%{customdata[1]}<br>AP %{customdata[3]} at IoU %{customdata[2]}", details)
+    label = hover("%{customdata[1]}<br>AP %{customdata[3]} at " + similarity + " %{customdata[2]}", details)
     cells = shaded_cells(ap, text, scale, zmin=0, **label)
-    x = named_axis(headings, side="top", title="IoU threshold")
+    x = named_axis(headings, side="top", title=f"{similarity} threshold")
     spec = chart([cells], x, rows_axis(distinct_labels(rows, 28)), 30 * len(rows) + 100, shapes=dividers)
     small = {"size": 12}
     narrow: Spec = {

@@ -14,15 +14,15 @@ from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values
 
 
-def layout(data: Dataset, iou_steps: Sequence[float], below_findings: bool) -> Markup:
+def layout(data: Dataset, similarity: str, iou_steps: Sequence[float], below_findings: bool) -> Markup:
     sliders = controls.row(
         controls.slider(
             "iou",
-            "IoU threshold",
+            f"{similarity} threshold",
             iou_steps[0],
             iou_steps[-1],
             0.01,
-            "How much overlap makes a true positive",
+            "How alike a detection and an object must be for a true positive",
         ),
         controls.slider("label", "Class", 0, len(data.classes) - 1),
         controls.search("label", data.classes.labels),
@@ -49,10 +49,16 @@ def draw(
             [], annotations=[note(f"This class has no {objects}s,<br>so no recall and no curve.", 0.5, 0.5)]
         )
     counts = f"{words.count(curve.objects, objects)}, {words.count(len(curve), 'detection')}"
-    numbers = snippets.heading(f"AP of {name} at IoU {iou:.2f}", f"{counts}, matched as {protocol} does")
+    numbers = snippets.heading(
+        f"AP of {name} at {data.similarity(rules)} {iou:.2f}", f"{counts}, matched as {protocol} does"
+    )
     numbers += snippets.curve_readings(ap_by_reading(curve, rules))
     return Frame(
-        {"curve": captioned(figure, f"{name} at IoU {iou:.2f}", f"{counts} · {snippets.facts(about)}")},
+        {
+            "curve": captioned(
+                figure, f"{name} at {data.similarity(rules)} {iou:.2f}", f"{counts} · {snippets.facts(about)}"
+            )
+        },
         {"numbers": numbers + _whole_run(data, protocol, whole, label)},
         {"iou": f"{iou:.2f}", "label": name},
     )
@@ -66,7 +72,7 @@ def _whole_run(data: Dataset, protocol: str, whole: Mapping[str, Protocol], labe
     value = tag("div.ap-number", words.percent(chosen.map, 2), data_stat="mAP")
     headline = tag(
         "div.ap-reading",
-        tag("div", tag("b", f"mAP of {classes}"), snippets.muted(f"{protocol}, IoU {at}")),
+        tag("div", tag("b", f"mAP of {classes}"), snippets.muted(f"{protocol}, {chosen.similarity} {at}")),
         value,
         style=snippets.tint(BLUE),
     )
@@ -79,11 +85,13 @@ def _whole_run(data: Dataset, protocol: str, whole: Mapping[str, Protocol], labe
         ]
         for name, r in results.items()
     )
-    notes = dict.fromkeys(text for result in results.values() for text in result.notes)
+    notes = dict.fromkeys(
+        text for result in results.values() for text in result.notes if text != result.mismatch
+    )
     return tag(
         "div.ap-apart",
         headline,
         snippets.muted("What each evaluator prints, by its own rules:"),
-        table(["", "IoU", "This class", "mAP"], rows),
+        table(["", data.similarity(), "This class", "mAP"], rows),
         *map(snippets.muted, notes),
     )

@@ -74,13 +74,13 @@ def stats(figures: Mapping[str, str]) -> Markup:
     return tag("div.ap-stats", *cells)
 
 
-def twelve_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
+def summary_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
     summary = evaluate(data, replace(rules, size="all"), COCO_THRESHOLDS).summary
-    caption = (
-        f"COCO's twelve figures, under the rules of {name}, for all sizes and IoU 0.50:0.95 unless named"
-    )
+    caption = f"Summary under the rules of {name}, for all sizes and {data.similarity(rules)} 0.50:0.95 unless named"
+    if "APr" in summary:
+        caption += ". APr, APc and APf are for rare, common and frequent classes"
     if any(map(math.isnan, summary.values())):
-        caption += ". A dash: no objects of that size, or no image sizes to tell by"
+        caption += ". A dash: no such objects, or no image sizes to tell by"
     return muted(caption) + stats({key: words.percent(value) for key, value in summary.items()})
 
 

@@ -24,6 +24,7 @@ class Role(Enum):
     RESULT_NAMES = "The results' class names"
     IMAGE_LIST = "Image list"
     SIZES = "Image sizes"
+    IMAGE_LABELS = "Verified labels"
     PICTURES = "Pictures"
     UNUSED = "Not used"
 
@@ -40,6 +41,7 @@ ROLE_OF_OPTION = {
     "result_names": Role.RESULT_NAMES,
     "image_list": Role.IMAGE_LIST,
     "sizes": Role.SIZES,
+    "image_labels": Role.IMAGE_LABELS,
     "images": Role.PICTURES,
 }
 
@@ -95,7 +97,7 @@ class Entry:
 class FileList:
     entries: tuple[Entry, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)  # those of `aplens.load` that are typed
-    masks: bool = False  # whether the command line asked for them
+    geometry: str | None = None  # if the command line asked for one
 
     @classmethod
     def of(cls, source: Source) -> Self:
@@ -111,7 +113,7 @@ class FileList:
             if option in typed and not isinstance(typed[option], str):  # a size such as 640x480 stays typed
                 node = locate(typed.pop(option))
                 entries.append(Entry(node.name, node, role, node.stem))
-        return cls(tuple(entries), typed, source.masks)
+        return cls(tuple(entries), typed, source.geometry)
 
     def having(self, *roles: Role) -> list[Entry]:
         return [entry for entry in self.entries if entry.role in roles]
@@ -200,5 +202,5 @@ class FileList:
                 options[option] = entry.node
         truth = truths[0].part or with_yaml(truths[0].node, options.get("names"), options.get("image_list"))
         return Source(
-            truths[0].label, truth, {entry.run_name: entry.node for entry in runs}, options, self.masks
+            truths[0].label, truth, {entry.run_name: entry.node for entry in runs}, options, self.geometry
         )

@@ -12,7 +12,7 @@ _LEAST_ROWS = 20_000  # what even a tiny dataset is charged, which bounds their 
 
 class _Key(NamedTuple):
     run: Run
-    masks: bool
+    geometry: str | None
     repairs: tuple[Transform, ...]
 
 
@@ -22,10 +22,14 @@ class Loaded:
         self._by_use: dict[_Key, Dataset | str] = {}  # or why it was refused; the last used comes last
 
     def dataset(
-        self, run: Run, masks: bool, repairs: tuple[Transform, ...] = (), in_use: Collection[Run] = ()
+        self,
+        run: Run,
+        geometry: str | None,
+        repairs: tuple[Transform, ...] = (),
+        in_use: Collection[Run] = (),
     ) -> Dataset:
         """The runs `in_use` are never dropped for it, or a page that needs them all would load each anew."""
-        key = _Key(run, masks, repairs)
+        key = _Key(run, geometry, repairs)
         found = self._by_use.get(key) or self._make(key, in_use)
         with self._lock:
             self._by_use.pop(key, None)
@@ -40,8 +44,8 @@ class Loaded:
     def _make(self, key: _Key, in_use: Collection[Run]) -> Dataset | str:
         try:
             if not key.repairs:
-                return key.run.load(key.masks)
-            data, last = self.dataset(key.run, key.masks, key.repairs[:-1], in_use), key.repairs[-1]
+                return key.run.load(key.geometry)
+            data, last = self.dataset(key.run, key.geometry, key.repairs[:-1], in_use), key.repairs[-1]
             return last(data) if last.applies_to(data) else data
         except InputError as error:
             return str(error)  # its traceback would hold the files

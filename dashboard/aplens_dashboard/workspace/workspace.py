@@ -19,7 +19,7 @@ class Repair(NamedTuple):
     """One click on "Apply repair"."""
 
     transforms: tuple[Transform, ...]  # the finding's own comes last
-    masks: bool  # whether it was found with masks on
+    geometry: str | None  # with which it was found
 
 
 class Workspace:
@@ -74,31 +74,31 @@ class Workspace:
         if len(files.having(Role.TRUTH)) > 1:
             return False
         try:
-            data = self._loaded.dataset(files.source.runs[run.run_name], False)
+            data = self._loaded.dataset(files.source.runs[run.run_name], None)
             codes = {finding.code for finding in check(data) if finding.serious}
         except InputError as error:
             return not error.options
         on_other_images = ~data.images.known[data.detections.image]
         return "unrelated_files" in codes or 2 * on_other_images.sum() > len(on_other_images)
 
-    def dataset(self, run: Run, masks: bool) -> Dataset:
+    def dataset(self, run: Run, geometry: str | None) -> Dataset:
         """With its repairs. Raises InputError if the files cannot be read that way."""
         with self._lock:
-            return self._dataset(run, masks, self.repairs(run))
+            return self._dataset(run, geometry, self.repairs(run))
 
     def repairs(self, run: Run) -> list[Repair]:
         """Those that the files still call for: an option set since then may have mended the same mistake."""
         in_force: list[Repair] = []
         for repair in self._repairs.get(run.results or run.truth, []):
             with suppress(InputError):
-                data = self._dataset(run, repair.masks, in_force)
+                data = self._dataset(run, repair.geometry, in_force)
                 if any(finding.repair == repair.transforms[-1] for finding in check(data)):
                     in_force.append(repair)
         return in_force
 
-    def _dataset(self, run: Run, masks: bool, repairs: Sequence[Repair]) -> Dataset:
+    def _dataset(self, run: Run, geometry: str | None, repairs: Sequence[Repair]) -> Dataset:
         transforms = tuple(transform for repair in repairs for transform in repair.transforms)
-        return self._loaded.dataset(run, masks, transforms, in_use=self.runs.values())
+        return self._loaded.dataset(run, geometry, transforms, in_use=self.runs.values())
 
     def repair(self, run: Run, repair: Repair) -> None:
         """A second click, or one in a tab that is behind, changes nothing more."""
@@ -138,15 +138,15 @@ class Workspaces:
         self._by_use: dict[str, Workspace] = {}
 
     def preload(self) -> list[Dataset]:
-        """The runs that every browser starts with. With masks, at least one of them must have them."""
+        """The runs that every browser starts with. One at least must have the geometry asked for."""
         source = self.start.source if self.start.has_data else SAMPLES["scenes"]
         datasets, refusals = [], []
         for run in source.runs.values():
             try:
-                datasets.append(self.loaded.dataset(run, source.masks))
+                datasets.append(self.loaded.dataset(run, source.geometry))
             except InputError as error:
                 refusals.append(error)
-                datasets.append(self.loaded.dataset(run, False))
+                datasets.append(self.loaded.dataset(run, None))
         if len(refusals) == len(datasets):
             raise refusals[0]
         return datasets

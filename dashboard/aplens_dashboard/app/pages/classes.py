@@ -27,7 +27,7 @@ def show() -> None:
     session = current()
     header.show_header(session, "Which classes are weak?", "Click a class to open its curve.")
     header.require_curves(session)
-    st.html(snippets.twelve_figures(session.data, session.protocol, session.rules))
+    st.html(snippets.summary_figures(session.data, session.protocol, session.rules))
 
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
@@ -47,9 +47,12 @@ def show() -> None:
             tables.page_box(_KEY, "Classes", len(listed), tables.ROWS if form == "Table" else _CHARTS_A_PAGE)
         ]
 
-    title, about = f"AP at IoU {words.thresholds(rules.thresholds)}", session.about(rules.thresholds)
+    title, about = (
+        f"AP at {session.similarity} {words.thresholds(rules.thresholds)}",
+        session.about(rules.thresholds),
+    )
     remarks = {
-        "Table": f"Best F1 is at IoU {words.threshold(rules.thresholds[0])}.",
+        "Table": f"Best F1 is at {session.similarity} {words.threshold(rules.thresholds[0])}.",
         "Curves": "The shaded area is the AP.",
         "Heat map": "That is the first column. In brackets: the objects.",
     }
@@ -70,7 +73,7 @@ def show() -> None:
 
 
 def _measure(session: Session) -> Protocol:
-    hint = "AP at one IoU threshold, or its mean over COCO's ten, as in mAP50-95."
+    hint = "AP at one threshold, or its mean over COCO's ten, as in mAP50-95."
     widgets.thresholds_box(session, "ap", ["one", "ten"], hint)
     return session.rules.at(session.thresholds("ap") or session.iou)
 
@@ -119,6 +122,7 @@ def _heat_map(
         [f"{data.classes.labels[k]} ({result.objects[k]:,})" for k in shown],
         list(map(words.threshold, COCO_THRESHOLDS)),
         (words.thresholds(rules.thresholds), result.ap[shown]),
+        session.similarity,
     )
     if (picked := show_chart("classes-heat-map", figure, title, about, clickable=True)) is None:
         return None

@@ -35,7 +35,8 @@ def show() -> None:
     a, b = session.data, session.data_of(name_b)
     if a.geometry is not b.geometry:
         raise InputError(
-            f"Only one of “{name_a}” and “{name_b}” has masks. Switch Masks off to compare their boxes."
+            f"“{name_a}” is scored by {words.plural(a.geometry.noun)} and “{name_b}” by "
+            f"{words.plural(b.geometry.noun)}. Under Geometry, choose one that both have."
         )
     if line := snippets.findings_line(b, check(b)):
         st.html(snippets.muted(name_b) + line)
@@ -51,7 +52,11 @@ def show() -> None:
         maps = f"{name_a} {words.percent(plain.a.map, 2)}, {name_b} {words.percent(plain.b.map, 2)}"
         at = words.thresholds(session.rules.thresholds)
         st.html(
-            tag("div", f"mAP under {session.protocol} at IoU {at}: {maps}. ", who_wins(lead, name_a, name_b))
+            tag(
+                "div",
+                f"mAP under {session.protocol} at {session.similarity} {at}: {maps}. ",
+                who_wins(lead, name_a, name_b),
+            )
         )
     left, right = st.columns(2, gap="large")
     with left:
@@ -68,7 +73,7 @@ def show() -> None:
 
 
 def _curves(session: Session) -> None:
-    name, title = session.class_name, f"{session.class_name} at IoU {session.iou:.2f}"
+    name, title = session.class_name, f"{session.class_name} at {session.similarity} {session.iou:.2f}"
     curves = {
         run: evaluate(data, session.rules).curve(name, session.iou)
         for run, data in session.runs.items()
@@ -81,7 +86,7 @@ def _curves(session: Session) -> None:
 def _classes(session: Session, comparison: Comparison, name_b: str) -> None:
     name_a, table = session.run_name, comparison.per_class
     title, count = (
-        f"Difference in AP by class, at IoU {words.thresholds(session.rules.thresholds)}",
+        f"Difference in AP by class, at {session.similarity} {words.thresholds(session.rules.thresholds)}",
         table["delta"].count(),
     )
     wants_all = view.like("all-classes", False)
@@ -106,7 +111,7 @@ def _classes(session: Session, comparison: Comparison, name_b: str) -> None:
 
 def _presets(session: Session, lead: pd.Series, name_b: str, direction: int) -> None:
     title = "Difference in mAP under each preset"
-    show_heading(title, "Each at its own IoU thresholds, for objects of all sizes.")
+    show_heading(title, "Each at its own thresholds, for objects of all sizes.")
     figure = figures.class_differences.spec(lead, session.run_name, name_b, None, direction)
     show_chart("preset-differences", figure, title, session.about(against=name_b, protocol=None, size=None))
 

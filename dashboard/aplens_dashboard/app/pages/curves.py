@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from aplens import evaluate
-from aplens.protocols import CLASSICS
+from aplens.analysis.tables import usual_protocols
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import gallery, header, tables
@@ -33,9 +33,11 @@ def show() -> None:
     if result.objects[session.label]:
         left, right = st.columns([2, 3], gap="medium")
         with left:
-            show_heading("AP against IoU", f"{name}, under {session.protocol}.")
-            figure = figures.ap_by_iou.spec(IOU_STEPS, result.class_ap_at(name, IOU_STEPS), session.iou)
-            show_chart("ap-by-iou", figure, f"{name}: AP against IoU", session.about())
+            show_heading(f"AP against {session.similarity}", f"{name}, under {session.protocol}.")
+            figure = figures.ap_by_iou.spec(
+                IOU_STEPS, result.class_ap_at(name, IOU_STEPS), session.iou, session.similarity
+            )
+            show_chart("ap-by-iou", figure, f"{name}: AP against {session.similarity}", session.about())
     else:
         right = st.container()
     with right:
@@ -43,7 +45,7 @@ def show() -> None:
 
 
 def _live_chart(session: Session) -> int | None:
-    whole = {name: session.protocols[name] for name in (*CLASSICS, session.protocol)}
+    whole = {name: session.protocols[name] for name in (*usual_protocols(session.data), session.protocol)}
     draw = partial(curve_panel.draw, session.data, session.protocol, whole, session.about())
     labels = session.data.classes.labels
 
@@ -51,7 +53,9 @@ def _live_chart(session: Session) -> int | None:
         iou = {"iou": f"{moved['iou']:.2f}"} if "iou" in moved else {}
         view.choose(iou | ({"class": labels[int(moved["label"])]} if "label" in moved else {}))
 
-    layout = curve_panel.layout(session.data, IOU_STEPS, below_findings=header.has_findings(session))
+    layout = curve_panel.layout(
+        session.data, session.similarity, IOU_STEPS, below_findings=header.has_findings(session)
+    )
     picked: int | None = panel("curves", layout, draw, {"iou": session.iou, "label": session.label}, remember)
     return picked
 

@@ -55,7 +55,7 @@ def _bars(key: str, session: Session, errors: ErrorTypes, label: int | None) -> 
         name, measure, ap, cost = "All classes", "mAP", errors.map, errors.overall
     else:
         name, measure, ap, cost = session.class_name, "AP", errors.ap[label], errors.per_class.iloc[label]
-    title = f"{name}: {measure} {words.percent(ap, 2)} ({session.protocol}, IoU {session.iou:.2f})"
+    title = f"{name}: {measure} {words.percent(ap, 2)} ({session.protocol}, {session.similarity} {session.iou:.2f})"
     show_heading(title)
     bars = figures.error_bars.spec(cost, errors.counts(label), measure, errors.meanings)
     if (kind := show_chart(key, bars, title, session.about(protocol=None), clickable=True)) is not None:

@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 import aplens
 from aplens import RULES, InputError, words
-from aplens_dashboard.app import view
+from aplens.geometry import GEOMETRIES
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.messages import progress_bar
 from aplens_dashboard.app.session import Session
@@ -41,9 +41,11 @@ def show_header(session: Session, text: str, sentence: str, protocol: bool = Tru
             widgets.protocol_box(session)
         if size:
             _size_box(session)
-        masks_switch(session)
+        geometry_box(session)
     if line:
         findings.html(line)
+    if protocol and (mismatch := aplens.evaluate(session.data, session.rules).mismatch):
+        findings.html(snippets.notice(mismatch, "warning"))
 
 
 def link_to(session: Session, path: str, label: str, **changes: str) -> None:
@@ -76,22 +78,26 @@ def _size_box(session: Session) -> None:
     widgets.in_view(st.selectbox, "size", session.size, "Object size", sizes, width=120, help=hint)
 
 
-def masks_switch(session: Session) -> None:
-    """Only for a run that can be scored both ways."""
-    data, is_on = session.data, session.masks_on(session.run_name)
-    if is_on or "masks" in data.origin.geometries - {words.plural(data.geometry.noun)}:
-        widgets.bound(
-            st.toggle,
-            "masks",
-            is_on,
-            lambda on: view.choose({"geometry": "masks" if on else "boxes"}),
-            "Masks",
-            help="Measure overlap between instance masks, not boxes.",
+def geometry_box(session: Session) -> None:
+    """Only for a run that can be scored in several ways."""
+    if len(keys := session.geometries) > 1:
+        names = {key: words.plural(GEOMETRIES[key].noun) for key in keys}
+        hint = "What is compared. Keypoints are compared by OKS, the object keypoint similarity, and the rest by IoU."
+        widgets.in_view(
+            st.selectbox,
+            "geometry",
+            session.data.geometry.key,
+            "Geometry",
+            keys,
+            format_func=names.get,
+            width=160 if "oriented" in keys else 130,
+            help=hint,
         )
 
 
 def has_findings(session: Session) -> bool:
-    return any(finding.serious for finding in aplens.check(session.data))
+    is_mismatch = aplens.evaluate(session.data, session.rules).mismatch
+    return bool(is_mismatch) or any(finding.serious for finding in aplens.check(session.data))
 
 
 def require_curves(session: Session) -> None:

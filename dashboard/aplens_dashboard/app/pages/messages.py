@@ -16,6 +16,8 @@ from aplens_dashboard.workspace.files import ROLE_OF_OPTION
 
 OPTION_LABELS = {option: role.value for option, role in ROLE_OF_OPTION.items()} | {
     "split": "Split",
+    "sigmas": "Keypoint sigmas",
+    **dict.fromkeys(("masks", "keypoints", "oriented"), "Geometry"),
     "gt_layout": "Ground-truth boxes",
     "result_layout": "Result boxes",
     "score_column": "Score column",

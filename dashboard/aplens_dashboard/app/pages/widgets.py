@@ -61,14 +61,25 @@ def choose_iou(iou: float) -> None:
 
 def iou_box(session: Session) -> None:
     limits = {"min_value": IOU_STEPS[0], "max_value": IOU_STEPS[-1], "step": 0.05}
-    hint = "How much a detection must overlap an object to be a true positive."
-    bound(st.number_input, "iou", session.iou, choose_iou, "IoU threshold", width=150, help=hint, **limits)
+    hint = "How alike a detection and an object must be for a true positive."
+    bound(
+        st.number_input,
+        "iou",
+        session.iou,
+        choose_iou,
+        f"{session.similarity} threshold",
+        width=150,
+        help=hint,
+        **limits,
+    )
 
 
 def thresholds_box(session: Session, name: str, choices: Sequence[str], hint: str) -> None:
     """One threshold, with its box, or several. `Session.thresholds` reads the choice."""
     spelled = {"one": "One threshold", "ten": "0.50:0.95", "own": "Each one's own"}
     chosen = view.one_of(name, choices)
-    in_view(st.selectbox, name, chosen, "IoU", choices, format_func=spelled.get, width=170, help=hint)
+    in_view(
+        st.selectbox, name, chosen, session.similarity, choices, format_func=spelled.get, width=170, help=hint
+    )
     if chosen == "one":
         iou_box(session)

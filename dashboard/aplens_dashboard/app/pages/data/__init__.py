@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import streamlit as st
 
 from aplens import Dataset, InputError, check, words
 from aplens.adapters.export import coco_files
+from aplens.analysis.tables import usual_protocols
 from aplens.checks import repairs_up_to
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import header, widgets
@@ -48,7 +50,7 @@ def show() -> None:
                 + snippets.muted(data.describe())
             )
         header.run_box(session)
-        header.masks_switch(session)
+        header.geometry_box(session)
     with st.container(horizontal=True, vertical_alignment="center"):
         header.link_to(session, "", "See the curves")
         _downloads(session)
@@ -75,6 +77,9 @@ def _samples(session: Session) -> None:
 
     def choose(name: str) -> None:
         view.choose_data(name if name != _OWN else UPLOADS if files.has_uploads else None)
+        after = Session.open(session.workspace, session.pages)
+        with suppress(InputError):
+            view.choose(dict.fromkeys(after.unmet_choices()))
 
     hint = "The scenes and their detectors are simulated. Your files stay while you look at a sample."
     look = {"required": True, "format_func": titles.get, "help": hint}
@@ -109,7 +114,7 @@ def _findings(session: Session) -> None:
                     if len(chain) > 1
                     else "Changes only what is loaded."
                 )
-                repair = Repair(chain, session.masks_on(session.run_name))
+                repair = Repair(chain, session.geometry_of(session.run_name))
                 st.button(
                     "Apply repair",
                     f"repair {len(made)} {number}",
@@ -145,7 +150,7 @@ def _previews(data: Dataset) -> None:
 def _downloads(session: Session) -> None:
     data, runs, title = session.data, session.runs, str(session.about()["data"])
     protocols, name, start = session.protocols, session.protocol, session.gap_start
-    choices = Choices(name, start, protocols, session.iou, session.thresholds("at"))
+    choices = Choices(name, start, usual_protocols(data), protocols, session.iou, session.thresholds("at"))
 
     def archive() -> bytes:
         packed = io.BytesIO()

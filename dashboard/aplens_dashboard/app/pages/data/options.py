@@ -36,6 +36,9 @@ def show(workspace: Workspace, asked_for: Collection[str]) -> None:
             help="If all images have one size. Else add a CSV of file_name,width,height.",
         )
         field(st.text_input, "split", "", help="Of a dataset with several, such as test.")
+        field(
+            st.text_input, "sigmas", "", help="For OKS: one for each keypoint, as 0.05, 0.08, or one for all."
+        )
         for option, choices in CHOICES.items():
             field(st.selectbox, option, options=choices, index=None)
         field(

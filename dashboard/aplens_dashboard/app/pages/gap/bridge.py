@@ -44,7 +44,11 @@ def show(session: Session) -> None:
     bridge, about = explain(data, protocols[start], protocols[end], iou), session.about(iou, protocol=None)
     st.html(
         tag("div.ap-headline", bridge.headline)
-        + (tag("div", bridge.largest.evidence) if bridge.largest else "")
+        + (
+            tag("div", RULES[largest.rule].sentence, " ", largest.evidence)
+            if (largest := bridge.largest)
+            else ""
+        )
     )
 
     left, right = st.columns([3, 2], gap="large")
@@ -125,19 +129,26 @@ def _overlay(step: Step, about: Mapping[str, Any]) -> None:
     ]
     at = " and ".join(dict.fromkeys(map(words.threshold, step.thresholds)))
     title = f"{name} moves most: {words.signed(moved.iloc[0])} points"
-    show_heading(title, f"What is summed before and after, at IoU {at}.")
-    show_chart("difference", figures.difference.spec(step.values, curves, sides), title, {**about, "IoU": at})
+    show_heading(title, f"What is summed before and after, at {data.similarity()} {at}.")
+    show_chart(
+        "difference",
+        figures.difference.spec(step.values, curves, sides),
+        title,
+        {**about, data.similarity(): at},
+    )
 
 
 def _flips(step: Step, about: Mapping[str, Any]) -> None:
     count, at = len(step.flipped), " and ".join(dict.fromkeys(map(words.threshold, step.thresholds)))
+    similarity = step.before.data.similarity()
     which = f"The {_MOST_FLIPS} best-scoring of {count:,}. " if count > _MOST_FLIPS else ""
     show_heading(
-        f"Detections whose verdict flips, at IoU {at}", f"{which}Click a row to see it on its picture."
+        f"Detections whose verdict flips, at {similarity} {at}",
+        f"{which}Click a row to see it on its picture.",
     )
     columns = Columns(digits={"score": 3}, shown=["class", "score", "before", "after", "image"])
     clicked = show_rows("flipped", step.flips(_MOST_FLIPS), columns, clickable=True)
-    download_csv("flipped", step.flips, columns, {**about, "IoU": at})
+    download_csv("flipped", step.flips, columns, {**about, similarity: at})
     if clicked is not None:
         rows, (before, after) = step.flipped[clicked:].tolist(), step.matches
 

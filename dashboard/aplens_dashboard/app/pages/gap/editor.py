@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from aplens import PROTOCOLS, RULES, InputError, explain
+from aplens import RULES, InputError, Protocol, explain
 from aplens.protocols import describe
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.custom import CUSTOM, PREFIX
@@ -28,7 +28,12 @@ _USUAL = (
     "integration",
     "classes",
 )
-_SCOPES = {"class": "image and class", "image": "image", "image grows": "image, or more if crowded"}
+_SCOPES = {
+    "class": "image and class",
+    "image": "image",
+    "image grows": "image, or more if crowded",
+    "dataset": "class, over all images",
+}
 
 
 def show(session: Session) -> None:
@@ -37,21 +42,30 @@ def show(session: Session) -> None:
     with left:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             hint = "Your changes become the protocol “custom”, which every page can use."
-            widgets.in_view(st.selectbox, "base", base, "Start from", list(PROTOCOLS), width=200, help=hint)
+            widgets.in_view(
+                st.selectbox, "base", base, "Start from", list(session.presets), width=200, help=hint
+            )
             unedited = dict.fromkeys(PREFIX + rule for rule in RULES)
             st.button(
-                "Undo my changes", disabled=rules == PROTOCOLS[base], on_click=view.choose, args=(unedited,)
+                "Undo my changes",
+                disabled=rules == session.presets[base],
+                on_click=view.choose,
+                args=(unedited,),
             )
         if refusal := st.session_state.pop("refused rule", None):
             show_error(refusal)
-        _fields(session, _USUAL)
-        rare = [rule for rule in custom.EDITABLE if rule not in _USUAL]
-        with st.expander("Advanced", expanded=bool(custom.edits_in(view.whole()).keys() & rare)):
+        editable = custom.editable(session.data)
+        usual = [*filter(custom.is_particular, editable), *_USUAL]
+        _fields(session, usual)
+        rare = [rule for rule in editable if rule not in usual]
+        with st.expander(
+            "Advanced", expanded=bool(custom.edits_in(view.whole(), session.data).keys() & rare)
+        ):
             _fields(session, rare)
         with st.expander("As code"):
             st.code(custom.as_code(base, rules))
-    bridge = explain(session.data, base, rules)
-    about = session.about(protocol=None, size=rules.size, IoU=describe("thresholds", rules.thresholds))
+    bridge = explain(session.data, session.presets[base], rules)
+    about = session.about(rules.thresholds, protocol=None, size=None)
     with right:
         st.html(
             tag(
@@ -68,15 +82,13 @@ def show(session: Session) -> None:
         show_step(bridge, step, about)
 
 
-def _change(base: str, rule: str, text: str) -> None:
+def _change(base: Protocol, rule: str, text: str) -> None:
     try:
         value = getattr(custom.edited(base, {rule: text}), rule)
     except InputError as error:
         st.session_state["refused rule"] = error
         return
-    view.choose(
-        {PREFIX + rule: None if value == getattr(PROTOCOLS[base], rule) else custom.written(rule, value)}
-    )
+    view.choose({PREFIX + rule: None if value == getattr(base, rule) else custom.written(rule, value)})
 
 
 def _fields(session: Session, names: Iterable[str]) -> None:
@@ -93,7 +105,7 @@ def _fields(session: Session, names: Iterable[str]) -> None:
                 widget,
                 f"rule {label}",
                 value,
-                lambda new: _change(session.base, rule, spell(new)),
+                lambda new: _change(session.presets[session.base], rule, spell(new)),
                 label,
                 **look,
             )

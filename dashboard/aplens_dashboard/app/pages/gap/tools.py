@@ -8,7 +8,7 @@ import streamlit as st
 import aplens
 from aplens import Dataset
 from aplens.adapters import crosscheck
-from aplens.analysis.tables import map_by_iou, map_by_score_cut
+from aplens.analysis.tables import map_by_iou, map_by_score_cut, usual_protocols
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
@@ -44,7 +44,7 @@ def identify(session: Session) -> None:
 
 
 def sensitivity(session: Session) -> None:
-    default = dict.fromkeys(("voc2007", session.protocol, "ultralytics-8.4.36"))
+    default = dict.fromkeys((usual_protocols(session.data)[0], session.protocol, session.gap_start))
     names = [
         name
         for name in dict.fromkeys(view.text("lines", ",".join(default)).split(","))
@@ -68,7 +68,7 @@ def sensitivity(session: Session) -> None:
         by_cut = map_by_score_cut(
             session.data, {name: session.protocols[name].at(session.iou) for name in names}, _CUTS
         )
-        below = f"Had detections up to this confidence been dropped before scoring, at IoU {session.iou:.2f}."
+        below = f"Had detections up to this confidence been dropped before scoring, at {session.data.similarity()} {session.iou:.2f}."
         _lines(
             "map-by-score-cut",
             by_cut,
@@ -78,8 +78,11 @@ def sensitivity(session: Session) -> None:
         )
     with right:
         by_iou = map_by_iou(session.data, {name: session.protocols[name] for name in names}, _THRESHOLDS)
+        by_iou = by_iou.rename_axis(f"{session.data.similarity()} threshold")
         below = "mAP50-95, COCO's headline figure, is the mean from 0.50 to 0.95."
-        _lines("map-by-iou", by_iou, "mAP against the IoU threshold", below, session.about(protocol=None))
+        _lines(
+            "map-by-iou", by_iou, f"mAP against the {by_iou.index.name}", below, session.about(protocol=None)
+        )
 
 
 def _lines(key: str, table: pd.DataFrame, title: str, below: str, about: dict[str, object]) -> None:
