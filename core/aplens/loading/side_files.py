@@ -5,6 +5,7 @@ from typing import Literal
 
 from aplens._util.files import MemoryPath, Node, is_picture, read_start, split_path
 from aplens.formats.columns import image_column
+from aplens.formats.image_labels import holds_image_labels
 from aplens.formats.ranked_list import is_ranking
 from aplens.formats.sheet import find_header
 from aplens.loading.dataset_yaml import DatasetYaml
@@ -12,7 +13,7 @@ from aplens.loading.lists import holds_sizes
 from aplens.loading.splits import is_split
 from aplens.loading.survey import YAML_SUFFIXES
 
-Purpose = Literal["names", "image_list", "sizes", "ranking"]
+Purpose = Literal["names", "image_list", "sizes", "image_labels", "ranking"]
 
 _PROSE = re.compile(r"readme|licen[cs]e|requirements|notes", re.IGNORECASE)
 _NAME_LIST = re.compile(r"classes|names|labels|categories|\.names$", re.IGNORECASE)
@@ -30,6 +31,8 @@ def purpose_of(file: Node) -> Purpose | None:
     lines = [line.strip() for line in text.splitlines()[:100] if line.strip()]
     if holds_sizes(file):
         return "sizes"
+    if holds_image_labels(file):
+        return "image_labels"
     if is_ranking(text) and not find_header(text, lambda names: bool(image_column(names))):
         return "ranking"
     if not lines or suffix in (".csv", ".tsv"):

@@ -62,14 +62,12 @@ def _parsed(rule: str, text: str) -> Any:
     return parse_thresholds(text) if rule == "thresholds" else text
 
 
-def as_code(base: str, rules: Protocol) -> str:
+def as_code(data: Dataset, base: str, rules: Protocol) -> str:
     def literal(value: Any) -> str:
         return f"aplens.{value!r}" if isinstance(value, Cap) else repr(value)
 
-    changes = "".join(
-        f"    {rule}={literal(getattr(rules, rule))},\n" for rule in PROTOCOLS[base].differences(rules)
-    )
-    return (
-        "from dataclasses import replace\n\nimport aplens\n\n"
-        f"protocol = replace(\n    aplens.PROTOCOLS[{base!r}],\n{changes})\n"
-    )
+    start = data.protocols[base]
+    changes = "".join(f"    {rule}={literal(getattr(rules, rule))},\n" for rule in start.differences(rules))
+    presets = "aplens.PROTOCOLS" if start == PROTOCOLS[base] else "data.protocols"  # they differ by geometry
+    imports = "from dataclasses import replace\n\nimport aplens\n"
+    return f"{imports}\nprotocol = replace(\n    {presets}[{base!r}],\n{changes})\n"

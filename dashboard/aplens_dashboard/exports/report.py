@@ -159,8 +159,8 @@ def _comparison(
     yield tag("div.ap-headline", comparison.verdict(name_a, name_b))
     yield tag(
         "p",
-        f"mAP at {a.similarity(rules)} {words.thresholds(rules.thresholds)}, on {len(comparison.deltas):,} paired "
-        "resamples of the images. ",
+        f"mAP at {a.similarity(rules)} {words.thresholds(rules.thresholds)}, on "
+        f"{len(comparison.deltas):,} paired resamples of the images. ",
         who_wins(lead_by_preset(a, b), name_a, name_b),
     )
     bars = figures.class_differences.spec(

@@ -76,7 +76,7 @@ def stats(figures: Mapping[str, str]) -> Markup:
 
 def summary_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
     summary = evaluate(data, replace(rules, size="all"), COCO_THRESHOLDS).summary
-    caption = f"Summary under the rules of {name}, for all sizes and {data.similarity(rules)} 0.50:0.95 unless named"
+    caption = f"Under {name}, for all sizes and {data.similarity(rules)} 0.50:0.95 unless named"
     if "APr" in summary:
         caption += ". APr, APc and APf are for rare, common and frequent classes"
     if any(map(math.isnan, summary.values())):

@@ -82,7 +82,7 @@ def geometry_box(session: Session) -> None:
     """Only for a run that can be scored in several ways."""
     if len(keys := session.geometries) > 1:
         names = {key: words.plural(GEOMETRIES[key].noun) for key in keys}
-        hint = "What is compared. Keypoints are compared by OKS, the object keypoint similarity, and the rest by IoU."
+        hint = "Keypoints are compared by OKS, the object keypoint similarity, and the others by IoU."
         widgets.in_view(
             st.selectbox,
             "geometry",

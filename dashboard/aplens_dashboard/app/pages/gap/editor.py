@@ -63,7 +63,7 @@ def show(session: Session) -> None:
         ):
             _fields(session, rare)
         with st.expander("As code"):
-            st.code(custom.as_code(base, rules))
+            st.code(custom.as_code(session.data, base, rules))
     bridge = explain(session.data, session.presets[base], rules)
     about = session.about(rules.thresholds, protocol=None, size=None)
     with right:

@@ -68,7 +68,8 @@ def sensitivity(session: Session) -> None:
         by_cut = map_by_score_cut(
             session.data, {name: session.protocols[name].at(session.iou) for name in names}, _CUTS
         )
-        below = f"Had detections up to this confidence been dropped before scoring, at {session.data.similarity()} {session.iou:.2f}."
+        at = f"{session.data.similarity()} {session.iou:.2f}"
+        below = f"Had detections up to this confidence been dropped before scoring, at {at}."
         _lines(
             "map-by-score-cut",
             by_cut,
