@@ -109,7 +109,7 @@ def test_a_wrong_class_is_counted_for_both_of_its_classes():
 
 @pytest.mark.parametrize("preset", aplens.PROTOCOLS)
 def test_each_fix_gives_the_ap_of_the_mended_files(preset):
-    (truth, results), rules = awkward_pair(3, images=12), aplens.PROTOCOLS[preset]
+    (truth, results), rules = awkward_pair(3, images=30), aplens.PROTOCOLS[preset]
     errors = aplens.error_types(load(truth, results), 0.6, preset)
 
     def ap_of(rows):
