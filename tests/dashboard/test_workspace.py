@@ -234,10 +234,16 @@ def test_a_repair_is_dropped_once_an_option_mends_the_same_mistake(workspace):
     assert (maps(workspace)["planted"], len(workspace.repairs(workspace.runs["planted"]))) == (0.539, 1)
 
 
-def test_a_repair_of_boxes_refuses_masks():
-    repair = aplens.check(aplens.load(samples.SCENES_TRUTH, samples.PLANTED_MISTAKES))[0].repair
-    with pytest.raises(aplens.InputError, match="does not apply to masks"):
-        repair(aplens.load(samples.SCENES_TRUTH, samples.DETECTOR_A, masks=True))
+def test_a_repair_of_boxes_holds_for_those_beside_the_masks(workspace):
+    rows = json.loads(RUN["predictions.json"])
+    corners = [row | {"bbox": [x, y, x + w, y + h]} for row in rows for x, y, w, h in [row["bbox"]]]
+    drop(workspace, TRUTH, RUN, {"corners.json": json.dumps(corners)})
+    sound, mistaken = workspace.runs["predictions"], workspace.runs["corners"]
+    workspace.repair(mistaken, Repair((aplens.check(workspace.dataset(mistaken, False))[0].repair,), False))
+    sound, repaired = (workspace.dataset(run, True) for run in (sound, mistaken))
+    assert repaired.detections.geometry.box == pytest.approx(sound.detections.geometry.box)
+    summaries = [aplens.evaluate(data, "pycocotools").summary for data in (sound, repaired)]
+    assert summaries[1] == pytest.approx(summaries[0])
 
 
 def test_masks_on_the_command_line_need_one_run_that_has_them(tmp_path):

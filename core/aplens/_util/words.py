@@ -30,9 +30,14 @@ def count(number: int | float, noun: str) -> str:
     return f"{int(number):,} {noun if number == 1 else plural(noun)}"
 
 
+def shortened(text: object, most: int) -> str:
+    whole = str(text)
+    return whole if len(whole) <= most else f"{whole[: most // 2]}…{whole[len(whole) - (most - 1) // 2 :]}"
+
+
 def some(items: Iterable[object], most: int = 4) -> str:
     """The first few items, and a word to say if there are more."""
-    shown = [str(item)[:80] for item in islice(items, most + 1)]
+    shown = [shortened(item, 80) for item in islice(items, most + 1)]
     return ", ".join(shown[:most]) + (" and others" if len(shown) > most else "")
 
 

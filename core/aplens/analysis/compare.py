@@ -1,6 +1,6 @@
 """Two runs on one ground truth: is the difference more than the luck of the images?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import ref
 
 import numpy as np
@@ -15,7 +15,7 @@ from aplens._util.threads import in_parallel
 from aplens.data import Dataset, Key
 from aplens.engine import Evaluation, evaluate
 from aplens.protocols.presets import PROTOCOLS
-from aplens.protocols.protocol import IoU, Protocol
+from aplens.protocols.protocol import IoU, Protocol, SizeRange
 
 _BATCH = 20
 
@@ -166,9 +166,12 @@ def _resampled_deltas(
     return np.array([delta for delta in deltas if not np.isnan(delta)])
 
 
-def lead_by_preset(data_a: Dataset, data_b: Dataset) -> pd.Series:
-    """b's mAP less a's under every preset, each at its own thresholds."""
-    return pd.Series({name: evaluate(data_b, name).map - evaluate(data_a, name).map for name in PROTOCOLS})
+def lead_by_preset(data_a: Dataset, data_b: Dataset, size: SizeRange = "all") -> pd.Series:
+    """b's mAP less a's on objects of one size, under every preset, each at its own thresholds."""
+    sized = {name: replace(rules, size=size) for name, rules in PROTOCOLS.items()}
+    return pd.Series(
+        {name: evaluate(data_b, rules).map - evaluate(data_a, rules).map for name, rules in sized.items()}
+    )
 
 
 def who_wins(lead: pd.Series, name_a: str, name_b: str) -> str:

@@ -27,7 +27,7 @@ from aplens.engine import BACKGROUND_IOU, Matches, Reason, Verdict, evaluate
 from aplens.protocols.protocol import Protocol
 
 KINDS = {
-    "wrong class": "well placed on an object of another class",
+    "wrong class": "an object found, but under another class's name",
     "poor localisation": "the right class, but too little overlap",
     "both": "the wrong class and too little overlap",
     "duplicate": "on an object that another detection had taken",

@@ -174,7 +174,8 @@ class Step:
         moved = self.classes["delta"].dropna()
         if len(moved):
             parts.append(
-                "AP moved most for " + words.some((f"{n} ({words.signed(d)})" for n, d in moved.items()), 3)
+                "AP moved most for "
+                + words.some((f"{words.shortened(n, 50)} ({words.signed(d)})" for n, d in moved.items()), 3)
             )
         text = "; ".join(parts) or "nothing moved"
         return text[0].upper() + text[1:] + "."

@@ -18,21 +18,22 @@ from aplens.protocols.protocol import Protocol
 
 
 def class_table(data: Dataset, rules: Protocol, iou: float) -> pd.DataFrame:
-    """Each class's counts and AP, with its best F1 at `iou` and the confidence threshold that gives it."""
-    table = evaluate(data, rules).per_class[["objects", "detections", "ap"]].rename(columns={"ap": "AP"})
-    table[["best F1", "from confidence"]] = _best_f1(data, rules.at(iou), iou)
-    return table
+    """Each class's objects and AP, and at `iou` its curve's detections and best F1, with its threshold."""
+    result = evaluate(data, rules)
+    detections, best_f1, threshold = _along_curves(data, rules.at(iou)).T
+    columns = {"objects": result.objects, "detections": detections.astype(int), "AP": result.ap}
+    return pd.DataFrame(columns | {"best F1": best_f1, "from confidence": threshold}, result.per_class.index)
 
 
 @cached(keep=8)
-def _best_f1(data: Dataset, rules: Protocol, iou: float) -> np.ndarray:
-    best = np.full((len(data.classes), 2), np.nan)
-    result = evaluate(data, rules, iou)
+def _along_curves(data: Dataset, rules: Protocol) -> np.ndarray:
+    rows = np.tile([0, np.nan, np.nan], (len(data.classes), 1))
+    result = evaluate(data, rules)
     for label, curve in enumerate(() if result.inapplicable else result.matches_at().curves):
-        points = OperatingPoints(curve)
+        points, rows[label, 0] = OperatingPoints(curve), len(curve)
         if point := points.best_f1():
-            best[label] = point.f1, points.threshold(point)
-    return best
+            rows[label, 1:] = point.f1, points.threshold(point)
+    return rows
 
 
 def map_by_score_cut(data: Dataset, protocols: Mapping[str, Protocol], cuts: Sequence[float]) -> pd.DataFrame:

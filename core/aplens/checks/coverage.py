@@ -110,5 +110,5 @@ def empty_classes(data: Dataset) -> Iterator[Finding]:
         if among.any()
     ]
     if parts:
-        in_mean = f"The mean is over {words.count((result.objects > 0).sum(), 'class')}."
+        in_mean = f"The usual mean is over {words.count((result.objects > 0).sum(), 'class')}."
         yield Finding("empty_classes", "note", "Empty classes", " ".join([in_mean, *parts]))

@@ -18,13 +18,8 @@ from aplens.geometry import Boxes
 Moves = tuple[tuple[Key, Key], ...]  # from the id as stated to the id that is meant
 
 
-class _OfBoxNumbers(Transform):
-    def applies_to(self, data: Dataset) -> bool:
-        return data.geometry.has_layouts
-
-
 @dataclass(frozen=True)
-class RereadBoxes(_OfBoxNumbers):
+class RereadBoxes(Transform):
     """Reads one side's boxes in another layout, then flips their y axis, then undoes a scale."""
 
     layout: str = AS_STATED
@@ -60,13 +55,19 @@ class RereadBoxes(_OfBoxNumbers):
         if self.images is not None:
             chosen = np.array([key in self.images for key in data.images.ids], bool)
             box = np.where(chosen[rows.image, None], box, rows.geometry.box)
-        area = areas_after(rows, Boxes(box), rescaled=self.scale is not None)
-        rows = replace(rows, geometry=Boxes(box), stated_area=area)
+        if data.geometry.has_layouts:
+            area = areas_after(rows, Boxes(box), rescaled=self.scale is not None)
+        else:  # only a box that is written beside a shape can be misread, and it may size a detection
+            is_written = (rows.geometry.box != rows.geometry.bounds).any(axis=1)
+            box = np.where(is_written[:, None], box, rows.geometry.box)
+            is_sized_by_box = is_written & ~np.isnan(rows.stated_area) & (not self.in_truth)
+            area = np.where(is_sized_by_box, Boxes(box).area, rows.stated_area)
+        rows = replace(rows, geometry=replace(rows.geometry, box=box), stated_area=area)
         return replace(data, objects=rows) if self.in_truth else replace(data, detections=rows)
 
 
 @dataclass(frozen=True)
-class ToPixels(_OfBoxNumbers):
+class ToPixels(Transform):
     """Takes the boxes of both sides from 0-1 units to pixels."""
 
     def __str__(self) -> str:

@@ -172,6 +172,7 @@ class Dataset:
             words.count(len(self.objects), "object"),
             words.count(len(self.detections), "detection"),
         ]
+        counts = counts[2:] if self.origin.ranking else counts
         scored = "" if self.origin.ranking else f"scored as {words.plural(self.geometry.noun)}"
         if self.origin.other_geometry:
             scored += f" ({self.origin.other_geometry})"

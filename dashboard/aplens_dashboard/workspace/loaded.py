@@ -41,8 +41,7 @@ class Loaded:
         try:
             if not key.repairs:
                 return key.run.load(key.masks)
-            data, last = self.dataset(key.run, key.masks, key.repairs[:-1], in_use), key.repairs[-1]
-            return last(data) if last.applies_to(data) else data
+            return key.repairs[-1](self.dataset(key.run, key.masks, key.repairs[:-1], in_use))
         except InputError as error:
             return str(error)  # its traceback would hold the files
 

@@ -163,3 +163,9 @@ def test_a_comparison_keeps_neither_run_alive(dropped):
     watched = weakref.ref(runs.pop(dropped))
     gc.collect()
     assert watched() is None
+
+
+def test_the_lead_by_preset_is_for_the_size_that_is_asked_for(scenes):
+    other = aplens.load(aplens_samples.SCENES_TRUTH, aplens_samples.DETECTOR_B)
+    small = [aplens.evaluate(data).summary["APs"] for data in (scenes, other)]
+    assert lead_by_preset(scenes, other, "small")["coco"] == pytest.approx(small[1] - small[0])
