@@ -44,14 +44,12 @@ def test_uploads_belong_to_one_browser_and_outlast_a_reload_but_not_the_server(v
         for text in ("are gone", "Sample", "Simulated scenes"):
             stranger.sees(text)
         stranger.page.goto("about:blank")
-        visitor.page.goto("about:blank")
     with dashboard(port=server.port) as restarted:
-        visitor.page.goto(link)
         visitor.sees("aplens was restarted")
         visitor.type("The link", restarted.link)
-        visitor.sees("The files that you uploaded are gone")
+        visitor.sees("this link is about are gone")
         visitor.reload()
-        visitor.sees("The files that you uploaded are gone")
+        visitor.sees("this link is about are gone")
         visitor.page.goto("about:blank")
 
 

@@ -89,3 +89,9 @@ def test_a_pasted_list(visit):
     expect(typed).to_have_value("TP TP FP TP FP TP")
     expect(page.locator("[data-reading='11-point']")).to_have_text("0.7121")
     visitor.sees("gets 0.7045. In floating point its recall point 0.6 is 0.6000000000000001")
+
+
+def test_the_buttons_keep_typed_scores(visit):
+    visitor = visit("learn?step=6&objects=3&list=0.3,TP%0A0.9,FP")
+    visitor.press("Add a TP")
+    expect(visitor.page.locator("textarea")).to_have_value("score,correct\n0.9,FP\n0.3,TP\n0.3,TP")

@@ -11,7 +11,7 @@ from streamlit.navigation.page import Page
 
 from aplens import PROTOCOLS, RULES, Dataset, InputError, Matches, Protocol, evaluate, words
 from aplens.analysis.tables import first_class_with_curve
-from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange
+from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange, describe
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.access import RESTARTED
 from aplens_dashboard.app.custom import CUSTOM
@@ -22,8 +22,8 @@ IOU_STEPS = tuple(k / 100 for k in range(5, 96))
 UPLOADS = "uploads"
 _WORK_GONE = "aplens was restarted, so your earlier uploads, options and repairs are gone."
 _UPLOADS_GONE = (
-    "The files that you uploaded are gone, as happens when aplens is restarted, so this page shows other "
-    "data. Add them again on the Data page."
+    "The uploaded files that this link is about are gone, so this page shows other data. Uploads last until "
+    "aplens is restarted, and only in the browser that made them. The Data page takes them again."
 )
 
 
@@ -214,6 +214,13 @@ class Session:
 
     # For what leaves the page
 
+    @property
+    def _edits(self) -> str:
+        rules = PROTOCOLS[self.base].differences(self.custom)
+        return ", ".join(
+            [self.base, *(f"{rule} {describe(rule, getattr(self.custom, rule))}" for rule in rules)]
+        )
+
     def about(self, iou: IoU | None = None, /, **more: Any) -> dict[str, Any]:
         """What a table or a chart was computed on. `more` adds to it, or with None takes away."""
         facts = {
@@ -222,6 +229,7 @@ class Session:
             "geometry": words.plural(self.data.geometry.noun),
             "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
             "protocol": self.protocol,
+            "rules": self._edits if self.protocol == CUSTOM and "protocol" not in more else None,
             "IoU": None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
             "size": self.rules.size,
         }

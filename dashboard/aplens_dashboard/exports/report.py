@@ -62,7 +62,11 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
     """Each further run is compared with the first."""
     charts, name, rules = _Charts(), choices.protocol, choices.rules
     first_name, first = next(iter(runs.items()))
-    size = "" if rules.size == "all" else f" Only objects of one size count: {describe('size', rules.size)}."
+    size = (
+        ""
+        if rules.size == "all"
+        else f" But for the twelve figures, only objects of one size count: {describe('size', rules.size)}."
+    )
     body = [
         tag("h1", "Detection report"),
         tag("p", f"{title}.{size}"),
@@ -148,7 +152,7 @@ def _comparison(
         "p",
         f"mAP at IoU {words.thresholds(rules.thresholds)}, on {len(comparison.deltas):,} paired "
         "resamples of the images. ",
-        who_wins(lead_by_preset(a, b), name_a, name_b),
+        who_wins(lead_by_preset(a, b, rules.size), name_a, name_b),
     )
     bars = figures.class_differences.spec(
         comparison.per_class["delta"], name_a, name_b, direction=comparison.direction

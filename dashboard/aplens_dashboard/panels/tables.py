@@ -28,6 +28,8 @@ class Columns:
         def text(value: Any) -> str:
             if pd.isna(value):
                 return words.DASH
+            if isinstance(value, bool):
+                return "yes" if value else "no"
             if name in self.shares:
                 return words.percent(value, self.digits.get(name, 1)).replace("-", "−")
             if name in self.digits:

@@ -27,7 +27,8 @@ def show() -> None:
     session = current()
     header.show_header(session, "Which classes are weak?", "Click a class to open its curve.")
     header.require_curves(session)
-    st.html(snippets.twelve_figures(session.data, session.protocol, session.rules))
+    if not session.data.origin.ranking:
+        st.html(snippets.twelve_figures(session.data, session.protocol, session.rules))
 
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
@@ -49,7 +50,7 @@ def show() -> None:
 
     title, about = f"AP at IoU {words.thresholds(rules.thresholds)}", session.about(rules.thresholds)
     remarks = {
-        "Table": f"Best F1 is at IoU {words.threshold(rules.thresholds[0])}.",
+        "Table": f"Best F1 and detections are at IoU {words.threshold(rules.thresholds[0])}.",
         "Curves": "The shaded area is the AP.",
         "Heat map": "That is the first column. In brackets: the objects.",
     }

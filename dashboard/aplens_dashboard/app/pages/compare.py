@@ -43,7 +43,7 @@ def show() -> None:
         st.html(snippets.muted(f"{name_b} is repaired: {'; '.join(map(str, b.origin.transforms))}."))
 
     # The charts that are quick come first; the verdict fills its place when the resampling ends.
-    plain, lead = compare(a, b, session.rules, samples=0), lead_by_preset(a, b)
+    plain, lead = compare(a, b, session.rules, samples=0), lead_by_preset(a, b, session.rules.size)
     verdict = st.container()
     with verdict:
         headline = st.empty()
@@ -91,7 +91,7 @@ def _classes(session: Session, comparison: Comparison, name_b: str) -> None:
             label = f"Show all {count}" if count <= _MANY_CLASSES else f"Show {_MANY_CLASSES}"
             widgets.in_view(st.toggle, "all-classes", wants_all, label)
     most = _MANY_CLASSES if wants_all else _FEW_CLASSES
-    about = session.about(session.rules.thresholds, against=name_b)
+    about = session.about(session.rules.thresholds, **_against(session, name_b))
     show_chart(
         "class-differences",
         figures.class_differences.spec(table["delta"], name_a, name_b, most, comparison.direction),
@@ -106,9 +106,14 @@ def _classes(session: Session, comparison: Comparison, name_b: str) -> None:
 
 def _presets(session: Session, lead: pd.Series, name_b: str, direction: int) -> None:
     title = "Difference in mAP under each preset"
-    show_heading(title, "Each at its own IoU thresholds, for objects of all sizes.")
+    show_heading(title, "Each at its own IoU thresholds.")
     figure = figures.class_differences.spec(lead, session.run_name, name_b, None, direction)
-    show_chart("preset-differences", figure, title, session.about(against=name_b, protocol=None, size=None))
+    show_chart(
+        "preset-differences",
+        figure,
+        f"{title}, at its own thresholds",
+        session.about(**_against(session, name_b), protocol=None),
+    )
 
 
 def _resamples(session: Session, comparison: Comparison, name_b: str) -> None:
@@ -118,4 +123,14 @@ def _resamples(session: Session, comparison: Comparison, name_b: str) -> None:
             title, f"{len(comparison.deltas):,} resamples, the same for both runs. Shaded: the middle 95%."
         )
         figure = figures.resamples.spec(comparison, session.run_name, name_b)
-        show_chart("resamples", figure, title, session.about(session.rules.thresholds, against=name_b))
+        caption = f"{comparison.verdict(session.run_name, name_b)} The shading is that interval."
+        show_chart(
+            "resamples", figure, caption, session.about(session.rules.thresholds, **_against(session, name_b))
+        )
+
+
+def _against(session: Session, name: str) -> dict[str, str | None]:
+    return {
+        "against": name,
+        "its repairs": "; ".join(map(str, session.data_of(name).origin.transforms)) or None,
+    }

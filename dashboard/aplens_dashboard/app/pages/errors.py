@@ -28,7 +28,8 @@ def show() -> None:
     header.show_header(session, "What goes wrong?", "Click a bar or a cell to see the pictures.")
     header.require_curves(session)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        form = widgets.tabs("errors", ["Error types", "Operating point"])
+        forms = ["Operating point"] if session.data.origin.ranking else ["Error types", "Operating point"]
+        form = widgets.tabs("errors", forms)
         widgets.class_box(session)
         widgets.iou_box(session)
     if form == "Error types":

@@ -44,6 +44,10 @@ def show_header(session: Session, text: str, sentence: str, protocol: bool = Tru
         masks_switch(session)
     if line:
         findings.html(line)
+    if session.data.origin.ranking:
+        findings.html(
+            snippets.notice("A ranked list has no boxes, so IoU thresholds and sizes mean nothing here.")
+        )
 
 
 def link_to(session: Session, path: str, label: str, **changes: str) -> None:
@@ -91,7 +95,7 @@ def masks_switch(session: Session) -> None:
 
 
 def has_findings(session: Session) -> bool:
-    return any(finding.serious for finding in aplens.check(session.data))
+    return session.data.origin.ranking or any(finding.serious for finding in aplens.check(session.data))
 
 
 def require_curves(session: Session) -> None:

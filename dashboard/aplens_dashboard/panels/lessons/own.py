@@ -19,12 +19,18 @@ _MOST_DETECTIONS, _MOST_OBJECTS = 200, 10_000
 _DIGITS, _WORDS = ("0", "1"), ("FP", "TP")
 
 
-def _written(correct: Sequence[bool], spelling: Sequence[str]) -> str:
+def _written(correct: Sequence[bool], spelling: Sequence[str], scores: Sequence[float] = ()) -> str:
+    """A detection beyond the scores gets the last of them, and so stays last."""
+    if scores and correct:
+        rows = (
+            f"{words.exact(scores[min(k, len(scores) - 1)])},{_WORDS[hit]}" for k, hit in enumerate(correct)
+        )
+        return "\n".join(["score,correct", *rows])
     return " ".join(spelling[hit] for hit in correct)
 
 
-def _read_list(text: str) -> tuple[list[bool], str]:
-    """The verdicts, best score first, and how they were read."""
+def _read_list(text: str) -> tuple[list[bool], list[float], str]:
+    """The verdicts and any scores, best first, and how they were read."""
     too_long = InputError(
         f"This page takes up to {_MOST_DETECTIONS} detections, in fewer than {LONGEST_TEXT:,} characters. "
         "Load a longer list on the Data page."
@@ -35,7 +41,12 @@ def _read_list(text: str) -> tuple[list[bool], str]:
     if len(ranking.correct) > _MOST_DETECTIONS:
         raise too_long
     read = f"{words.count(len(ranking.correct), 'detection')}, {ranking.order}."
-    return ranking.best_first.tolist(), read + "".join(f" Left out {entry}." for entry in ranking.left_out)
+    scores = [] if ranking.scores is None else sorted(ranking.scores.tolist(), reverse=True)
+    return (
+        ranking.best_first.tolist(),
+        scores,
+        read + "".join(f" Left out {entry}." for entry in ranking.left_out),
+    )
 
 
 def _read_objects(text: str) -> int:
@@ -44,11 +55,11 @@ def _read_objects(text: str) -> int:
     return int(text)
 
 
-def _buttons(correct: list[bool], spelling: Sequence[str]) -> Markup:
+def _buttons(correct: list[bool], spelling: Sequence[str], scores: Sequence[float] = ()) -> Markup:
     """Each writes the whole list anew."""
 
     def leading_to(label: object, new: Sequence[bool], kind: str = "plain", **more: object) -> Markup:
-        return controls.button(label, {"list": _written(new, spelling)}, kind, **more)
+        return controls.button(label, {"list": _written(new, spelling, scores)}, kind, **more)
 
     chips = (
         leading_to(
@@ -73,7 +84,7 @@ def _draw(values: Values) -> Frame:
     spelling = _DIGITS if typed.split() and set(typed.split()) <= set(_DIGITS) else _WORDS
     correct = None
     try:
-        correct, read = _read_list(typed)
+        correct, scores, read = _read_list(typed)
         curve = curve_of(correct, _read_objects(str(values["objects"]).strip()))
     except InputError as error:
         text = snippets.notice(error, "error")
@@ -81,7 +92,7 @@ def _draw(values: Values) -> Frame:
         if correct is not None and typed.strip() == _written(correct, spelling):
             text = _buttons(correct, spelling) + text
         return Frame({"picture": pr_chart([])}, {"text": text})
-    text = _buttons(correct, spelling) + snippets.muted(read, " Green is a TP, and dashed red an FP.")
+    text = _buttons(correct, spelling, scores) + snippets.muted(read, " Green is a TP, and dashed red an FP.")
     text += joined(sum_card(curve, name) for name in CLASSIC_RULES) + terms("AP", "TP", "FP", "VOC", "COCO")
     return Frame({"picture": sums_figure(curve, CLASSIC_RULES)}, {"text": text})
 

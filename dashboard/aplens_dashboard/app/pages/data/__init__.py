@@ -54,6 +54,8 @@ def show() -> None:
         _downloads(session)
     _findings(session)
     _account(data)
+    if data.origin.ranking:
+        return
     left, right = st.columns([5, 2], gap="large")
     with left:
         show_heading("Do the boxes fit?", "Dashed blue: objects. Solid amber: the best-scoring detections.")
@@ -87,7 +89,7 @@ def _findings(session: Session) -> None:
     if made:
         with st.container(horizontal=True, vertical_alignment="center"):
             done = "; ".join(str(transform) for repair in made for transform in repair.transforms)
-            st.html(tag("div.ap-finding", snippets.tinted("Repaired", style.AMBER), f" {done}."))
+            st.html(tag("div.ap-finding", snippets.tinted("Done:", style.AMBER), f" {done}."))
             st.button(
                 "Undo the last repair",
                 f"undo {len(made)}",

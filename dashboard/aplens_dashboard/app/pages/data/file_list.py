@@ -67,7 +67,7 @@ def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Mark
         # What stops every run alike is said once, beside the file that it starts with.
         cause = shared.pop()
         in_use = own.workspace.files.having(Role.TRUTH, Role.RESULTS, Role.RANKING)
-        named = [other for other in in_use if cause.startswith(f"{other.label}:")] or in_use[-1:]
+        named = [other for other in in_use if cause.startswith(f"{other.label}:")] or in_use[:1]
         return snippets.notice(cause, "error") if entry.number == named[0].number else Markup()
     if entry.role is Role.RESULTS and (problem := problems.get(entry.run_name)):
         return snippets.notice(in_page_words(problem), "error")
