@@ -332,7 +332,9 @@ def _inapplicable(data: Dataset, rules: Protocol) -> str | None:
 def _mismatch(data: Dataset, rules: Protocol) -> str | None:
     made_for, faults = data.origin.protocol, []
     if made_for == "open-images" and data.images.checked is None and rules.unverified == "skip":
-        return "Without the file of verified labels, every class counts as checked in every image, so this is too low."
+        return (
+            "Without the verified labels, every class counts as checked in every image, so this is too low."
+        )
     if rules.unverified == "count" and (unchecked := int(np.sum(~of_checked_class(data)))):
         faults.append(
             f"counts {words.count(unchecked, 'detection')} of classes that nobody checked in their image"

@@ -100,6 +100,11 @@ class Geometry(Columns, ABC):
         return None
 
     @property
+    def has_own_box(self) -> Flags:
+        """The rows whose `box` may have been written beside the shape, and is not just its bounds."""
+        return np.asarray((self.box != self.bounds).any(axis=1))
+
+    @property
     def unlabelled(self) -> Flags:
         """The objects that are marked, but have nothing of this geometry to be found by."""
         return np.zeros(len(self), bool)

@@ -95,6 +95,10 @@ class Keypoints(Geometry):
         return np.zeros(len(self), bool)
 
     @property
+    def has_own_box(self) -> Flags:
+        return np.ones(len(self), bool)
+
+    @property
     def unlabelled(self) -> Flags:
         return np.asarray(~(self.points[:, :, 2] > 0).any(axis=1))
 

@@ -13,6 +13,7 @@ from aplens.protocols import COCO_THRESHOLDS
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import layer_colour, layer_name
 from aplens_dashboard.markup import joined, tag
+from aplens_dashboard.panels.option_names import in_page_words
 
 SEVERITY_COLOURS = {"error": style.RED, "warning": style.AMBER, "note": style.BLUE}
 
@@ -86,7 +87,7 @@ def summary_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
 
 def finding_text(finding: Finding) -> Markup:
     label = tinted(finding.severity.capitalize(), SEVERITY_COLOURS[finding.severity])
-    return tag("div.ap-finding", label, " ", tag("b", f"{finding.title}. "), finding.message)
+    return tag("div.ap-finding", label, " ", tag("b", f"{finding.title}. "), in_page_words(finding.message))
 
 
 def findings_line(data: Dataset, findings: Sequence[Finding]) -> Markup | None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from aplens import InputError, words
 from aplens.loading import Node, locate, one_size, with_yaml
+from aplens_dashboard.panels.option_names import OPTION_LABELS
 from aplens_dashboard.sources import Source
 
 _serial_numbers = count()
@@ -20,12 +21,12 @@ class Role(Enum):
     TRUTH = "Ground truth"
     RESULTS = "Results"
     RANKING = "Ranked list"
-    NAMES = "Class names"
-    RESULT_NAMES = "The results' class names"
-    IMAGE_LIST = "Image list"
-    SIZES = "Image sizes"
-    IMAGE_LABELS = "Verified labels"
-    PICTURES = "Pictures"
+    NAMES = OPTION_LABELS["names"]
+    RESULT_NAMES = OPTION_LABELS["result_names"]
+    IMAGE_LIST = OPTION_LABELS["image_list"]
+    SIZES = OPTION_LABELS["sizes"]
+    IMAGE_LABELS = OPTION_LABELS["image_labels"]
+    PICTURES = OPTION_LABELS["images"]
     UNUSED = "Not used"
 
     def excludes(self, other: "Role") -> bool:

@@ -46,6 +46,10 @@ def show_header(session: Session, text: str, sentence: str, protocol: bool = Tru
         findings.html(line)
     if protocol and (mismatch := aplens.evaluate(session.data, session.rules).mismatch):
         findings.html(snippets.notice(mismatch, "warning"))
+    if session.data.origin.ranking:
+        findings.html(
+            snippets.notice("A ranked list has no boxes, so IoU thresholds and sizes mean nothing here.")
+        )
 
 
 def link_to(session: Session, path: str, label: str, **changes: str) -> None:
@@ -96,8 +100,8 @@ def geometry_box(session: Session) -> None:
 
 
 def has_findings(session: Session) -> bool:
-    is_mismatch = aplens.evaluate(session.data, session.rules).mismatch
-    return bool(is_mismatch) or any(finding.serious for finding in aplens.check(session.data))
+    has_notice = session.data.origin.ranking or aplens.evaluate(session.data, session.rules).mismatch
+    return bool(has_notice) or any(finding.serious for finding in aplens.check(session.data))
 
 
 def require_curves(session: Session) -> None:

@@ -12,28 +12,13 @@ import streamlit as st
 
 from aplens import InputError, progress
 from aplens_dashboard.panels import snippets
-from aplens_dashboard.workspace.files import ROLE_OF_OPTION
+from aplens_dashboard.panels.option_names import in_page_words
 
-OPTION_LABELS = {option: role.value for option, role in ROLE_OF_OPTION.items()} | {
-    "split": "Split",
-    "sigmas": "Keypoint sigmas",
-    **dict.fromkeys(("masks", "keypoints", "oriented"), "Geometry"),
-    "gt_layout": "Ground-truth boxes",
-    "result_layout": "Result boxes",
-    "score_column": "Score column",
-    "class_offset": "Class offset",
-    "run_order": "Run-length order",
-    "objects": "Number of objects",
-}
 _PATIENCE = 0.3
 
 
 def show_notice(text: object, severity: str = "note") -> None:
     st.html(snippets.notice(text, severity))
-
-
-def in_page_words(error: InputError) -> str:
-    return error.spelled(lambda option: f"“{OPTION_LABELS.get(option, option)}”")
 
 
 def show_error(error: InputError) -> None:

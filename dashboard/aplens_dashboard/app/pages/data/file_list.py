@@ -11,13 +11,14 @@ from aplens import InputError, check, words
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.data import options
-from aplens_dashboard.app.pages.messages import in_page_words, progress_bar, show_error, show_notice
+from aplens_dashboard.app.pages.messages import progress_bar, show_error, show_notice
 from aplens_dashboard.app.session import UPLOADS, Session
 from aplens_dashboard.app.upload import drop_zone
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import tag
 from aplens_dashboard.names import distinct_names
 from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels.option_names import in_page_words
 from aplens_dashboard.workspace.files import Entry, FileList, Role
 
 _AUTOMATIC = "Automatic"
@@ -67,7 +68,7 @@ def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Mark
         # What stops every run alike is said once, beside the file that it starts with.
         cause = shared.pop()
         in_use = own.workspace.files.having(Role.TRUTH, Role.RESULTS, Role.RANKING)
-        named = [other for other in in_use if cause.startswith(f"{other.label}:")] or in_use[-1:]
+        named = [other for other in in_use if cause.startswith(f"{other.label}:")] or in_use[:1]
         return snippets.notice(cause, "error") if entry.number == named[0].number else Markup()
     if entry.role is Role.RESULTS and (problem := problems.get(entry.run_name)):
         return snippets.notice(in_page_words(problem), "error")

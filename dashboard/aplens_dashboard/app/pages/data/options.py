@@ -7,7 +7,7 @@ import streamlit as st
 
 from aplens.loading import CHOICES
 from aplens_dashboard.app.pages import widgets
-from aplens_dashboard.app.pages.messages import OPTION_LABELS
+from aplens_dashboard.panels.option_names import OPTION_LABELS
 from aplens_dashboard.workspace.workspace import Workspace
 
 
