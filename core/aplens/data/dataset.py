@@ -192,7 +192,7 @@ class Dataset:
     def protocols(self) -> dict[str, Protocol]:
         """The presets whose tools evaluate such data, each with its rules for this geometry.
 
-        The one that the files are made for comes first; failing that, "coco" if it can score them.
+        The one that the files are made for comes first; failing that, "dota" or "coco" if they can.
         """
         names = [
             name
@@ -206,7 +206,9 @@ class Dataset:
             for name in names
             if not self.objects.geometry.why_unmeasurable(measure_of(rules[name]), True)
         ]
-        first = next(name for name in (self.origin.protocol, "coco", *measurable) if name in measurable)
+        first = next(
+            name for name in (self.origin.protocol, "dota", "coco", *measurable) if name in measurable
+        )
         return {first: rules[first]} | rules
 
     def similarity(self, protocol: Protocol | None = None) -> str:

@@ -52,8 +52,9 @@ def show() -> None:
         f"AP at {session.similarity} {words.thresholds(rules.thresholds)}",
         session.about(rules.thresholds),
     )
+    first = f"{session.similarity} {words.threshold(rules.thresholds[0])}"
     remarks = {
-        "Table": f"Best F1 and detections are at {session.similarity} {words.threshold(rules.thresholds[0])}.",
+        "Table": f"Best F1 and detections are at {first}.",
         "Curves": "The shaded area is the AP.",
         "Heat map": "That is the first column. In brackets: the objects.",
     }

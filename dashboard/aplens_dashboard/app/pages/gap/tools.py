@@ -28,7 +28,7 @@ _cross_checks: WeakKeyDictionary[Dataset, pd.DataFrame] = WeakKeyDictionary()
 
 def identify(session: Session) -> None:
     below = (
-        "Type it as it was printed. Every preset is tried at IoU 0.50, 0.75 and 0.50:0.95, then with one "
+        "Type it as it was printed. Every preset is tried at 0.50, 0.75 and 0.50:0.95, then with one "
         "common change."
     )
     show_heading("Which evaluator printed this number?", below)
@@ -79,7 +79,6 @@ def sensitivity(session: Session) -> None:
         )
     with right:
         by_iou = map_by_iou(session.data, {name: session.protocols[name] for name in names}, _THRESHOLDS)
-        by_iou = by_iou.rename_axis(f"{session.data.similarity()} threshold")
         below = "mAP50-95, COCO's headline figure, is the mean from 0.50 to 0.95."
         _lines(
             "map-by-iou", by_iou, f"mAP against the {by_iou.index.name}", below, session.about(protocol=None)
