@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import aplens
 import aplens_samples as samples
+from tests import writers
 from tests.simulate import one_image
 
 
@@ -81,3 +82,18 @@ def test_lvis_files_open_under_their_own_rules_and_coco_gets_a_warning(visit, tm
     visitor.choose("Protocol", "lvis")
     visitor.go("Classes")
     expect(visitor.page.locator("[data-stat=APr]")).to_have_text("100.0")
+
+
+def test_open_images_labels_beside_the_boxes_are_used_and_not_listed_as_unused(visit, tmp_path):
+    files = {
+        "boxes.csv": "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,/m/1,0,0.5,0,0.5,0\nb,/m/2,0,0.5,0,0.5,0",
+        "labels.csv": "ImageID,Source,LabelName,Confidence\na,verification,/m/1,1\nb,verification,/m/2,1",
+        "run.csv": "ImageID,LabelName,Score,XMin,XMax,YMin,YMax\nb,/m/1,0.9,0,0.5,0,0.5\na,/m/1,0.8,0,0.5,0,0.5",
+    }
+    visitor = visit("data")
+    writers.write(tmp_path, files)
+    visitor.upload(tmp_path)
+    assert [role for _, role in visitor.files()] == ["Ground truth", "Results"]
+    expect(visitor.file_row(f"{tmp_path.name}/boxes.csv")).to_contain_text("labels.csv")
+    visitor.go("Curves")
+    assert visitor.map() == "50.00"

@@ -49,9 +49,10 @@ def scene(
             parts.append(tag("path", d=_path(filled, scale), fill=mark.colour, opacity=0.5))
         outline = _path([*stroked, *(dots[:, None] + _DOT * size.max() / scale[:2])], scale)
         kind = "faint" if mark.faint else "dashed" if mark.dashed else "solid"
+        weight = ".thin" if len(dots) else ""
         if not mark.faint:
-            parts.append(tag("path.ap-halo", d=outline))
-        parts.append(tag(f"path.ap-box.{kind}", d=outline, stroke=mark.colour))
+            parts.append(tag(f"path.ap-halo{weight}", d=outline))
+        parts.append(tag(f"path.ap-box.{kind}{weight}", d=outline, stroke=mark.colour))
     focus = [mark.box * scale for mark in marks if zoom and not mark.faint]
     view = _around(np.array(focus), size) if focus else (0, 0, *size)
     return tag(

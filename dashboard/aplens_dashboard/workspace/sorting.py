@@ -13,6 +13,8 @@ from aplens_dashboard.workspace.files import ROLE_OF_OPTION, Drop, Entry, Role
 
 Item = Mapping[str, bytes]  # one dropped file, or a dropped folder's files by their paths
 
+_MOST_SIDE_FILES = 12
+
 
 def sort_out(items: Sequence[Item]) -> list[Entry]:
     listings = [list_folder(tree) for tree in _trees(items)]
@@ -68,7 +70,10 @@ def _left_over(folders: Sequence[Node]) -> Iterator[Entry]:
             with_pictures.append(folder)
         if not (truths or runs or pictures):
             yield _checked_truth(folder)
-        elif others:
+            continue
+        for file in (side_files := [file for file in others[:_MOST_SIDE_FILES] if purpose_of(file)]):
+            yield Entry(str(file), file, Role.UNUSED, file.stem).set_aside("To use it, choose what it is.")
+        if others := [file for file in others if file not in side_files]:
             entry = Entry(
                 f"{words.count(len(others), 'other file')} in {folder.name}", folder, Role.UNUSED, folder.name
             )

@@ -32,7 +32,8 @@ def show(session: Session) -> None:
         with progress_bar():
             problems = {name: problem for name in workspace.runs if (problem := own.problem_with(name))}
         for entry in sorted(files.entries, key=lambda entry: bool(entry.superseded)):
-            _row(session, entry, _status(own, entry, problems))
+            if not _is_found_by_itself(own, entry, problems):
+                _row(session, entry, _status(own, entry, problems))
         missing = _what_is_missing(files)
         _list_buttons(session)
     options.show(
@@ -58,6 +59,17 @@ def _follow_list(before: Session) -> None:
             view.choose({"data": data} | dict.fromkeys(after.unmet_choices()))
             return
     view.choose_data(data)
+
+
+def _is_found_by_itself(own: Session, entry: Entry, problems: dict[str, InputError]) -> bool:
+    """Loading takes some files that lie beside the annotations. The ground truth's row names those."""
+    loaded = (own.data_of(name) for name in own.workspace.runs if name not in problems)
+    helpers = (helper for data in loaded for helper in data.origin.account.helpers)
+    return (
+        entry.role is Role.UNUSED
+        and "/" in entry.label
+        and any(h.startswith(f"{entry.label},") for h in helpers)
+    )
 
 
 def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Markup:
