@@ -86,9 +86,11 @@ def test_lvis_files_open_under_their_own_rules_and_coco_gets_a_warning(visit, tm
 
 def test_open_images_labels_beside_the_boxes_are_used_and_not_listed_as_unused(visit, tmp_path):
     files = {
-        "boxes.csv": "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,/m/1,0,0.5,0,0.5,0\nb,/m/2,0,0.5,0,0.5,0",
+        "boxes.csv": "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\n"
+        "a,/m/1,0,0.5,0,0.5,0\nb,/m/2,0,0.5,0,0.5,0",
         "labels.csv": "ImageID,Source,LabelName,Confidence\na,verification,/m/1,1\nb,verification,/m/2,1",
-        "run.csv": "ImageID,LabelName,Score,XMin,XMax,YMin,YMax\nb,/m/1,0.9,0,0.5,0,0.5\na,/m/1,0.8,0,0.5,0,0.5",
+        "run.csv": "ImageID,LabelName,Score,XMin,XMax,YMin,YMax\n"
+        "b,/m/1,0.9,0,0.5,0,0.5\na,/m/1,0.8,0,0.5,0,0.5",
     }
     visitor = visit("data")
     writers.write(tmp_path, files)
