@@ -1,6 +1,6 @@
 """Tables over several evaluations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,27 +12,52 @@ from aplens._util.caching import cached
 from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
 from aplens.data import Dataset
-from aplens.engine import evaluate
-from aplens.protocols.presets import PRESETS
+from aplens.engine import Evaluation, evaluate
+from aplens.protocols.presets import CLASSICS, PRESETS
 from aplens.protocols.protocol import Protocol
+
+# By the geometry, or else by the files' own protocol: the presets that it is usually held against.
+_RIVALS = {
+    "keypoints": ("coco", "ultralytics"),
+    "oriented": ("dota", "ultralytics", "coco"),
+    "lvis": ("lvis", "lvis-fixed", "coco"),
+    "open-images": ("open-images", "voc2012", "coco"),
+}
+_GAPS = {"keypoints": ("ultralytics", "coco"), "oriented": ("ultralytics", "dota")}
+
+
+def usual_protocols(data: Dataset) -> list[str]:
+    """The presets to show unasked: the three classics, or the files' own and then its usual rivals."""
+    own = next(iter(data.protocols))
+    rivals = _RIVALS.get(data.geometry.key) or _RIVALS.get(own)
+    return list(dict.fromkeys([own, *rivals]) if rivals else CLASSICS)
+
+
+def usual_gap(data: Dataset) -> tuple[str, str]:
+    """The two presets whose difference is explained unasked, from the first to the second."""
+    own = next(iter(data.protocols))
+    return _GAPS.get(data.geometry.key) or (
+        ("coco", own) if own in _RIVALS else ("ultralytics-8.4.36", "coco")
+    )
 
 
 def class_table(data: Dataset, rules: Protocol, iou: float) -> pd.DataFrame:
-    """Each class's counts and AP, with its best F1 at `iou` and the confidence threshold that gives it."""
-    table = evaluate(data, rules).per_class[["objects", "detections", "ap"]].rename(columns={"ap": "AP"})
-    table[["best F1", "from confidence"]] = _best_f1(data, rules.at(iou), iou)
-    return table
+    """Each class's objects and AP, and at `iou` its curve's detections and best F1, with its threshold."""
+    result = evaluate(data, rules)
+    detections, best_f1, threshold = _along_curves(data, rules.at(iou)).T
+    columns = {"objects": result.objects, "detections": detections.astype(int), "AP": result.ap}
+    return pd.DataFrame(columns | {"best F1": best_f1, "from confidence": threshold}, result.per_class.index)
 
 
 @cached(keep=8)
-def _best_f1(data: Dataset, rules: Protocol, iou: float) -> np.ndarray:
-    best = np.full((len(data.classes), 2), np.nan)
-    result = evaluate(data, rules, iou)
+def _along_curves(data: Dataset, rules: Protocol) -> np.ndarray:
+    rows = np.tile([0, np.nan, np.nan], (len(data.classes), 1))
+    result = evaluate(data, rules)
     for label, curve in enumerate(() if result.inapplicable else result.matches_at().curves):
-        points = OperatingPoints(curve)
+        points, rows[label, 0] = OperatingPoints(curve), len(curve)
         if point := points.best_f1():
-            best[label] = point.f1, points.threshold(point)
-    return best
+            rows[label, 1:] = point.f1, points.threshold(point)
+    return rows
 
 
 def map_by_score_cut(data: Dataset, protocols: Mapping[str, Protocol], cuts: Sequence[float]) -> pd.DataFrame:
@@ -47,8 +72,22 @@ def map_by_score_cut(data: Dataset, protocols: Mapping[str, Protocol], cuts: Seq
 
 
 def map_by_iou(data: Dataset, protocols: Mapping[str, Protocol], thresholds: Sequence[float]) -> pd.DataFrame:
-    columns = {name: evaluate(data, rules, thresholds).map_by_threshold for name, rules in protocols.items()}
-    return pd.DataFrame(columns, index=pd.Index(sorted(thresholds), name="IoU threshold"))
+    results = {name: evaluate(data, rules, thresholds) for name, rules in protocols.items()}
+    index = pd.Index(sorted(thresholds), name=f"{similarity_of(results.values())} threshold")
+    return pd.DataFrame({name: result.map_by_threshold for name, result in results.items()}, index=index)
+
+
+def similarity_of(results: Iterable[Evaluation]) -> str:
+    """What the thresholds of several evaluations measure, as in "IoU or ProbIoU"."""
+    return " or ".join(sorted({result.similarity for result in results})) or "IoU"
+
+
+def geometry_note(data: Dataset, name: str) -> str | None:
+    """For a preset whose tool cannot score this geometry."""
+    if name not in PRESETS or data.geometry.key in PRESETS[name].geometries:
+        return None
+    shapes = words.plural(data.geometry.noun)
+    return f"The tool behind {name} does not evaluate {shapes}. This is what its rules would give."
 
 
 def tie_note(data: Dataset, name: str, rules: Protocol) -> str | None:

@@ -192,7 +192,7 @@ class Dataset:
     def protocols(self) -> dict[str, Protocol]:
         """The presets whose tools evaluate such data, each with its rules for this geometry.
 
-        The one that the files are made for comes first; failing that, "coco" if it can score them.
+        The one that the files are made for comes first; failing that, "dota" or "coco" if they can.
         """
         names = [
             name
@@ -206,8 +206,21 @@ class Dataset:
             for name in names
             if not self.objects.geometry.why_unmeasurable(measure_of(rules[name]), True)
         ]
-        first = next(name for name in (self.origin.protocol, "coco", *measurable) if name in measurable)
+        first = next(
+            name for name in (self.origin.protocol, "dota", "coco", *measurable) if name in measurable
+        )
         return {first: rules[first]} | rules
+
+    def similarity(self, protocol: Protocol | None = None) -> str:
+        """What a threshold measures on this data.
+
+        Args:
+            protocol: the rules, which matter only for oriented boxes.
+
+        Returns:
+            "IoU", "OKS" or "ProbIoU".
+        """
+        return self.geometry.similarity_name(measure_of(protocol or Protocol()))
 
     def describe(self) -> str:
         """One line: what was read, and what was decided."""
@@ -217,6 +230,7 @@ class Dataset:
             words.count(len(self.objects), "object"),
             words.count(len(self.detections), "detection"),
         ]
+        counts = counts[2:] if self.origin.ranking else counts
         scored = "" if self.origin.ranking else f"scored as {words.plural(self.geometry.noun)}"
         if self.origin.other_geometry:
             scored += f" ({self.origin.other_geometry})"

@@ -9,19 +9,23 @@ from typing import Any, Self, cast
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from aplens import PROTOCOLS, RULES, Dataset, InputError, Matches, Protocol, evaluate, words
-from aplens.analysis.tables import first_class_with_curve
-from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange
+from aplens import RULES, Dataset, InputError, Matches, Protocol, evaluate, words
+from aplens.analysis.tables import first_class_with_curve, usual_gap
+from aplens.geometry import GEOMETRIES
+from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange, describe
 from aplens_dashboard.app import custom, view
+from aplens_dashboard.app.access import RESTARTED
 from aplens_dashboard.app.custom import CUSTOM
+from aplens_dashboard.panels.option_names import in_page_words
 from aplens_dashboard.sources import SAMPLES, Run, Source
 from aplens_dashboard.workspace.workspace import Workspace
 
 IOU_STEPS = tuple(k / 100 for k in range(5, 96))
 UPLOADS = "uploads"
-_GONE = (
-    "The files that you uploaded are gone, as happens when aplens is restarted, so this page shows other "
-    "data. Add them again on the Data page."
+_WORK_GONE = "aplens was restarted, so your earlier uploads, options and repairs are gone."
+_UPLOADS_GONE = (
+    "The uploaded files that this link is about are gone, so this page shows other data. Uploads last until "
+    "aplens is restarted, and only in the browser that made them. The Data page takes them again."
 )
 
 
@@ -36,9 +40,14 @@ class Session:
     def open(cls, workspace: Workspace, pages: Mapping[str, Page]) -> Self:
         wanted, files = view.text("data"), workspace.files
         sample = wanted if wanted in SAMPLES else None if files.has_data else next(iter(SAMPLES))
-        return cls(
-            workspace, pages, sample, {"data": _GONE} if wanted == UPLOADS and not files.has_uploads else {}
-        )
+        notices = {}
+        if wanted == UPLOADS and not files.has_uploads:
+            notices["data"] = _UPLOADS_GONE
+        elif view.text(RESTARTED) and not workspace.holds_work:
+            notices["data"] = _WORK_GONE
+        elif wanted not in ("", UPLOADS, *SAMPLES):
+            notices["data"] = f"There is no sample “{wanted:.80}”, so this page shows other data."
+        return cls(workspace, pages, sample, notices)
 
     def _known(self, name: str, noun: str, options: Collection[str], default: str) -> str:
         wanted = view.text(name, default)
@@ -59,8 +68,8 @@ class Session:
         """The view, for another page. It says when it is about uploads, which may not last."""
         data = view.text("data")
         own = UPLOADS if self.workspace.files.has_uploads and not self.sample else None
-        stale = dict.fromkeys(view.ABOUT_DATA) if "data" in self.notices else {}
-        return view.changed(stale | {"data": data if data in SAMPLES else own})
+        stale = dict.fromkeys(view.ABOUT_DATA) if self.notices.get("data") == _UPLOADS_GONE else {}
+        return view.changed(stale | {RESTARTED: None, "data": data if data in SAMPLES else own})
 
     @cached_property
     def run_name(self) -> str:
@@ -74,24 +83,18 @@ class Session:
     def run(self) -> Run:
         return self.source.runs[self.run_name]
 
-    @property
-    def wants_masks(self) -> bool:
-        return (
-            view.one_of("geometry", ("boxes", "masks"), "masks" if self.source.masks else "boxes") == "masks"
-        )
-
-    def masks_on(self, run_name: str) -> bool:
-        """Whether masks are wanted, and this run has them."""
-        if not self.wants_masks:
-            return False
-        try:
-            self.workspace.dataset(self.source.runs[run_name], True)
-        except InputError:
-            return False
-        return True
+    def geometry_of(self, run_name: str) -> str | None:
+        """What to load this run as: the geometry that the view asks for, if it has that."""
+        wanted = view.one_of("geometry", GEOMETRIES, self.source.geometry or "")
+        candidates = [self.source.geometry, wanted] if wanted else []
+        for geometry in candidates:
+            with suppress(InputError):
+                if self.workspace.dataset(self.source.runs[run_name], geometry).geometry.key == wanted:
+                    return geometry
+        return None
 
     def data_of(self, run_name: str) -> Dataset:
-        return self.workspace.dataset(self.source.runs[run_name], self.masks_on(run_name))
+        return self.workspace.dataset(self.source.runs[run_name], self.geometry_of(run_name))
 
     def problem_with(self, run_name: str) -> InputError | None:
         try:
@@ -103,17 +106,28 @@ class Session:
     @cached_property
     def data(self) -> Dataset:
         data = self.data_of(self.run_name)
-        if self.wants_masks:
+        wanted = view.one_of("geometry", GEOMETRIES, self.source.geometry or data.geometry.key)
+        if wanted != data.geometry.key:
+            scored, lacking = (words.plural(kind.noun) for kind in (data.geometry, GEOMETRIES[wanted]))
+            why = f"It has no {lacking}."
             try:
-                self.workspace.dataset(self.run, True)
+                if lacking in data.origin.geometries:
+                    self.workspace.dataset(self.run, wanted)
             except InputError as error:
-                why = (
-                    f"Its masks cannot be used: {error}"
-                    if "masks" in data.origin.geometries
-                    else "It has no masks."
-                )
-                self.notices["geometry"] = f"“{self.run_name}” is scored by its boxes. {why}"
+                why = in_page_words(error)
+            self.notices["geometry"] = f"“{self.run_name}” is scored by its {scored}. {why}"
         return data
+
+    @property
+    def geometries(self) -> list[str]:
+        """Those that the chosen run can be scored by."""
+        held = {
+            key for key, kind in GEOMETRIES.items() if words.plural(kind.noun) in self.data.origin.geometries
+        }
+        held.add(self.data.geometry.key)
+        if held & {"masks", "oriented"}:  # these have bounds, even where no box is written
+            held.add("boxes")
+        return [key for key in GEOMETRIES if key in held]
 
     @property
     def against(self) -> str | None:
@@ -145,6 +159,12 @@ class Session:
     def class_name(self) -> str:
         return self.data.classes.labels[self.label]
 
+    def unmet_choices(self) -> list[str]:
+        """Those about runs, classes and protocols that this data does not offer."""
+        shown = {"run": self.run_name, "against": self.against, "class": self.class_name}
+        shown |= {"protocol": self.protocol, "from": self.gap_start}
+        return [name for name, value in shown.items() if view.text(name) not in ("", value)]
+
     # The rules
 
     @property
@@ -156,23 +176,28 @@ class Session:
     def size(self) -> str:
         return view.one_of("size", RULES["size"].choices)
 
+    @cached_property
+    def presets(self) -> dict[str, Protocol]:
+        """The files' own comes first."""
+        return self.data.protocols
+
     @property
     def base(self) -> str:
-        return view.one_of("base", PROTOCOLS, "coco")
+        return view.one_of("base", self.presets)
 
     @cached_property
     def custom(self) -> Protocol:
         try:
-            return custom.edited(self.base, custom.edits_in(view.whole()))
+            return custom.edited(self.presets[self.base], custom.edits_in(view.whole(), self.data))
         except InputError as error:
             self.notices["rules"] = f"The edited rules of this link are left out. {error}"
-            return PROTOCOLS[self.base]
+            return self.presets[self.base]
 
     @cached_property
     def protocols(self) -> dict[str, Protocol]:
         """Each for the chosen size of object."""
-        protocols = dict(PROTOCOLS)
-        if self.custom != PROTOCOLS[self.base] or CUSTOM in (view.text("protocol"), view.text("from")):
+        protocols = dict(self.presets)
+        if self.custom != self.presets[self.base] or CUSTOM in (view.text("protocol"), view.text("from")):
             protocols[CUSTOM] = self.custom
         if self.size == "all":
             return protocols
@@ -180,11 +205,16 @@ class Session:
 
     @property
     def protocol(self) -> str:
-        return self._known("protocol", "protocol", self.protocols, "coco")
+        return self._known("protocol", "protocol", self.protocols, next(iter(self.presets)))
 
     @property
     def rules(self) -> Protocol:
         return self.protocols[self.protocol]
+
+    @property
+    def similarity(self) -> str:
+        """What the threshold is of: "IoU", "OKS" or "ProbIoU"."""
+        return self.data.similarity(self.rules)
 
     @property
     def matches(self) -> Matches:
@@ -193,14 +223,21 @@ class Session:
     @property
     def gap_start(self) -> str:
         """The protocol whose gap to the chosen one is explained."""
-        return self._known("from", "protocol", self.protocols, "ultralytics-8.4.36")
+        return self._known("from", "protocol", self.protocols, usual_gap(self.data)[0])
 
-    @property
-    def gap_iou(self) -> IoU | None:
+    def thresholds(self, name: str) -> IoU | None:
+        """As the choice of this name has them. None stands for each protocol's own."""
         choices: dict[str, IoU | None] = {"one": self.iou, "ten": COCO_THRESHOLDS, "own": None}
-        return choices[view.one_of("at", choices)]
+        return choices[view.one_of(name, choices)]
 
     # For what leaves the page
+
+    @property
+    def _edits(self) -> str:
+        rules = self.presets[self.base].differences(self.custom)
+        return ", ".join(
+            [self.base, *(f"{rule} {describe(rule, getattr(self.custom, rule))}" for rule in rules)]
+        )
 
     def about(self, iou: IoU | None = None, /, **more: Any) -> dict[str, Any]:
         """What a table or a chart was computed on. `more` adds to it, or with None takes away."""
@@ -210,7 +247,8 @@ class Session:
             "geometry": words.plural(self.data.geometry.noun),
             "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
             "protocol": self.protocol,
-            "IoU": None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
+            "rules": self._edits if self.protocol == CUSTOM and "protocol" not in more else None,
+            self.data.similarity(): None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
             "size": self.rules.size,
         }
         return {name: value for name, value in (facts | more).items() if value is not None}

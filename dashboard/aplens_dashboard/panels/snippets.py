@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from markupsafe import Markup
 
@@ -12,6 +13,7 @@ from aplens.protocols import COCO_THRESHOLDS
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import layer_colour, layer_name
 from aplens_dashboard.markup import joined, tag
+from aplens_dashboard.panels.option_names import in_page_words
 
 SEVERITY_COLOURS = {"error": style.RED, "warning": style.AMBER, "note": style.BLUE}
 
@@ -73,17 +75,19 @@ def stats(figures: Mapping[str, str]) -> Markup:
     return tag("div.ap-stats", *cells)
 
 
-def twelve_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
-    summary = evaluate(data, rules, COCO_THRESHOLDS).summary
-    caption = f"COCO's twelve figures, under the rules of {name}, at IoU 0.50:0.95 unless named"
+def summary_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
+    summary = evaluate(data, replace(rules, size="all"), COCO_THRESHOLDS).summary
+    caption = f"Under {name}, for all sizes and {data.similarity(rules)} 0.50:0.95 unless named"
+    if "APr" in summary:
+        caption += ". APr, APc and APf are for rare, common and frequent classes"
     if any(map(math.isnan, summary.values())):
-        caption += ". A dash: no objects of that size, or no image sizes to tell by"
+        caption += ". A dash: no such objects, or no image sizes to tell by"
     return muted(caption) + stats({key: words.percent(value) for key, value in summary.items()})
 
 
 def finding_text(finding: Finding) -> Markup:
     label = tinted(finding.severity.capitalize(), SEVERITY_COLOURS[finding.severity])
-    return tag("div.ap-finding", label, " ", tag("b", f"{finding.title}. "), finding.message)
+    return tag("div.ap-finding", label, " ", tag("b", f"{finding.title}. "), in_page_words(finding.message))
 
 
 def findings_line(data: Dataset, findings: Sequence[Finding]) -> Markup | None:

@@ -1,6 +1,5 @@
 """Classes: which ones are weak? The table, the small curves and the heat map show one list."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -28,7 +27,8 @@ def show() -> None:
     session = current()
     header.show_header(session, "Which classes are weak?", "Click a class to open its curve.")
     header.require_curves(session)
-    st.html(snippets.twelve_figures(session.data, session.protocol, replace(session.rules, size="all")))
+    if not session.data.origin.ranking:
+        st.html(snippets.summary_figures(session.data, session.protocol, session.rules))
 
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
@@ -48,9 +48,13 @@ def show() -> None:
             tables.page_box(_KEY, "Classes", len(listed), tables.ROWS if form == "Table" else _CHARTS_A_PAGE)
         ]
 
-    title, about = f"AP at IoU {words.thresholds(rules.thresholds)}", session.about(rules.thresholds)
+    title, about = (
+        f"AP at {session.similarity} {words.thresholds(rules.thresholds)}",
+        session.about(rules.thresholds),
+    )
+    first = f"{session.similarity} {words.threshold(rules.thresholds[0])}"
     remarks = {
-        "Table": f"Best F1 is at IoU {words.threshold(rules.thresholds[0])}.",
+        "Table": f"Best F1 and detections are at {first}.",
         "Curves": "The shaded area is the AP.",
         "Heat map": "That is the first column. In brackets: the objects.",
     }
@@ -71,16 +75,9 @@ def show() -> None:
 
 
 def _measure(session: Session) -> Protocol:
-    spelled = {"one": "One threshold", "ten": "0.50:0.95"}
-    hint = "AP at one IoU threshold, or its mean over COCO's ten, as in mAP50-95."
-    at = view.one_of("ap", spelled)
-    widgets.in_view(
-        st.selectbox, "ap", at, "IoU", list(spelled), format_func=spelled.get, width=170, help=hint
-    )
-    if at == "ten":
-        return session.rules.at(COCO_THRESHOLDS)
-    widgets.iou_box(session)
-    return session.rules.at(session.iou)
+    hint = "AP at one threshold, or its mean over COCO's ten, as in mAP50-95."
+    widgets.thresholds_box(session, "ap", ["one", "ten"], hint)
+    return session.rules.at(session.thresholds("ap") or session.iou)
 
 
 def _least_objects() -> int:
@@ -127,6 +124,7 @@ def _heat_map(
         [f"{data.classes.labels[k]} ({result.objects[k]:,})" for k in shown],
         list(map(words.threshold, COCO_THRESHOLDS)),
         (words.thresholds(rules.thresholds), result.ap[shown]),
+        session.similarity,
     )
     if (picked := show_chart("classes-heat-map", figure, title, about, clickable=True)) is None:
         return None

@@ -28,7 +28,8 @@ def show() -> None:
     header.show_header(session, "What goes wrong?", "Click a bar or a cell to see the pictures.")
     header.require_curves(session)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        form = widgets.tabs("errors", ["Error types", "Operating point"])
+        forms = ["Operating point"] if session.data.origin.ranking else ["Error types", "Operating point"]
+        form = widgets.tabs("errors", forms)
         widgets.class_box(session)
         widgets.iou_box(session)
     if form == "Error types":
@@ -55,7 +56,8 @@ def _bars(key: str, session: Session, errors: ErrorTypes, label: int | None) -> 
         name, measure, ap, cost = "All classes", "mAP", errors.map, errors.overall
     else:
         name, measure, ap, cost = session.class_name, "AP", errors.ap[label], errors.per_class.iloc[label]
-    title = f"{name}: {measure} {words.percent(ap, 2)} ({session.protocol}, IoU {session.iou:.2f})"
+    setting = f"{session.protocol}, {session.similarity} {session.iou:.2f}"
+    title = f"{name}: {measure} {words.percent(ap, 2)} ({setting})"
     show_heading(title)
     bars = figures.error_bars.spec(cost, errors.counts(label), measure, errors.meanings)
     if (kind := show_chart(key, bars, title, session.about(protocol=None), clickable=True)) is not None:

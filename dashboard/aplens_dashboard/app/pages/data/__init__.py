@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import streamlit as st
 
 from aplens import Dataset, InputError, check, words
 from aplens.adapters.export import coco_files
+from aplens.analysis.tables import usual_protocols
 from aplens.checks import repairs_up_to
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import header, widgets
@@ -49,12 +50,14 @@ def show() -> None:
                 + snippets.muted(data.describe())
             )
         header.run_box(session)
-        header.masks_switch(session)
+        header.geometry_box(session)
     with st.container(horizontal=True, vertical_alignment="center"):
         header.link_to(session, "", "See the curves")
         _downloads(session)
     _findings(session)
     _account(data)
+    if data.origin.ranking:
+        return
     left, right = st.columns([5, 2], gap="large")
     with left:
         show_heading("Do the boxes fit?", "Dashed blue: objects. Solid amber: the best-scoring detections.")
@@ -76,6 +79,9 @@ def _samples(session: Session) -> None:
 
     def choose(name: str) -> None:
         view.choose_data(name if name != _OWN else UPLOADS if files.has_uploads else None)
+        after = Session.open(session.workspace, session.pages)
+        with suppress(InputError):
+            view.choose(dict.fromkeys(after.unmet_choices()))
 
     hint = "The scenes and their detectors are simulated. Your files stay while you look at a sample."
     look = {"required": True, "format_func": titles.get, "help": hint}
@@ -85,16 +91,15 @@ def _samples(session: Session) -> None:
 
 def _findings(session: Session) -> None:
     findings, run, made = check(session.data), session.run, session.workspace.repairs(session.run)
-    set_repairs = partial(session.workspace.set_repairs, run)
     if made:
         with st.container(horizontal=True, vertical_alignment="center"):
             done = "; ".join(str(transform) for repair in made for transform in repair.transforms)
-            st.html(tag("div.ap-finding", snippets.tinted("Repaired", style.AMBER), f" {done}."))
+            st.html(tag("div.ap-finding", snippets.tinted("Done:", style.AMBER), f" {done}."))
             st.button(
                 "Undo the last repair",
                 f"undo {len(made)}",
-                on_click=set_repairs,
-                args=(made[:-1],),
+                on_click=session.workspace.undo,
+                args=(run, made[-1]),
                 icon=":material/undo:",
             )
     if not any(finding.serious for finding in findings):
@@ -111,13 +116,13 @@ def _findings(session: Session) -> None:
                     if len(chain) > 1
                     else "Changes only what is loaded."
                 )
-                repairs = [*made, Repair(chain, session.masks_on(session.run_name))]
+                repair = Repair(chain, session.geometry_of(session.run_name))
                 st.button(
                     "Apply repair",
                     f"repair {len(made)} {number}",
                     hint,
-                    on_click=set_repairs,
-                    args=(repairs,),
+                    on_click=session.workspace.repair,
+                    args=(run, repair),
                 )
 
 
@@ -147,7 +152,7 @@ def _previews(data: Dataset) -> None:
 def _downloads(session: Session) -> None:
     data, runs, title = session.data, session.runs, str(session.about()["data"])
     protocols, name, start = session.protocols, session.protocol, session.gap_start
-    choices = Choices(name, start, protocols, session.iou, session.gap_iou)
+    choices = Choices(name, start, usual_protocols(data), protocols, session.iou, session.thresholds("at"))
 
     def archive() -> bytes:
         packed = io.BytesIO()

@@ -11,13 +11,14 @@ from aplens import InputError, check, words
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.data import options
-from aplens_dashboard.app.pages.messages import in_page_words, progress_bar, show_error, show_notice
+from aplens_dashboard.app.pages.messages import progress_bar, show_error, show_notice
 from aplens_dashboard.app.session import UPLOADS, Session
 from aplens_dashboard.app.upload import drop_zone
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import tag
 from aplens_dashboard.names import distinct_names
 from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels.option_names import in_page_words
 from aplens_dashboard.workspace.files import Entry, FileList, Role
 
 _AUTOMATIC = "Automatic"
@@ -26,12 +27,13 @@ _AUTOMATIC = "Automatic"
 def show(session: Session) -> None:
     workspace, files = session.workspace, session.workspace.files
     own = replace(session, sample=None, notices={})
-    drop_zone(files, lambda: _follow_list(session))
+    drop_zone(workspace, lambda: _follow_list(session))
     with st.container(key="files", gap="xsmall"):
         with progress_bar():
             problems = {name: problem for name in workspace.runs if (problem := own.problem_with(name))}
-        for entry in sorted(files.entries, key=lambda entry: entry.is_superseded):
-            _row(session, entry, _status(own, entry, problems))
+        for entry in sorted(files.entries, key=lambda entry: bool(entry.superseded)):
+            if not _is_found_by_itself(own, entry, problems):
+                _row(session, entry, _status(own, entry, problems))
         missing = _what_is_missing(files)
         _list_buttons(session)
     options.show(
@@ -54,10 +56,20 @@ def _follow_list(before: Session) -> None:
     if not before.sample and files.has_data:
         after = replace(before, notices={})
         with suppress(InputError), progress_bar():
-            _ = after.class_name, after.against
-            view.choose({"data": data} | dict.fromkeys(after.notices))
+            view.choose({"data": data} | dict.fromkeys(after.unmet_choices()))
             return
     view.choose_data(data)
+
+
+def _is_found_by_itself(own: Session, entry: Entry, problems: dict[str, InputError]) -> bool:
+    """Loading takes some files that lie beside the annotations. The ground truth's row names those."""
+    loaded = (own.data_of(name) for name in own.workspace.runs if name not in problems)
+    helpers = (helper for data in loaded for helper in data.origin.account.helpers)
+    return (
+        entry.role is Role.UNUSED
+        and "/" in entry.label
+        and any(h.startswith(f"{entry.label},") for h in helpers)
+    )
 
 
 def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Markup:
@@ -68,7 +80,7 @@ def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Mark
         # What stops every run alike is said once, beside the file that it starts with.
         cause = shared.pop()
         in_use = own.workspace.files.having(Role.TRUTH, Role.RESULTS, Role.RANKING)
-        named = [other for other in in_use if cause.startswith(f"{other.label}:")] or in_use[-1:]
+        named = [other for other in in_use if cause.startswith(f"{other.label}:")] or in_use[:1]
         return snippets.notice(cause, "error") if entry.number == named[0].number else Markup()
     if entry.role is Role.RESULTS and (problem := problems.get(entry.run_name)):
         return snippets.notice(in_page_words(problem), "error")
@@ -134,7 +146,8 @@ def _row(session: Session, entry: Entry, status: Markup) -> None:
 
 def _what_is_missing(files: FileList) -> InputError | None:
     try:
-        _ = files.has_data and files.source
+        if files.has_data:
+            files.require_source()
     except InputError as error:
         if files.having(Role.TRUTH) and files.having(Role.RESULTS):
             show_error(error)
