@@ -64,11 +64,13 @@ def detection_case(
     nearest, iou = int(pairs.object[0]), pairs.iou[0]
     name = data.classes.labels[data.objects.label[nearest]]
     if not matches.counted_objects[nearest]:
-        why = f"overlaps “{name}”, which this protocol does not count here: {matches.similarity} {iou:.2f}"
+        why = (
+            f"overlaps “{name}”, which this protocol does not count here: {_how_much(matches, nearest, iou)}"
+        )
     elif matches.passes(pairs.iou)[0]:
-        why = f"lies on “{name}”: {matches.similarity} {iou:.2f}"
+        why = f"lies on “{name}”: {_how_much(matches, nearest, iou)}"
     else:
-        why = f"overlaps “{name}”: {falls_short(matches.similarity, iou, matches.threshold)}"
+        why = f"overlaps “{name}”: {_too_little(matches, nearest, iou)}"
     return _case(matches, row, nearest, why, threshold)
 
 
@@ -89,13 +91,13 @@ def _why_missed(matches: Matches, row: int, threshold: float) -> tuple[int, str]
         finder = int(matches.taken_by[row])
         iou, score = own.iou[own.detection == finder][0], words.score(detections.score[finder], threshold)
         under = f"under the confidence threshold of {words.exact(threshold)}"
-        return finder, f"its detection, at {matches.similarity} {iou:.2f}, scores {score}: {under}"
+        return finder, f"its detection, at {_how_much(matches, row, iou)}, scores {score}: {under}"
     if not matches.findable_objects[row]:
         return best, "it has annotation id 0, which pycocotools reads as no match"
     if matches.passes(own.iou).any():
         is_left_out = matches.verdict[best] == Verdict.LEFT_OUT
         fate = f"was left out: {matches.describe(best)[1]}" if is_left_out else "went to another object"
-        return best, f"the best detection of its class, at {matches.similarity} {iou:.2f}, {fate}"
+        return best, f"the best detection of its class, at {_how_much(matches, row, iou)}, {fate}"
     is_fp = (matches.verdict[pairs.detection] == Verdict.FP) & (
         detections.score[pairs.detection] >= threshold
     )
@@ -104,13 +106,13 @@ def _why_missed(matches: Matches, row: int, threshold: float) -> tuple[int, str]
         other = int(others.detection[0])
         name, at = (
             matches.data.classes.labels[detections.label[other]],
-            f"{matches.similarity} {others.iou[0]:.2f}",
+            _how_much(matches, row, others.iou[0]),
         )
         return other, f"taken for “{name}”, at {at}, by a detection that is counted against another object"
     if best >= 0:
         return (
             best,
-            f"the best detection of its class has {falls_short(matches.similarity, iou, matches.threshold)}",
+            f"the best detection of its class has {_too_little(matches, row, iou)}",
         )
     return -1, "no detection of its class overlaps it"
 
@@ -123,3 +125,15 @@ def _case(matches: Matches, row: int, partner: int, why: str, threshold: float) 
     name = data.classes.labels[data.detections.label[row]]
     rank = f", rank {matches.rank[row]:,}" if verdict in (Verdict.TP, Verdict.FP) else ""
     return Case(row, partner, verdict, f"{name}{rank}, score {words.score(score, threshold)}", why)
+
+
+def _measure_name(matches: Matches, row: int) -> str:
+    return "a share inside the group of" if matches.groups[row] else matches.similarity
+
+
+def _how_much(matches: Matches, row: int, iou: float) -> str:
+    return f"{_measure_name(matches, row)} {iou:.2f}"
+
+
+def _too_little(matches: Matches, row: int, iou: float) -> str:
+    return falls_short(_measure_name(matches, row), iou, matches.threshold)

@@ -24,7 +24,7 @@ VARIANTS = {
     "medium, any": replace(PROTOCOLS["darknet"], size="medium", crowd="region"),
 }
 RULES = PROTOCOLS | VARIANTS
-IOU = r"IoU (?P<iou>[\d.]+)"
+IOU = r"(?:IoU|a share inside the group of) (?P<iou>[\d.]+)"
 SHORT = rf"{IOU}, (?:below (?P<threshold>[\d.]+)|not above the threshold)"
 
 
@@ -40,16 +40,19 @@ class Witness:
         )
         self.names = {category["id"]: category["name"] for category in truth["categories"]}
         self.hit, self.took, self.heard, taken = {}, {}, Counter(), set()
-        for row in slow.selected([row | {"row": k} for k, row in enumerate(results)], rules):
+        for row in slow.selected(truth, [row | {"row": k} for k, row in enumerate(results)], rules):
             before = set(taken)
             rivals = [self.objects[k] for k in self.objects_near(row["row"], same_class=True)]
-            self.hit[row["row"]] = slow.verdict(row, rivals, taken, rules, threshold)
+            self.hit[row["row"]] = slow.verdict(
+                row, slow.image_of(row, truth), rivals, taken, rules, threshold
+            )
             self.took |= dict.fromkeys(taken - before, row["row"])
 
     def iou(self, detection, object_row):
         found, known = self.results[detection], self.objects[object_row]
         assert found["image_id"] == known["image_id"]
-        return slow.overlap(found, known, self.rules.pixels == "inclusive" and "pixels" not in found)
+        extra = self.rules.pixels == "inclusive" and "pixels" not in found
+        return slow.overlap(found, known, extra, slow.role(known, self.rules) == "group")
 
     def passes(self, detection, object_row):
         iou, least = (
@@ -59,7 +62,7 @@ class Witness:
         return iou > least if self.rules.iou_test == ">" else iou >= least
 
     def counted(self, object_row):
-        return slow.role(self.objects[object_row], self.rules) == "normal"
+        return slow.role(self.objects[object_row], self.rules) in ("normal", "group")
 
     def taker(self, object_row):
         return self.took.get(self.objects[object_row]["id"])
@@ -112,6 +115,9 @@ class Witness:
 
         return {
             f"matched with {IOU}": lambda _: self.hit[d] and self.taker(o) == d,
+            r"the best detection in a group, \d+% inside it": lambda _: (
+                self.taker(o) == d and self.passes(d, o)
+            ),
             SHORT: lambda _: self.same_class(d, o) and not self.passes(d, o),
             r"object already taken by rank [\d,]+": lambda _: (
                 self.passes(d, o) and self.taker(o) not in (None, d)
