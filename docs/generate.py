@@ -54,6 +54,19 @@ def presets_table():
     return table(["Preset", "Like", "Except", "Checked against", "Not reproduced"], rows)
 
 
+def geometries_table():
+    """The presets of each geometry, grouped by the rules that they change for it."""
+    rows = []
+    for geometry in ("keypoints", "oriented"):
+        alike = {}
+        for name, preset in PRESETS.items():
+            if (changes := preset.geometries.get(geometry)) is not None:
+                words = "; ".join(f"{RULES[r].title}: {describe(r, value)}" for r, value in changes.items())
+                alike.setdefault(words or "nothing", []).append(f"`{name}`")
+        rows += [[geometry, ", ".join(names), words] for words, names in alike.items()]
+    return table(["Geometry", "Presets", "What differs from the table above"], rows)
+
+
 def defaults():
     return (
         "; ".join(
@@ -64,7 +77,12 @@ def defaults():
 
 
 def generated(page):
-    parts = {"rules": rules_table, "presets": presets_table, "defaults": defaults}
+    parts = {
+        "rules": rules_table,
+        "presets": presets_table,
+        "geometries": geometries_table,
+        "defaults": defaults,
+    }
     return re.sub(
         r"(<!-- (\w+) -->\n).*?(<!-- end -->)",
         lambda m: f"{m[1]}\n{parts[m[2]]()}\n{m[3]}",
