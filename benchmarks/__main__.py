@@ -6,6 +6,7 @@ from benchmarks import doors, false_alarms, library, limits, soak
 
 PARTS = {
     "peers": library.peers,
+    "tasks": library.tasks,
     "features": library.features,
     "commands": doors.command_line,
     "browser": doors.browser,

@@ -118,9 +118,10 @@ def browser():
             targets.append(at_most("The slowest slider of the Learn page", max(learn), 0.2))
 
         rows = []
-        for name, shape in synthetic.SHAPES.items():
+        for name, shape in synthetic.INPUTS.items():
             runs = [synthetic.coco_pair(name, 1)[1]] if name == "standard" else []
-            with dashboard("show", *synthetic.coco_pair(name), *runs, *["--masks"] * shape.masks) as server:
+            switches = [f"--{switch}" for switch in synthetic.switches(name)]
+            with dashboard("show", *synthetic.coco_pair(name), *runs, *switches) as server:
                 visitor = Visitor(running, server)
                 iou, label = slider_steps(visitor, shape.classes)
                 rows.append([name, seconds(iou), seconds(label) if label else ""])
@@ -130,6 +131,8 @@ def browser():
                         at_most("A class step", label, 0.1),
                         *pages(visitor),
                     ]
+                elif name in synthetic.TASKS:
+                    targets.append(at_most(f"An IoU step, {name}", iou, 0.05))
                 for context in running.contexts:
                     context.close()
     show("Slider steps in Chromium", ["Input", "IoU step", "Class step"], rows)

@@ -15,47 +15,64 @@ from benchmarks.table import at_least, at_most, seconds, show, show_targets, tim
 
 PEERS = ("ultrafast-pycocotools", "hotcoco")
 WITH_PYCOCOTOOLS = ("standard", "masks")
+TASK_PEERS = {"keypoints": (*PEERS, "pycocotools"), "oriented": ("hotcoco",), "lvis": PEERS}
 
 
 def measure(tool, shape):
-    kind = "segm" if synthetic.SHAPES[shape].masks else "bbox"
-    runs = 1 if tool == "pycocotools" else 4 if shape == "tenfold" else 10
+    runs = 1 if tool == "pycocotools" else 4 if shape in ("tenfold", "lvis") else 10
     line = [
         sys.executable,
         "-m",
         "benchmarks.peers",
         tool,
         *map(str, synthetic.coco_pair(shape)),
-        kind,
+        synthetic.INPUTS[shape].task,
         str(runs),
     ]
     return json.loads(subprocess.check_output(line, text=True).splitlines()[-1])
 
 
-def peers():
+def side_by_side(title, figures, peers_by_shape):
+    """Shows the times, and stops if a peer's numbers differ from ours."""
     results, rows = {}, []
-    for shape in synthetic.SHAPES:
-        for tool in ("aplens", *PEERS, *["pycocotools"] * (shape in WITH_PYCOCOTOOLS)):
+    for shape, tools in peers_by_shape.items():
+        for tool in ("aplens", *tools):
             got = results[shape, tool] = measure(tool, shape)
             ours, theirs = (np.nan_to_num(r["figures"], nan=-1) for r in (results[shape, "aplens"], got))
             np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-12, err_msg=f"{tool} on {shape}")
-            taken = [seconds(got[key]) if key in got else "" for key in ("load", "map", "twelve", "total")]
+            taken = [seconds(got[key]) if key in got else "" for key in ("load", "map", "summary", "total")]
             rows.append([shape if tool == "aplens" else "", tool, *taken, f"{got['memory']:,.0f} MB"])
     show(
-        "Side by side",
-        ["Input", "Tool", "Load", "mAP alone", "Twelve figures", "Files to numbers", "Peak memory"],
+        title,
+        ["Input", "Tool", "Load", "mAP alone", figures, "Files to numbers", "Peak memory"],
         rows,
     )
+    return results
 
+
+def tasks():
+    results, targets = side_by_side("Keypoints, oriented boxes and LVIS", "All figures", TASK_PEERS), []
+    for shape, tools in TASK_PEERS.items():
+        taken = {tool: results[shape, tool]["summary"] for tool in ("aplens", *tools)}
+        fastest = min(tools, key=taken.get)
+        targets.append(
+            at_least(f"All figures, {shape}, faster than {fastest}", taken[fastest] / taken["aplens"], 2)
+        )
+    show_targets("The tasks against their target", targets)
+
+
+def peers():
+    tools = {shape: (*PEERS, *["pycocotools"] * (shape in WITH_PYCOCOTOOLS)) for shape in synthetic.SHAPES}
+    results = side_by_side("Side by side", "Twelve figures", tools)
     ours, large, masks = (results[shape, "aplens"] for shape in ("standard", "tenfold", "masks"))
-    fastest = {key: min(results["standard", tool][key] for tool in PEERS) for key in ("twelve", "total")}
+    fastest = {key: min(results["standard", tool][key] for tool in PEERS) for key in ("summary", "total")}
     targets = [
         at_least(
             "mAP and per-class AP, faster than the fastest peer's evaluation",
-            fastest["twelve"] / ours["map"],
+            fastest["summary"] / ours["map"],
             3,
         ),
-        at_least("All twelve figures, faster than the fastest peer", fastest["twelve"] / ours["twelve"], 3),
+        at_least("All twelve figures, faster than the fastest peer", fastest["summary"] / ours["summary"], 3),
         at_most(
             "Files to numbers, as a multiple of the fastest peer's time",
             ours["total"] / fastest["total"],
@@ -99,7 +116,7 @@ def mask_memory(scale):
 
 
 def loader(shape, seed=0):
-    return partial(aplens.load, *synthetic.coco_pair(shape, seed), masks=synthetic.SHAPES[shape].masks)
+    return partial(aplens.load, *synthetic.coco_pair(shape, seed), **synthetic.switches(shape))
 
 
 def write_report(data):

@@ -1,4 +1,4 @@
-"""One tool on one pair, in its own process: `python -m benchmarks.peers TOOL GT RESULTS KIND RUNS`."""
+"""One tool on one pair, in its own process: `python -m benchmarks.peers TOOL GT RESULTS TASK RUNS`."""
 
 import gc
 import importlib
@@ -11,30 +11,36 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from time import perf_counter
 
+IOU_TYPES = {"boxes": "bbox", "masks": "segm", "keypoints": "keypoints", "oriented": "obb", "lvis": "bbox"}
+LVIS_FIGURES = ("AP", "AP50", "AP75", "APs", "APm", "APl", "APr", "APc", "APf", "AR300", "ARs", "ARm", "ARl")
 
-def run_aplens(aplens, gt, results, kind):
+
+def run_aplens(aplens, gt, results, task):
     began = perf_counter()
-    data = aplens.load(gt, results, masks=kind == "segm")
+    data = aplens.load(gt, results, masks=task == "masks", keypoints=task == "keypoints")
     loaded = perf_counter()
-    result = aplens.evaluate(data, "coco")
+    result = aplens.evaluate(data, "lvis" if task == "lvis" else "coco")
     ap, evaluated = result.map, perf_counter()
-    figures = list(result.summary.values())
-    return {"load": loaded - began, "map": evaluated - loaded, "twelve": perf_counter() - loaded}, [
+    figures = result.summary
+    figures = [figures[name] for name in (LVIS_FIGURES if task == "lvis" else figures)]
+    return {"load": loaded - began, "map": evaluated - loaded, "summary": perf_counter() - loaded}, [
         ap,
         *figures[1:],
     ]
 
 
-def run_peer(module, gt, results, kind):
+def run_peer(module, gt, results, task):
     began = perf_counter()
     truth = module.COCO(gt)
     found = truth.loadRes(results)
     loaded = perf_counter()
-    evaluation = module.COCOeval(truth, found, kind)
+    evaluation = module.COCOeval(
+        truth, found, IOU_TYPES[task], **({"lvis_style": True} if task == "lvis" else {})
+    )
     evaluation.evaluate()
     evaluation.accumulate()
     evaluation.summarize()
-    return {"load": loaded - began, "twelve": perf_counter() - loaded}, list(map(float, evaluation.stats))
+    return {"load": loaded - began, "summary": perf_counter() - loaded}, list(map(float, evaluation.stats))
 
 
 def peak_megabytes():
@@ -45,7 +51,7 @@ def peak_megabytes():
     )
 
 
-def main(tool, gt, results, kind, runs):
+def main(tool, gt, results, task, runs):
     if tool == "pycocotools":
         module = importlib.import_module("pycocotools.coco")
         module.COCOeval = importlib.import_module("pycocotools.cocoeval").COCOeval
@@ -56,8 +62,8 @@ def main(tool, gt, results, kind, runs):
         # The first run also gives the peak memory of the job; it is not timed unless it is the only one.
         for _ in range(int(runs)):
             gc.collect()
-            taken, figures = (run_aplens if tool == "aplens" else run_peer)(module, gt, results, kind)
-            times.append(taken | {"total": taken["load"] + taken["twelve"]})
+            taken, figures = (run_aplens if tool == "aplens" else run_peer)(module, gt, results, task)
+            times.append(taken | {"total": taken["load"] + taken["summary"]})
             peak = peak or peak_megabytes()
     medians = {key: statistics.median(taken[key] for taken in times[1:] or times) for key in times[0]}
     print(json.dumps(medians | {"memory": peak, "figures": figures}))

@@ -7,8 +7,11 @@ from pathlib import Path
 import numpy as np
 from pycocotools import mask as coco_mask
 
+from aplens.geometry import OrientedBoxes
+
 FOLDER = Path(__file__).with_name("data")
 WIDTH, HEIGHT = 640, 480
+POSE = np.random.default_rng(0).random((17, 2))
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Shape:
     detections: int  # for each image
     objects: float  # for each image, on average
     classes: int
-    masks: bool = False
+    task: str = "boxes"  # or "masks", "keypoints", "oriented" or "lvis"
     largest: float = 320.0  # the longest side of a box
 
 
@@ -28,8 +31,19 @@ SHAPES = {
     "many-classes": Shape(5_000, 100, 12, 1_200),
     "one-class": Shape(5_000, 100, 7.3, 1),
     "crowded": Shape(100, 3_000, 1_000, 3, largest=30.0),
-    "masks": Shape(1_000, 100, 7.3, 80, masks=True),
+    "masks": Shape(1_000, 100, 7.3, 80, "masks"),
 }
+TASKS = {
+    "keypoints": Shape(5_000, 20, 2.2, 1, "keypoints"),
+    "oriented": Shape(5_000, 100, 12, 15, "oriented"),
+    "lvis": Shape(20_000, 300, 12, 1_200, "lvis"),
+}
+INPUTS = SHAPES | TASKS
+
+
+def switches(name):
+    """Those that `aplens.load` needs for this input. It finds the other tasks by itself."""
+    return {switch: True for switch in ("masks", "keypoints") if INPUTS[name].task == switch}
 
 
 def random_boxes(rng, count, shape):
@@ -82,17 +96,61 @@ def ellipse(box):
     )
 
 
+def pose(box, rng, is_object):
+    """Points at the same places in every box. Three objects in ten have none labelled."""
+    xy = (box[:2] + POSE * box[2:]).round(2)
+    if not is_object:
+        return {"keypoints": np.column_stack([xy, np.ones(17)]).ravel().tolist()}
+    labelled = (rng.random(17) < 0.8) & (rng.random() < 0.7)
+    points = np.column_stack([xy, np.full(17, 2)]) * labelled[:, None]
+    return {"keypoints": points.ravel().tolist(), "num_keypoints": int(labelled.sum())}
+
+
+def turned(box, angle):
+    """`obb` is hotcoco's form of the same box. `bbox` stays unturned, so that every tool takes its area."""
+    x, y, w, h = box
+    numbers = [x + w / 2, y + h / 2, w, h, angle]
+    return {"obb": numbers, "poly": OrientedBoxes.from_centres(np.array(numbers)).corners.ravel().tolist()}
+
+
+def federate(truth, shape, rng):
+    """LVIS' fields: seven absent classes for each image, and one in ten of the others partly labelled."""
+    present = {image["id"]: set() for image in truth["images"]}
+    for annotation in truth["annotations"]:
+        present[annotation["image_id"]].add(annotation["category_id"])
+        del annotation["iscrowd"]
+    for image, own in zip(truth["images"], present.values(), strict=True):
+        image["neg_category_ids"] = sorted(set(rng.integers(1, shape.classes + 1, 7).tolist()) - own)
+        image["not_exhaustive_category_ids"] = [key for key in sorted(own) if rng.random() < 0.1]
+    for k, category in enumerate(truth["categories"]):
+        category["frequency"] = "fcr"[3 * k // shape.classes]
+
+
 def rows_of(columns):
     return zip(*(column.tolist() for column in columns.values()), strict=True)
 
 
 def coco_pair(name, seed=0):
     """The paths of a ground truth and its results. Another seed is another run on the same truth."""
-    shape = SHAPES[name]
+    shape = INPUTS[name]
     truth_path, results_path = FOLDER / name / "gt.json", FOLDER / name / f"results-{seed}.json"
     if results_path.exists():
         return truth_path, results_path
     objects, detections = simulate(shape, seed)
+    rng = np.random.default_rng(2)
+
+    def geometry(image, box, is_object):
+        if shape.task == "keypoints":
+            return {"bbox": box} | pose(np.array(box), rng, is_object)
+        if shape.task == "oriented":  # the things in one image point much the same way
+            return {"bbox": box} | turned(box, round(image % 3 + rng.normal(0, 0.07), 4))
+        if shape.task != "masks":
+            return {"bbox": box}
+        if is_object:
+            return {"segmentation": [ellipse(box)]}
+        rle = coco_mask.frPyObjects([ellipse(box)], HEIGHT, WIDTH)[0]
+        return {"segmentation": {"size": rle["size"], "counts": rle["counts"].decode()}}
+
     truth = {
         "info": {},
         "images": [
@@ -102,20 +160,15 @@ def coco_pair(name, seed=0):
         "categories": [{"id": k + 1, "name": f"class {k + 1}"} for k in range(shape.classes)],
         "annotations": [
             {"id": k + 1, "image_id": image + 1, "category_id": label + 1, "bbox": box, "iscrowd": int(crowd)}
-            | {"area": round(box[2] * box[3] * (np.pi / 4 if shape.masks else 1), 2)}
-            | ({"segmentation": [ellipse(box)]} if shape.masks else {})
+            | {"area": round(box[2] * box[3] * (np.pi / 4 if shape.task == "masks" else 1), 2)}
+            | geometry(image, box, True)
             for k, (image, label, box, crowd) in enumerate(rows_of(objects))
         ],
     }
-
-    def geometry(box):
-        if not shape.masks:
-            return {"bbox": box}
-        rle = coco_mask.frPyObjects([ellipse(box)], HEIGHT, WIDTH)[0]
-        return {"segmentation": {"size": rle["size"], "counts": rle["counts"].decode()}}
-
+    if shape.task == "lvis":
+        federate(truth, shape, rng)
     results = [
-        {"image_id": image + 1, "category_id": label + 1, **geometry(box), "score": score}
+        {"image_id": image + 1, "category_id": label + 1, **geometry(image, box, False), "score": score}
         for image, label, box, score in rows_of(detections)
     ]
     truth_path.parent.mkdir(parents=True, exist_ok=True)
