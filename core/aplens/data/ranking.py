@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aplens._util.arrays import Floats, Ints
+from aplens._util.arrays import Flags, Floats, Ints, read_only
 from aplens._util.caching import cached
 from aplens._util.compiled import compiled
 from aplens.data.dataset import Dataset
@@ -13,10 +13,20 @@ from aplens.protocols.protocol import Cap
 @cached(keep=2)
 def by_score(data: Dataset, ties_by_image: bool) -> Ints:
     """All detections, best score first; equal scores keep image order or file order."""
-    image, score = data.detections.image, data.detections.score
+    return _by_score(data.detections.image, data.detections.score, len(data.images), ties_by_image)
+
+
+def some_by_score(data: Dataset, chosen: Flags, ties_by_image: bool) -> Ints:
+    """The chosen detections in the order of `by_score`, without sorting the others."""
+    rows, detections = np.flatnonzero(chosen), data.detections
+    image, score = read_only(detections.image[rows]), detections.score[rows]
+    return rows.astype(np.int32)[_by_score(image, score, len(data.images), ties_by_image)]
+
+
+def _by_score(image: Ints, score: Floats, images: int, ties_by_image: bool) -> Ints:
     if ties_by_image and (image[1:] < image[:-1]).any():
-        base = by_label(np.arange(len(image), dtype=np.int32), image, len(data.images))[0]
-        return base[_descending(data.detections.score[base])]
+        base = by_label(np.arange(len(image), dtype=np.int32), image, images)[0]
+        return base[_descending(score[base])]
     return _descending(score)
 
 
@@ -78,13 +88,17 @@ def places_in_image(order: Ints, start: Ints, image: Ints, images: int) -> Ints:
     return place
 
 
+def cap_may_bind(data: Dataset, cap: Cap) -> bool:
+    return cap.per == "dataset" or most_in_one_image(data) > cap.most
+
+
 def beyond_cap(data: Dataset, order: Ints, cap: Cap) -> Ints:
     """The detections of `order`, which is best first, that the cap drops."""
     detections = data.detections
     if cap.per == "dataset":
         order, start = by_label(order, detections.label, len(data.classes))
         return order[np.arange(len(order)) - np.repeat(start[:-1], np.diff(start)) >= cap.most]
-    if most_in_one_image(data) <= cap.most:
+    if not cap_may_bind(data, cap):
         return order[:0]
     start = np.array([0, len(order)], np.int64)
     if cap.per == "class":

@@ -8,7 +8,7 @@ import numpy as np
 from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.caching import cached
 from aplens.data import Dataset
-from aplens.data.ranking import beyond_cap, by_label, by_score
+from aplens.data.ranking import beyond_cap, by_label, by_score, cap_may_bind, some_by_score
 from aplens.data.verified import of_checked_class, of_incomplete_class
 from aplens.engine.codes import COUNTS_IN_RECALL, Reason, Role
 from aplens.protocols.protocol import Cap, FlaggedRole, Protocol
@@ -60,16 +60,20 @@ def rank(data: Dataset, selection: Selection) -> Ranking:
     if not data.images.known.all():
         left_out[~data.images.known[detections.image]] = Reason.UNKNOWN_IMAGE
 
-    order = by_score(data, selection.ties_by_image)
-    if left_out.any():
-        order = order[left_out[order] == 0]
-    if selection.cap and len(dropped := beyond_cap(data, order, selection.cap)):
-        left_out[dropped] = Reason.OVER_CAP
-        order = order[left_out[order] == 0]
+    if selection.cap and cap_may_bind(data, selection.cap):
+        left_out[beyond_cap(data, _ranked(data, left_out, selection), selection.cap)] = Reason.OVER_CAP
     if selection.skip_unverified:  # after the cap, of which these detections use their share
-        left_out[~of_checked_class(data) & (left_out == 0)] = Reason.UNVERIFIED
-        order = order[left_out[order] == 0]
+        left_out += (~of_checked_class(data) & (left_out == 0)) * np.int8(Reason.UNVERIFIED)
+        order = some_by_score(data, left_out == 0, selection.ties_by_image)
+    else:
+        order = _ranked(data, left_out, selection)
     return Ranking(*by_label(order, detections.label, len(data.classes)), left_out)
+
+
+def _ranked(data: Dataset, left_out: Ints, selection: Selection) -> Ints:
+    """From the order of all detections, which protocols share."""
+    order = by_score(data, selection.ties_by_image)
+    return order[left_out[order] == 0] if left_out.any() else order
 
 
 def tie_groups(data: Dataset, ranking: Ranking) -> Ints:
