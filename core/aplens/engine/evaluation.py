@@ -371,12 +371,20 @@ def _coco_summary(data: Dataset, rules: Protocol) -> dict[str, float]:
 
 
 def _keypoint_summary(result: Evaluation) -> dict[str, float]:
-    parts = {"": result}
+    figures = {"": (result.map, result.average_recall)}
     for suffix, iou in (("50", 0.5), ("75", 0.75)):
-        parts[suffix] = evaluate(result.data, result.protocol, iou)
-    parts |= {suffix: result.of_size(COCO_SIZES[suffix]) for suffix in "ml"}
-    return {f"AP{suffix}": part.map for suffix, part in parts.items()} | {
-        f"AR{suffix}": part.average_recall for suffix, part in parts.items()
+        part = result if iou in result.protocol.thresholds else evaluate(result.data, result.protocol, iou)
+        figures[suffix] = (
+            part.map_at(iou),
+            _mean(part.recall_by_threshold[part.protocol.thresholds.index(iou)]),
+        )
+    by_size = in_parallel(
+        result.of_size, [COCO_SIZES[suffix] for suffix in "ml"], len(result.data.detections)
+    )
+    for suffix, part in zip("ml", by_size, strict=True):
+        figures[suffix] = part.map, part.average_recall
+    return {f"AP{suffix}": ap for suffix, (ap, _) in figures.items()} | {
+        f"AR{suffix}": recall for suffix, (_, recall) in figures.items()
     }
 
 

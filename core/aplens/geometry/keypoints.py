@@ -8,7 +8,9 @@ import numpy as np
 
 from aplens._util import limits
 from aplens._util.arrays import Flags, Floats, Ints, ranges, read_only
+from aplens._util.caching import frozen_property
 from aplens._util.compiled import compiled
+from aplens._util.threads import THREADS, in_parallel
 from aplens.geometry.base import FixedRule, Geometry, Measure, Outline, Overlaps, Pairs, PairSearch
 from aplens.geometry.boxes import Boxes, box_area
 
@@ -23,6 +25,7 @@ _COCO_SKELETON = _HEAD + _TRUNK + _LIMBS
 # Ultralytics has no mask, and takes a person to fill this share of their box.
 BOX_FILL = 0.53
 _EPSILON = float(np.spacing(1))
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +103,10 @@ class Keypoints(Geometry):
 
     @property
     def unlabelled(self) -> Flags:
+        return self._unlabelled
+
+    @frozen_property
+    def _unlabelled(self) -> Flags:
         return np.asarray(~(self.points[:, :, 2] > 0).any(axis=1))
 
     def contradicts(self, area: Floats) -> Flags:
@@ -141,9 +148,13 @@ class Keypoints(Geometry):
         sigmas = np.array(
             objects.sigmas or (COCO_SIGMAS if count == len(COCO_SIGMAS) else [1 / count] * count)
         )
-        oks = _oks(
-            *pairs, self.points, objects.points, objects.box, area, (2 * sigmas) ** 2, float(search.floor)
-        )
+        truth = objects.points, objects.unlabelled, objects.box, area, (2 * sigmas) ** 2
+
+        def measure(part: Pairs) -> Floats:
+            return _oks(part.detection, part.object, self.points, *truth, float(search.floor))
+
+        parts = list(map(Pairs, *(np.array_split(column, THREADS) for column in pairs)))
+        oks = np.concatenate(in_parallel(measure, parts, len(parts[0].object)))
         return Overlaps(*pairs, oks, np.where(search.regions[pairs.object], oks, 0.0))
 
     def outline(self, row: int) -> Outline:
@@ -181,32 +192,31 @@ def _extents(points: Floats, only_labelled: bool) -> Floats:
 
 @compiled
 def _oks(
-    detection: Ints, object_row: Ints, found: Floats, truth: Floats, box: Floats, area: Floats,
-    variance: Floats, floor: float,
+    detection: Ints, object_row: Ints, found: Floats, truth: Floats, unlabelled: Flags, box: Floats,
+    area: Floats, variance: Floats, floor: float,
 ) -> Floats:  # fmt: skip
-    """The mean of exp(-d² / (2 × variance × area)) over the object's labelled points; 0 if under `floor`."""
-    labelled = np.zeros(len(truth), np.int64)
-    for row in range(len(truth)):
-        for k in range(len(variance)):
-            labelled[row] += truth[row, k, 2] > 0
-
-    oks = np.zeros(len(detection))
+    """The mean of exp(-d² / (2 × variance × area)) over the object's labelled points; or 0, under `floor`."""
+    oks, error, weight = np.zeros(len(detection)), np.empty(len(variance)), 0.5 / variance
     for pair in range(len(detection)):
         own, row = detection[pair], object_row[pair]
         x, y, w, h = box[row, 0], box[row, 1], box[row, 2], box[row, 3]
-        points = labelled[row] or len(variance)
-        total, left = 0.0, points
+        points, scale = 0, 1 / (area[row] + _EPSILON)
         for k in range(len(variance)):
-            if labelled[row] == 0:  # the distance is then to the box, grown by its own size on every side
+            if unlabelled[row]:  # the distance is then to the box, grown by its own size on every side
                 dx = max(0.0, x - w - found[own, k, 0]) + max(0.0, found[own, k, 0] - (x + 2 * w))
                 dy = max(0.0, y - h - found[own, k, 1]) + max(0.0, found[own, k, 1] - (y + 2 * h))
-            elif truth[row, k, 2] > 0:
-                dx, dy = found[own, k, 0] - truth[row, k, 0], found[own, k, 1] - truth[row, k, 1]
             else:
-                continue
-            error = (dx * dx + dy * dy) / variance[k] / (area[row] + _EPSILON) / 2
-            total, left = total + (np.exp(-error) if error < 700 else 0.0), left - 1
-            if total + left < floor * points:
-                break
-        oks[pair] = 0.0 if left else total / points
+                dx, dy = found[own, k, 0] - truth[row, k, 0], found[own, k, 1] - truth[row, k, 1]
+            # An unlabelled point is overwritten by the next, since a branch could not be predicted.
+            error[points] = (dx * dx + dy * dy) * weight[k] * scale
+            points += (truth[row, k, 2] > 0) | unlabelled[row]
+
+        # Most pairs are far apart, which shows without exp, since exp(-e) ≤ 1 / (1 + e + e² / 2).
+        at_most, total = 0.0, 0.0
+        for k in range(points):
+            at_most += 1 / (1 + error[k] * (1 + error[k] / 2))
+        if at_most + _ROUNDING >= floor * points:
+            for k in range(points):
+                total += np.exp(-error[k])
+            oks[pair] = total / points
     return oks
