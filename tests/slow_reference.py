@@ -148,12 +148,15 @@ def role(annotation, rules):
     if annotation["iscrowd"]:
         named = rules.crowd
     elif is_unlabelled(annotation):
-        named = {"ignore": "excuses one", "drop": "drop"}[rules.unlabelled]
+        by_ultralytics = "missed" if annotation.get("in_yolo_labels") else "drop"
+        named = {"ignore": "excuses one", "drop": "drop", "drop-unless-yolo": by_ultralytics}[
+            rules.unlabelled
+        ]
     else:
         named = rules.difficult if annotation["difficult"] else "normal"
     if in_range(annotation["area"], rules):
         return named
-    return {"normal": "excuses one", "group": "region"}.get(named, named)
+    return {"normal": "excuses one", "group": "region", "missed": "drop"}.get(named, named)
 
 
 def as_float(threshold, built):
@@ -260,7 +263,7 @@ def judge(truth, results, rules, category, threshold):
     judged = [(score, hit) for score, hit in judged if hit is not None]
     if rules.equal_scores in ("tp-first", "fp-first"):
         judged.sort(key=lambda pair: (-pair[0], pair[1] == (rules.equal_scores == "fp-first")))
-    return judged, sum(role(a, rules) in ("normal", "group") for a in objects)
+    return judged, sum(role(a, rules) in ("normal", "group", "missed") for a in objects)
 
 
 def class_ap(truth, results, rules, category, threshold):

@@ -45,6 +45,7 @@ def test_the_oriented_gap_shows_both_overlaps_of_a_flipped_detection(visit):
     expect(visitor.cards().first).to_contain_text("After: FP")
     visitor.page.keyboard.press("Escape")
     visitor.press("Edit the rules")
+    visitor.choose("Start from", "coco")
     visitor.choose("Rotated overlap", "ProbIoU")
     visitor.page.get_by_text("As code").click()
     exec(

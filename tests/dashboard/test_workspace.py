@@ -246,6 +246,26 @@ def test_a_repair_of_boxes_holds_for_those_beside_the_masks(workspace):
     assert summaries[1] == pytest.approx(summaries[0])
 
 
+def test_a_repair_of_keypoints_leaves_the_boxes_alone(workspace):
+    rows = json.loads(samples.POSES_A.read_text())
+    for row in rows:
+        row["keypoints"][0::3], row["keypoints"][1::3] = row["keypoints"][1::3], row["keypoints"][0::3]
+    drop(workspace, {"gt.json": samples.POSES_TRUTH.read_text()}, {"yx.json": json.dumps(rows)})
+    run = workspace.runs["yx"]
+    [finding] = [f for f in aplens.check(workspace.dataset(run, "keypoints")) if f.code == "keypoint_order"]
+    workspace.repair(run, Repair((finding.repair,), "keypoints"))
+    for geometry in ("keypoints", "boxes"):
+        sound = aplens.load(samples.POSES_TRUTH, samples.POSES_A, keypoints=geometry == "keypoints")
+        assert aplens.evaluate(workspace.dataset(run, geometry)).map == aplens.evaluate(sound).map
+
+
+def test_a_zip_of_results_is_not_part_of_the_ground_truth_that_came_with_it(workspace):
+    assert drop(workspace, YOLO, {"val/labels/a.txt": f"{BOX} 0.9"}) == [
+        ("set", "Ground truth"),
+        ("val/labels", "Results"),
+    ]
+
+
 def test_masks_on_the_command_line_need_one_run_that_has_them(tmp_path):
     rows = [
         {key: row[key] for key in row if key != "segmentation"} for row in json.loads(RUN["predictions.json"])
@@ -273,7 +293,7 @@ def test_the_browser_that_was_away_longest_makes_room():
     for browser in ("a", "b", "a", "c"):
         if not (workspace := workspaces.of(browser)).files.entries:
             drop(workspace, TRUTH)
-    assert [workspaces.of(browser).files.has_uploads for browser in "abc"] == [True, None, True]
+    assert [workspaces.of(browser).files.has_uploads for browser in "abc"] == [True, False, True]
 
 
 def test_loaded_datasets_stay_within_their_rows():

@@ -12,7 +12,7 @@ from aplens._util.errors import InputError
 from aplens._util.writing import write_whole
 from aplens.data import Dataset, Instances, Key
 from aplens.data.instances import FIRST_STAND_IN, NO_ID, WRITTEN_ID
-from aplens.geometry import Keypoints
+from aplens.geometry import Keypoints, Masks
 
 
 def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -63,10 +63,16 @@ def to_coco(data: Dataset) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         ),
     }
     results = rows_of(found, score=found.score) if data.origin.scored else rows_of(found)
-    if results and "segmentation" in results[0] and np.isnan(found.stated_area).all():
-        for row in results:  # they came without boxes, and a box would change their size range
+    if _came_without_boxes(found):
+        for row in results:  # a box would change their size range, or be scored in place of their keypoints
             del row["bbox"]
     return truth, results
+
+
+def _came_without_boxes(found: Instances) -> bool:
+    if isinstance(shapes := found.geometry, Keypoints):
+        return bool((shapes.box == Keypoints.of(shapes.points).box).all())
+    return isinstance(shapes, Masks) and bool(np.isnan(found.stated_area).all())
 
 
 def _class_fields(data: Dataset, label: int) -> dict[str, Any]:

@@ -66,6 +66,8 @@ class ImageDict:
     def _oriented(self) -> OrientedBoxes:
         numbers, rows = self._numbers("boxes"), self._rows
         if numbers.shape == (rows, 5):
+            if (np.abs(numbers[:, 4]) > 2 * np.pi + 0.01).any():
+                raise InputError(f"{self._name}['boxes'] has angles beyond 2π. Give them in radians.")
             return OrientedBoxes.from_centres(numbers)
         if numbers.shape in ((rows, 8), (rows, 4, 2)) or numbers.size == 0 == rows:
             return OrientedBoxes.from_corners(numbers)

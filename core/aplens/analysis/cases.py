@@ -92,6 +92,8 @@ def _why_missed(matches: Matches, row: int, threshold: float) -> tuple[int, str]
         iou, score = own.iou[own.detection == finder][0], words.score(detections.score[finder], threshold)
         under = f"under the confidence threshold of {words.exact(threshold)}"
         return finder, f"its detection, at {_how_much(matches, row, iou)}, scores {score}: {under}"
+    if objects.geometry.unlabelled[row]:
+        return -1, "it has no labelled keypoint, so nothing can match it"
     if not matches.findable_objects[row]:
         return best, "it has annotation id 0, which pycocotools reads as no match"
     if matches.passes(own.iou).any():

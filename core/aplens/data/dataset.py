@@ -138,6 +138,7 @@ class Origin:
     geometries: frozenset[str] = frozenset()  # those that both sides hold, such as "masks"
     other_geometry: str = ""  # what else the files hold, in words
     protocol: str = ""  # the preset that such files are made for, if they say: "lvis", "open-images", "dota"
+    yolo_labels: bool = False  # the ground truth is in YOLO's own files, not converted by it
     narrowed: bool = False  # the user chose the images, so detections on others are no mistake
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
     doubts: tuple[str, ...] = ()  # files that were read, although the other side has nothing for them

@@ -32,9 +32,22 @@ class Transform(ABC):
 
     def __call__(self, data: Dataset) -> Dataset:
         """The changed dataset, whose `describe` names this change."""
+        if not self.applies_to(data):
+            raise InputError(f"This change does not apply to {words.plural(data.geometry.noun)}: {self}.")
         return replace(
             self._apply(data), origin=replace(data.origin, transforms=(*data.origin.transforms, self))
         )
+
+    def applies_to(self, data: Dataset) -> bool:
+        """Whether it means anything for this data, as a repair of keypoints does not for boxes.
+
+        Args:
+            data: the dataset that it would change.
+
+        Returns:
+            False if calling it would raise `InputError`.
+        """
+        return True
 
     @abstractmethod
     def _apply(self, data: Dataset) -> Dataset: ...

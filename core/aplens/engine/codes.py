@@ -12,6 +12,7 @@ class Role(IntEnum):
 
     COUNTS = auto()
     COUNTS_BUT_NEVER_FOUND = auto()  # pycocotools reads a match with annotation id 0 as no match
+    COUNTS_BUT_NEVER_MATCHES = auto()  # it has no labelled keypoint to be found by
     COUNTS_AS_GROUP = auto()  # the best detection inside finds it, and the others there are ignored
     IGNORES_IF_BEST_MATCH = auto()
     IGNORES_IF_ONLY_MATCH = auto()
@@ -95,7 +96,10 @@ def _among(*members: IntEnum) -> Flags:
     return read_only(np.isin(np.arange(max(type(members[0])) + 1), members))
 
 
-COUNTS_IN_RECALL = _among(Role.COUNTS, Role.COUNTS_AS_GROUP, Role.COUNTS_BUT_NEVER_FOUND)
+COUNTS_IN_RECALL = _among(
+    Role.COUNTS, Role.COUNTS_AS_GROUP, Role.COUNTS_BUT_NEVER_FOUND, Role.COUNTS_BUT_NEVER_MATCHES
+)
+CAN_BE_FOUND = _among(Role.COUNTS, Role.COUNTS_AS_GROUP)
 COMPETES = _among(Role.COUNTS, Role.COUNTS_BUT_NEVER_FOUND, Role.IGNORES_IF_BEST_MATCH)
 TAKES_ALL_INSIDE = _among(Role.IGNORES_ALL_INSIDE, Role.COUNTS_AS_GROUP)
 TAKES_ONE = _among(Role.IGNORES_ONE, Role.IGNORES_ONE_UNLABELLED)

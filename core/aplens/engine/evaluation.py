@@ -141,7 +141,7 @@ class Evaluation:
 
     @property
     def mismatch(self) -> str | None:
-        """What these rules get wrong about LVIS' or Open Images' files, or None."""
+        """What these rules get wrong about files that are made for others, such as LVIS', or None."""
         return _mismatch(self.data, self.protocol)
 
     @property
@@ -331,6 +331,12 @@ def _inapplicable(data: Dataset, rules: Protocol) -> str | None:
 @cached(keep=16)
 def _mismatch(data: Dataset, rules: Protocol) -> str | None:
     made_for, faults = data.origin.protocol, []
+    has_no_areas = len(data.objects) and np.isnan(data.objects.stated_area).all()
+    if data.similarity() == "OKS" and rules.oks_area == "field" and has_no_areas:
+        return (
+            "These files state no object areas, so this protocol's OKS is scaled by the whole box. That is "
+            "more lenient than on COCO's own files, where the area is the mask's."
+        )
     if made_for == "open-images" and data.images.checked is None and rules.unverified == "skip":
         return (
             "Without the verified labels, every class counts as checked in every image, so this is too low."

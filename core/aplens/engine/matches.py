@@ -13,10 +13,13 @@ from aplens.data.dataset import measure_of
 from aplens.data.ranking import by_label, by_score
 from aplens.engine.accumulate import orders_ties_by_verdict
 from aplens.engine.codes import (
+    CAN_BE_FOUND,
+    COMPETES,
     COUNTS_IN_RECALL,
     IS_ON_CURVE,
     TAKES_ALL_INSIDE,
     TAKES_ONE,
+    TAKES_UNMATCHED,
     VERDICT_OF,
     Reason,
     Role,
@@ -106,8 +109,8 @@ class Matches:
 
     @frozen_property
     def findable_objects(self) -> Flags:
-        """The counted objects, but for one that pycocotools loses because its annotation id is 0."""
-        return np.asarray(self.counted_objects & (self._matcher.role != Role.COUNTS_BUT_NEVER_FOUND.value))
+        """The counted objects, but for those lost for annotation id 0, or for having no labelled keypoint."""
+        return CAN_BE_FOUND.take(self._matcher.role)
 
     @frozen_property
     def found_objects(self) -> Flags:
@@ -356,7 +359,7 @@ def _nearest(data: Dataset, rules: Protocol) -> tuple[Ints, Floats]:
     # An object outside the size range may be overlapped well, yet taken: that is no near miss.
     role = matcher.role[candidates.object]
     present = np.flatnonzero(
-        (role != Role.REMOVED.value) & ~TAKES_ONE.take(role) & (role != Role.COUNTS_AS_GROUP.value)
+        (COMPETES | TAKES_UNMATCHED & ~TAKES_ONE).take(role) & (role != Role.COUNTS_AS_GROUP.value)
     )
     nearest = pick(present, best_rows(pair_detection[present], candidates.iou[present], len(detection)), -1)
     pair = np.where(decided_by >= 0, decided_by, nearest)

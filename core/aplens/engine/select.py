@@ -90,14 +90,17 @@ def roles(data: Dataset, rules: Protocol) -> Ints:
     objects = data.objects
     role = np.full(len(objects), Role.COUNTS, np.int8)
     role[objects.difficult] = _ROLES[rules.difficult]
-    role[objects.geometry.unlabelled] = (
-        Role.REMOVED if rules.unlabelled == "drop" else Role.IGNORES_ONE_UNLABELLED
-    )
+    role[objects.geometry.unlabelled] = {
+        "ignore": Role.IGNORES_ONE_UNLABELLED,
+        "drop": Role.REMOVED,
+        "drop-unless-yolo": Role.COUNTS_BUT_NEVER_MATCHES if data.origin.yolo_labels else Role.REMOVED,
+    }[rules.unlabelled]
     role[objects.crowd] = _ROLES[rules.crowd]
     role[~(data.images.known[objects.image] & data.classes.declared[objects.label])] = Role.REMOVED
     if rules.area_range:
         outside = ~_within(objects.area, *rules.area_range)
         role[(role == Role.COUNTS.value) & outside] = Role.IGNORES_ONE
+        role[(role == Role.COUNTS_BUT_NEVER_MATCHES.value) & outside] = Role.REMOVED
         role[(role == Role.COUNTS_AS_GROUP.value) & outside] = Role.IGNORES_ALL_INSIDE
     if rules.id_zero == "miss":
         role[(role == Role.COUNTS.value) & (objects.id == 0)] = Role.COUNTS_BUT_NEVER_FOUND

@@ -81,7 +81,9 @@ class Keypoints(Geometry):
             and self.count != len(COCO_SIGMAS)
             and len(self)
         ):
-            return f"COCO has sigmas only for 17 keypoints, and these are {self.count}. Give the sigmas."
+            return (
+                f"COCO has sigmas only for 17 keypoints, and these are {self.count}. Set the sigmas option."
+            )
         return None
 
     @property

@@ -10,9 +10,10 @@ from aplens._util import words
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Dataset, Images, Origin
-from aplens.formats import coco, dota, image_labels, run_lengths
+from aplens.formats import coco, dota, image_labels, run_lengths, text
 from aplens.formats.format import Request, Source
 from aplens.formats.side import ImageRef, Side
+from aplens.geometry import Keypoints
 from aplens.loading import nearby, verified
 from aplens.loading.account import Taken, close_account
 from aplens.loading.assemble import Reading, choose_reading
@@ -96,6 +97,8 @@ class Pair:
             for written in (truth.checked, truth.incomplete)
         )
         protocol = truth.protocol or (results.protocol if results.format == dota.RESULTS else "")
+        if truth.format == text.YOLO and geometry.kind is Keypoints:  # they lack the areas that COCO needs
+            protocol = "ultralytics"
         sides = (
             Taken(
                 "ground truth", self._paths.surveyed("ground truth"), selection, reading.truth, len(objects)
@@ -127,6 +130,7 @@ class Pair:
             geometry.held_by_both(reading.truth, reading.results),
             geometry.others_in_words(reading.truth, reading.results),
             protocol if protocol and geometry.kind.key in PRESETS[protocol].geometries else "",
+            yolo_labels=truth.format == text.YOLO,
             narrowed=options.image_list is not None
             or (options.split is not None and self._image_list is not None),
             doubts=(

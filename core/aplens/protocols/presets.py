@@ -14,7 +14,7 @@ _UPRIGHT: Mapping[str, Mapping[str, Any]] = {"boxes": {}, "masks": {}}
 _WITH_POSES = {**_UPRIGHT, "keypoints": {"cap": Cap(20)}}
 _ULTRALYTICS_TASKS = {
     **_UPRIGHT,
-    "keypoints": {"unlabelled": "drop", "oks_area": "box", "oks_sigmas": "equal"},
+    "keypoints": {"unlabelled": "drop-unless-yolo", "oks_area": "box", "oks_sigmas": "equal"},
     "oriented": {"difficult": "normal", "rotated_iou": "probiou"},
 }
 

@@ -64,7 +64,8 @@ class Protocol:
             match ("fallback"), or covers it while it matches nothing ("region"). A "group" counts as one
             object, which the best detection inside it finds; the others inside it are ignored.
         difficult: the same for a difficult object.
-        unlabelled: whether an object with no labelled keypoint has a detection ignored, or is dropped.
+        unlabelled: whether an object with no labelled keypoint has a detection ignored, or is dropped. With
+            "drop-unless-yolo", one that stands in YOLO's label files counts, and is always missed.
         not_exhaustive: whether an unmatched detection counts or is ignored where its class is part labelled.
         size: the objects that count: a name, or the least and the greatest area in square pixels.
         mask_size: whether a detected mask is sized by its pixels or by the box written beside it.
@@ -95,7 +96,7 @@ class Protocol:
     zero_area: Literal["keep", "drop"] = "keep"
     crowd: FlaggedRole = "rival"
     difficult: FlaggedRole = "rival"
-    unlabelled: Literal["ignore", "drop"] = field(default="ignore", kw_only=True)
+    unlabelled: Literal["ignore", "drop", "drop-unless-yolo"] = field(default="ignore", kw_only=True)
     not_exhaustive: Literal["count", "ignore"] = field(default="count", kw_only=True)
     size: SizeRange = "all"
     mask_size: Literal["mask", "box"] = "mask"

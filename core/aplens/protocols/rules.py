@@ -91,9 +91,14 @@ _RULES = {
         "select",
         "Objects without keypoints",
         "An object with no labelled point either has one detection near it ignored, or is removed, which "
-        "makes that detection a false positive.",
+        "makes that detection a false positive. Ultralytics removes it in converting from COCO, and "
+        "counts it as missed if it stands in YOLO's labels.",
         "how objects with no labelled keypoint are treated",
-        {"ignore": "ignored, with one detection", "drop": "removed"},
+        {
+            "ignore": "ignored, with one detection",
+            "drop": "removed",
+            "drop-unless-yolo": "removed; missed if in YOLO labels",
+        },
         geometry="keypoints",
     ),
     "not_exhaustive": Rule(

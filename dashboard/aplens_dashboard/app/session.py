@@ -160,9 +160,9 @@ class Session:
         return self.data.classes.labels[self.label]
 
     def unmet_choices(self) -> list[str]:
-        """Those about runs, classes and protocols that this data does not offer."""
+        """Those about runs, classes, geometry and protocols that this data does not offer."""
         shown = {"run": self.run_name, "against": self.against, "class": self.class_name}
-        shown |= {"protocol": self.protocol, "from": self.gap_start}
+        shown |= {"geometry": self.data.geometry.key, "protocol": self.protocol, "from": self.gap_start}
         return [name for name, value in shown.items() if view.text(name) not in ("", value)]
 
     # The rules
@@ -223,7 +223,11 @@ class Session:
     @property
     def gap_start(self) -> str:
         """The protocol whose gap to the chosen one is explained."""
-        return self._known("from", "protocol", self.protocols, usual_gap(self.data)[0])
+        others = (name for name in (*usual_gap(self.data), *self.presets) if name != self.protocol)
+        usable = (name for name in others if not evaluate(self.data, self.presets[name]).inapplicable)
+        if view.text("from") in self.protocols:
+            return view.text("from")
+        return self._known("from", "protocol", self.protocols, next(usable, usual_gap(self.data)[0]))
 
     def thresholds(self, name: str) -> IoU | None:
         """As the choice of this name has them. None stands for each protocol's own."""

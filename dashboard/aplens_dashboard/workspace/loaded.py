@@ -45,7 +45,8 @@ class Loaded:
         try:
             if not key.repairs:
                 return key.run.load(key.geometry)
-            return key.repairs[-1](self.dataset(key.run, key.geometry, key.repairs[:-1], in_use))
+            data, last = self.dataset(key.run, key.geometry, key.repairs[:-1], in_use), key.repairs[-1]
+            return last(data) if last.applies_to(data) else data
         except InputError as error:
             return str(error)  # its traceback would hold the files
 

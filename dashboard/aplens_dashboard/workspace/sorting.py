@@ -51,14 +51,21 @@ def _folders(folders: Sequence[Node]) -> Iterator[Entry]:
     rest = [folder for folder in list_folder(root).folders if folder in truths or folder not in runs]
     if len(truths) > 1 or any(truth.is_dir() for truth in truths):
         # Given all of it, `load` follows its YAML, lists and pictures as on disk, and accounts for the rest.
-        node = rest[0] if len(rest) == 1 else root
-        dataset = Entry(_label(rest), node, Role.TRUTH, node.name or "labels")
+        of_runs = [folder for folder in rest if len(rest) > 1 and _holds_only_runs(folder)]
+        own = [folder for folder in rest if folder not in of_runs] or rest
+        node = own[0] if len(own) == 1 else root
+        dataset = Entry(_label(own), node, Role.TRUTH, node.name or "labels")
         yield _checked(dataset) if len(truths) == 1 else replace(dataset, parts=tuple(truths))
-        rest = []
+        rest = of_runs
     else:
         yield from map(_checked_truth, truths)
     yield from (Entry(str(run), run, Role.RESULTS, name) for name, run in by_run_name(runs).items())
     yield from _left_over(rest)
+
+
+def _holds_only_runs(folder: Node) -> bool:
+    found = contents(folder)
+    return bool(found.runs) and not found.truths
 
 
 def _left_over(folders: Sequence[Node]) -> Iterator[Entry]:

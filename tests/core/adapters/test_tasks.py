@@ -75,7 +75,7 @@ def test_workers_merge_although_some_saw_no_pose():
         (lambda: gathered(poses(), oriented=True), r"targets\[0\].*\(4, 5\) as cx"),
         (lambda: gathered(one({"keypoints": [1, 2, 2]}, {}), keypoints=True), r"\(1, K, 3\)"),
         (lambda: aplens.cross_check(dataset("ships")), "does not evaluate oriented boxes"),
-        (lambda: aplens.cross_check(dataset("paws without sigmas")), "Give the sigmas"),
+        (lambda: aplens.cross_check(dataset("paws without sigmas")), "Set the sigmas"),
     ],
 )
 def test_refusals(act, message):

@@ -248,7 +248,7 @@ def test_every_caption_is_true_under_every_protocol(seed, name):
 
 def test_every_kind_of_caption_is_met_and_true():
     heard = Counter()
-    for seed, name in product(range(6), [*VARIANTS, "pycocotools"]):
+    for seed, name in product(range(6), [*VARIANTS, "pycocotools", "open-images"]):
         truth, results = pair_with_id_zero(seed)
         witness = examine(load(truth, results), truth, results, RULES[name], 0.5)
         heard += witness.heard

@@ -18,7 +18,7 @@ from tests.gathered import KINDS, dataset, gathered, partly_labelled, poses
     [
         ("people", "coco ultralytics", "ultralytics coco"),
         ("paws without sigmas", "ultralytics coco", "ultralytics coco"),
-        ("ships", "coco dota ultralytics", "ultralytics dota"),
+        ("ships", "dota ultralytics coco", "ultralytics dota"),
         ("lvis", "lvis lvis-fixed coco", "coco lvis"),
         ("open-images", "open-images voc2012 coco", "coco open-images"),
     ],
@@ -91,5 +91,5 @@ def test_nms_and_the_sweep_go_by_oks():
     data = gathered(([found], [{"keypoints": points[:, :, :2], "labels": [1]}]), keypoints=True).dataset()
     assert aplens.NMS(0.5)(data).detections.score.tolist() == [3, 1]
     assert aplens.sweep(data).score == pytest.approx(1 / 3)
-    with pytest.raises(aplens.InputError, match="Give the sigmas"):
+    with pytest.raises(aplens.InputError, match="Set the sigmas"):
         aplens.sweep(dataset("paws without sigmas"))

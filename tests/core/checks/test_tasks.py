@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import aplens
+import aplens_samples as samples
 from aplens.checks.repairs import MergeClasses
 from aplens.geometry import OrientedBoxes
 from tests.gathered import KINDS, dataset, gathered, partly_labelled, poses, ships
@@ -35,7 +36,7 @@ def other_side(points):
     [
         (poses(), "keypoints", other_side, "keypoint_order", "coco", "keypoints"),
         (poses(5), "keypoints", lambda xy: xy[:, :, ::-1], "keypoint_order", "ultralytics", "keypoints"),
-        (ships(), "boxes", lambda boxes: boxes * (1, 1, 1, 1, -1), "angle_direction", "coco", "oriented"),
+        (ships(), "boxes", lambda boxes: boxes * (1, 1, 1, 1, -1), "angle_direction", "dota", "oriented"),
         (poses(5), "labels", lambda labels: labels + 1, "class_mapping", "ultralytics", "keypoints"),
     ],
 )
@@ -54,7 +55,7 @@ def test_corners_in_z_order(images, severity):
     (finding,) = serious(gathered((predictions, targets), oriented=True).dataset()).values()
     assert (finding.code, finding.severity) == ("crossed_corners", severity)
     assert f"in {4 * images} objects" in finding.message
-    assert finding.repaired_map == pytest.approx(aplens.evaluate(dataset("ships"), iou=0.5).map)
+    assert finding.repaired_map == pytest.approx(aplens.evaluate(dataset("ships"), "dota", iou=0.5).map)
 
 
 def test_a_flat_quadrilateral_is_found_and_a_dart_is_sound():
@@ -82,8 +83,8 @@ def test_open_images_without_verified_labels():
     )
 
 
-def test_poses_scored_as_boxes(tmp_path):
-    saved = aplens.save_coco(dataset("people"), tmp_path)
+def test_poses_scored_as_boxes():
+    saved = samples.POSES_TRUTH, samples.POSES_A
     assert "`keypoints=`" in serious(aplens.load(*saved))["poses_as_boxes"].message
     assert serious(aplens.load(*saved, keypoints=True)) == {}
 

@@ -84,6 +84,9 @@ def any_case(seed):
         truth, results = with_angles(truth, results)
     data = load(truth, results, keypoints=geometry == "keypoints")
     assert data.geometry.key == geometry
+    if seed % 4 < 2:
+        data = replace(data, origin=replace(data.origin, yolo_labels=True))
+        truth["annotations"] = [row | {"in_yolo_labels": True} for row in truth["annotations"]]
     return data, truth, results
 
 

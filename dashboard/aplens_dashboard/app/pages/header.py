@@ -12,6 +12,7 @@ from aplens_dashboard.app.session import Session
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import joined, tag
 from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels.option_names import OPTION_LABELS
 
 
 def show_title(text: str, *below: object) -> None:
@@ -66,6 +67,16 @@ def data_label(session: Session) -> Markup:
         if repairs
         else None,
     ]
+    # Typed options outlast a change of files, so they stay in sight.
+    typed = {} if session.sample else session.workspace.files.options
+    badges += (
+        tag(
+            "span.ap-badge",
+            f"{OPTION_LABELS[name]}: {words.shortened(value, 24)}",
+            style=snippets.tint(style.GREY),
+        )
+        for name, value in typed.items()
+    )
     is_lone_run = len(session.source.results) == 1 and not session.sample
     name = f"{session.run_name} on {session.source.title}" if is_lone_run else session.source.title
     return tag("span.ap-data", joined(badges), tag("b", name), ".")

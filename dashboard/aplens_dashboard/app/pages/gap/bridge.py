@@ -50,6 +50,9 @@ def show(session: Session) -> None:
             else ""
         )
     )
+    for name in dict.fromkeys((start, end)):
+        if mismatch := evaluate(data, protocols[name], iou).mismatch:
+            st.html(snippets.notice(f"{name}: {mismatch}", "warning"))
 
     left, right = st.columns([3, 2], gap="large")
     with left:
