@@ -229,7 +229,7 @@ def test_keys_open_what_a_click_opens(sheet, scenes):
     for spec, width, label, picked in [
         (small, 900, labels[5], 5),
         (small, 358, labels[3], 3),
-        (heat, 900, "at IoU 0.55", 1),
+        (heat, 900, "at IoU 0.55", [1, 1]),
         (figures.waterfall.spec(bridge, "a", "b"), 900, "+0.12 points here", "matcher"),
         (figures.error_bars.spec(errors.overall, errors.counts()), 900, "", 2),
     ]:

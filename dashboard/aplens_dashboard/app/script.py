@@ -26,7 +26,7 @@ def draw(workspaces: Workspaces) -> None:
     st.set_page_config(page_icon=_ICON.format(width=32, name=""), layout="wide")
     st.logo(_ICON.format(width=124, name=_NAME))
     st.html(f"<style>{asset('panels/style.css')}{asset('app/style.css')}</style>")
-    st.html(f"<script>{asset('app/restart.js')}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>{asset('app/page.js')}</script>", unsafe_allow_javascript=True)
     pages = [
         st.Page(curves.show, title="Curves", default=True),
         st.Page(classes.show, title="Classes", url_path="classes"),

@@ -19,6 +19,10 @@ class Panel {
     root.addEventListener("pointerdown", (event) => this.onPointerDown(event));
     // The style sheet gives the text colour a transition, so that a change of theme is heard here.
     root.addEventListener("transitionend", (event) => event.target === root && this.paint());
+    // A report that followed a click elsewhere would interrupt that click's run, and lose it.
+    this.open = new AbortController();
+    const reportFirst = ({ target }) => this.unreported && !root.contains(target) && this.report();
+    for (const type of ["pointerdown", "focusin"]) window.addEventListener(type, reportFirst, { capture: true, signal: this.open.signal });
     this.resizing = new ResizeObserver(() => root.clientWidth !== this.width && this.paint());
     this.resizing.observe(root);
   }
@@ -184,6 +188,7 @@ class Panel {
     clearTimeout(this.timer);
     clearInterval(this.playing);
     this.resizing.disconnect();
+    this.open.abort();
     this.purge();
   }
 }
