@@ -9,7 +9,7 @@ class Visitor:
         self.page = browser.new_context(
             viewport={"width": width, "height": height}, color_scheme=scheme
         ).new_page()
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("pageerror", lambda error: self.errors.append(f"{error} {error.stack}"))
         self.page.on("request", self._note)
         self.page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}token={server.token}")
         self.rest()

@@ -36,10 +36,10 @@ def _component() -> Any:
 def only_drawn_panels_kept() -> Iterator[None]:
     """The painters of an earlier page would keep data alive that the visitor has removed."""
     panels: dict[str, _Memory] = st.session_state.setdefault("panels", {})
-    for memory in panels.values():
+    for memory in list(panels.values()):  # an interrupted run may still be adding to them
         memory.is_drawn = False
     yield
-    st.session_state["panels"] = {key: memory for key, memory in panels.items() if memory.is_drawn}
+    st.session_state["panels"] = {key: memory for key, memory in list(panels.items()) if memory.is_drawn}
 
 
 def panel(

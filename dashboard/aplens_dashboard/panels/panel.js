@@ -69,8 +69,8 @@ class Panel {
     try {
       while (this.stale) {
         this.stale = false;
-        const response = await fetch(`/aplens/frame/${this.token}`, { method: "POST", body: JSON.stringify(this.values) });
-        if (response.ok) await this.paint(await response.text());
+        const response = await fetch(`/aplens/frame/${this.token}`, { method: "POST", body: JSON.stringify(this.values) }).catch(() => null);
+        if (response?.ok) await this.paint(await response.text());
       }
     } finally {
       this.asking = false;
@@ -90,9 +90,9 @@ class Panel {
     for (const node of this.all("[data-spoken]")) node.textContent = spoken[node.dataset.spoken] ?? "";
     for (const node of this.all("[type=range]")) node.ariaValueText = spoken[node.dataset.name] ?? null;
     for (const node of this.all("[data-figure]")) {
-      if (!figures[node.dataset.figure]) continue;
+      if (!figures[node.dataset.figure] || !node.isConnected) continue;
       const isNew = !node.data;
-      const drawn = drawFigure(node, figures[node.dataset.figure]);
+      const drawn = (this.drawing = drawFigure(node, figures[node.dataset.figure]));
       if (isNew && "pick" in node.dataset) node.on("plotly_click", ({ points }) => this.report(points[0].customdata?.[0]));
       await drawn;
     }
@@ -180,7 +180,9 @@ class Panel {
   }
 
   purge() {
-    for (const node of this.all("[data-figure]")) window.Plotly?.purge(node);
+    const nodes = this.all("[data-figure]");
+    // Plotly throws if a chart is purged while it is still being drawn.
+    Promise.allSettled([this.drawing]).then(() => nodes.forEach((node) => window.Plotly?.purge(node)));
   }
 
   close() {
