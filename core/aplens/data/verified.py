@@ -35,15 +35,25 @@ def _pairs(data: Dataset, ids_by_image: Sequence[Sequence[Key]]) -> tuple[Ints, 
 
 
 def _among(data: Dataset, image: Ints, label: Ints) -> Flags:
-    keys = np.unique(image.astype(np.int64) << 32 | label)
+    keys = np.sort(image.astype(np.int64) << 32 | label)
     start = group_starts((keys >> 32).astype(np.int32), len(data.images))
-    return _is_listed(data.detections.image, data.detections.label, read_only(start), keys.astype(np.int32))
+    return _is_listed(
+        data.detections.image,
+        data.detections.label,
+        read_only(start),
+        keys.astype(np.int32),
+        len(data.classes),
+    )
 
 
 @compiled
-def _is_listed(image: Ints, label: Ints, start: Ints, listed: Ints) -> Flags:
-    found = np.zeros(len(image), np.bool_)
+def _is_listed(image: Ints, label: Ints, start: Ints, listed: Ints, classes: int) -> Flags:
+    """An image's rows mostly stand together, so its list is gone through once for all of them."""
+    found, listed_in, current = np.empty(len(image), np.bool_), np.full(classes, -1, np.int32), -1
     for row in range(len(image)):
-        for k in range(start[image[row]], start[image[row] + 1]):
-            found[row] |= listed[k] == label[row]
+        if image[row] != current:
+            current = image[row]
+            for k in range(start[current], start[current + 1]):
+                listed_in[listed[k]] = current
+        found[row] = listed_in[label[row]] == current
     return found

@@ -134,7 +134,7 @@ def _overlaps(data: Dataset, measure: Measure, floor: float, any_class: bool) ->
 
 
 def _overlaps_of(data: Dataset, rows: Ints, measure: Measure, floor: float) -> Overlaps:
-    """Where most detections are left out, only the others are overlapped. Protocols do not share these."""
+    """In a pile, most pairs belong to detections that the cap drops. These are not shared among protocols."""
     pairs = data.detections.take(rows).overlaps(data.objects, len(data.images), floor, measure=measure)
     return frozen(pairs._replace(detection=rows.astype(np.int32)[pairs.detection]))
 
@@ -161,7 +161,7 @@ def _matcher(data: Dataset, rules: Protocol, floor: float) -> Matcher:
 
 @cached(keep=4)
 def _listed(data: Dataset, selection: Selection, measure: Measure, floor: float, with_ties: bool) -> Listed:
-    if selection.skip_unverified or (selection.cap and most_in_one_image(data) > 10 * selection.cap.most):
+    if selection.cap and most_in_one_image(data) > 10 * selection.cap.most:
         ranking = select.rank(data, selection)
         pairs = _overlaps_of(data, np.flatnonzero(ranking.left_out == 0), measure, floor)
     else:

@@ -154,7 +154,7 @@ class Geometry(Columns, ABC):
         """The pairs that touch, and whose IoU or cover reaches the floor."""
         measured = self.similarity(objects, self.candidate_pairs(objects, search), search)
         wanted = (measured.iou > 0) & (np.maximum(measured.iou, measured.cover) >= search.floor)
-        return measured if wanted.all() else measured.take(wanted)
+        return measured if wanted.all() else measured.take(np.flatnonzero(wanted))
 
     @abstractmethod
     def outline(self, row: int) -> Outline:
