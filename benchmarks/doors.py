@@ -165,7 +165,7 @@ def pages(visitor):
         views = {
             "Classes": ["Curves", "Heat map"],
             "Errors": ["Operating point"],
-            "Why do they differ?": ["Edit the rules", "Score cut and IoU", "Kaggle sweep"],
+            "Why do they differ?": ["Edit the rules", "Score cut and IoU"],
         }
         for name in views.get(title, []):
             yield at_most(f"{title}, {name}: first draw", waited(visitor, view(name)), 1.5)

@@ -147,7 +147,6 @@ def _matcher(data: Dataset, rules: Protocol, floor: float) -> Matcher:
         unmatched = np.full(len(ranking.order), Reason.LOW_IOU, np.int8)
         unlisted_fp, unlisted_fp_start = position - np.arange(len(position)), ranking.start - listed.start
     else:
-        unmatched = unmatched.take(ranking.order)
         unlisted_fp, unlisted_fp_start = count_unlisted(
             unmatched == Reason.LOW_IOU.value, position, ranking.start
         )

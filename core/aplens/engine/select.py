@@ -118,17 +118,30 @@ def cap_in_force(data: Dataset, rules: Protocol) -> Cap | None:
 
 
 def unmatched_reasons(data: Dataset, rules: Protocol) -> Ints | None:
-    """Each detection's `Reason` if it matches nothing. None if all would be false positives."""
+    """Each ranked detection's `Reason` if it matches nothing. None if all would be false positives."""
     if rules.area_range is None and rules.not_exhaustive == "count":
         return None
-    detections = data.detections
-    reason = np.full(len(detections), Reason.LOW_IOU, np.int8)
+    selection = Selection.of(rules)
+    reason = np.full(len(rank(data, selection).order), Reason.LOW_IOU, np.int8)
     if rules.area_range:
-        area = detections.geometry.area if rules.mask_size == "mask" else detections.area
-        reason = np.where(_within(area, *rules.area_range), reason, np.int8(Reason.OTHER_SIZE))
+        outside = ~_within(_ranked_area(data, selection, rules.mask_size), *rules.area_range)
+        reason += outside * np.int8(Reason.OTHER_SIZE - Reason.LOW_IOU)  # far quicker than np.where
     if rules.not_exhaustive == "ignore":
-        reason[of_incomplete_class(data)] = Reason.NOT_EXHAUSTIVE
+        reason[_ranked_incomplete(data, selection)] = Reason.NOT_EXHAUSTIVE
     return reason
+
+
+@cached(keep=2)
+def _ranked_area(data: Dataset, selection: Selection, mask_size: str) -> Floats:
+    detections = data.detections
+    return (detections.geometry.area if mask_size == "mask" else detections.area).take(
+        rank(data, selection).order
+    )
+
+
+@cached(keep=2)
+def _ranked_incomplete(data: Dataset, selection: Selection) -> Ints:
+    return np.flatnonzero(of_incomplete_class(data).take(rank(data, selection).order))
 
 
 def _within(area: Floats, low: float, high: float) -> Flags:

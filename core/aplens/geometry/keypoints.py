@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from aplens._util import limits
-from aplens._util.arrays import Flags, Floats, Ints, ranges, read_only
+from aplens._util.arrays import Flags, Floats, Ints, group_starts, read_only
 from aplens._util.caching import frozen_property
 from aplens._util.compiled import compiled
 from aplens._util.threads import THREADS, in_parallel
@@ -25,7 +25,7 @@ _COCO_SKELETON = _HEAD + _TRUNK + _LIMBS
 # Ultralytics has no mask, and takes a person to fill this share of their box.
 BOX_FILL = 0.53
 _EPSILON = float(np.spacing(1))
-_ROUNDING = 1e-9
+_FAR, _AT_MOST_IF_FAR = 3.0, 0.05  # exp(-3) is just under 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,17 +128,14 @@ class Keypoints(Geometry):
 
     def candidate_pairs(self, objects: Self, search: PairSearch) -> Pairs:
         """Every pair of one image and class, since points can be near although their boxes do not meet."""
-        own, other = (
-            groups.image.astype(np.int64) << 32 | groups.label
-            for groups in (search.detections, search.objects)
-        )
-        order = np.argsort(other, kind="stable").astype(np.int32)
-        first = np.searchsorted(other[order], own)
-        counts = np.searchsorted(other[order], own, "right") - first
+        objects_image, label = search.objects
+        order = np.argsort(objects_image, kind="stable").astype(np.int32)
+        columns = *search.detections, group_starts(objects_image, search.images), order, label[order]
+        pairs = Pairs(*_pairs_in_groups(*map(read_only, columns), limits.OVERLAPS + 1))
         limits.enforce(
-            int(counts.sum()), limits.OVERLAPS, "pairs in the same image", "These detections and objects"
+            len(pairs.object), limits.OVERLAPS, "or more pairs in one image", "These detections and objects"
         )
-        return Pairs(np.repeat(np.arange(len(own), dtype=np.int32), counts), order[ranges(first, counts)])
+        return pairs
 
     def similarity(self, objects: Self, pairs: Pairs, search: PairSearch) -> Overlaps:
         """A crowd is measured as any object is, so its cover is its OKS."""
@@ -193,6 +190,23 @@ def _extents(points: Floats, only_labelled: bool) -> Floats:
 
 
 @compiled
+def _pairs_in_groups(
+    image: Ints, label: Ints, start: Ints, object_row: Ints, object_label: Ints, most: int
+) -> tuple[Ints, Ints]:
+    """The first `most` of them. The objects are sorted by image, and image k's begin at `start[k]`."""
+    room = 0
+    for row in range(len(image)):
+        room += start[image[row] + 1] - start[image[row]]
+    detections, objects, count = np.empty(min(room, most), np.int32), np.empty(min(room, most), np.int32), 0
+    for row in range(len(image)):
+        for k in range(start[image[row]], start[image[row] + 1]):
+            if object_label[k] == label[row] and count < most:
+                detections[count], objects[count] = row, object_row[k]
+                count += 1
+    return detections[:count], objects[:count]
+
+
+@compiled
 def _oks(
     detection: Ints, object_row: Ints, found: Floats, truth: Floats, unlabelled: Flags, box: Floats,
     area: Floats, variance: Floats, floor: float,
@@ -202,7 +216,7 @@ def _oks(
     for pair in range(len(detection)):
         own, row = detection[pair], object_row[pair]
         x, y, w, h = box[row, 0], box[row, 1], box[row, 2], box[row, 3]
-        points, scale = 0, 1 / (area[row] + _EPSILON)
+        points, near, scale = 0, 0, 1 / (area[row] + _EPSILON)
         for k in range(len(variance)):
             if unlabelled[row]:  # the distance is then to the box, grown by its own size on every side
                 dx = max(0.0, x - w - found[own, k, 0]) + max(0.0, found[own, k, 0] - (x + 2 * w))
@@ -210,14 +224,13 @@ def _oks(
             else:
                 dx, dy = found[own, k, 0] - truth[row, k, 0], found[own, k, 1] - truth[row, k, 1]
             # An unlabelled point is overwritten by the next, since a branch could not be predicted.
-            error[points] = (dx * dx + dy * dy) * weight[k] * scale
-            points += (truth[row, k, 2] > 0) | unlabelled[row]
+            error[points] = own_error = (dx * dx + dy * dy) * weight[k] * scale
+            counts = (truth[row, k, 2] > 0) | unlabelled[row]
+            points, near = points + counts, near + (counts & (own_error < _FAR))
 
-        # Most pairs are far apart, which shows without exp, since exp(-e) ≤ 1 / (1 + e + e² / 2).
-        at_most, total = 0.0, 0.0
-        for k in range(points):
-            at_most += 1 / (1 + error[k] * (1 + error[k] / 2))
-        if at_most + _ROUNDING >= floor * points:
+        # Most pairs are far apart, which shows without exp.
+        if near + (points - near) * _AT_MOST_IF_FAR >= floor * points:
+            total = 0.0
             for k in range(points):
                 total += np.exp(-error[k])
             oks[pair] = total / points
