@@ -3,6 +3,7 @@
 import pytest
 
 import aplens
+import aplens_samples as samples
 from tests.dashboard.test_cli import as_json, run
 from tests.gathered import KINDS, PAW_SIGMAS, dataset
 
@@ -18,7 +19,8 @@ def protocols(*arguments):
 
 def test_keypoints(saved):
     files = saved("paws without sigmas")
-    assert "Use --keypoints" in " ".join(run("eval", *files).stdout.split())
+    assert "scored as keypoints" in " ".join(run("eval", *files).stdout.split())
+    assert "Use --keypoints" in " ".join(run("eval", samples.POSES_TRUTH, samples.POSES_A).stdout.split())
     assert protocols(*files, "--keypoints") == ["ultralytics", "coco"]
 
     options = (*files, "--keypoints", "--sigmas", ",".join(map(str, PAW_SIGMAS)))

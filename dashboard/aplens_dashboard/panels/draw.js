@@ -34,7 +34,11 @@ function drawFigure(node, figure) {
   node.figure = figure;
   const size = { width: node.clientWidth, height: node.clientHeight - TOOLBAR_HEIGHT };
   const drawn = Plotly.react(node, data, { ...layout, ...size }, CONFIG);
-  node.querySelector(".modebar-container").style.top = "100%";
+  const toolbar = node.querySelector(".modebar-container");
+  toolbar.style.top = "100%";
+  // Older Plotly makes them links without an address, which no key reaches.
+  for (const link of toolbar.querySelectorAll("a.modebar-btn:not([role])"))
+    Object.assign(link, { role: "button", tabIndex: 0, ariaLabel: link.dataset.title, onkeydown: ({ key }) => key === "Enter" && link.click() });
   if (isNew) pickDrops(node);
   if (isNew && "pick" in node.dataset) pickByKeys(node);
   return drawn;
