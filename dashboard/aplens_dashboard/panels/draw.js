@@ -38,7 +38,7 @@ function drawFigure(node, figure) {
   toolbar.style.top = "100%";
   // Older Plotly makes them links without an address, which no key reaches.
   for (const link of toolbar.querySelectorAll("a.modebar-btn:not([role])"))
-    Object.assign(link, { role: "button", tabIndex: 0, ariaLabel: link.dataset.title, onkeydown: ({ key }) => key === "Enter" && link.click() });
+    Object.assign(link, { role: "button", tabIndex: 0, ariaLabel: link.dataset.title, onkeydown: ({ key }) => void (key === "Enter" && link.click()) });
   if (isNew) pickDrops(node);
   if (isNew && "pick" in node.dataset) pickByKeys(node);
   return drawn;
