@@ -130,8 +130,9 @@ class Keypoints(Geometry):
         """Every pair of one image and class, since points can be near although their boxes do not meet."""
         objects_image, label = search.objects
         order = np.argsort(objects_image, kind="stable").astype(np.int32)
-        columns = *search.detections, group_starts(objects_image, search.images), order, label[order]
-        pairs = Pairs(*_pairs_in_groups(*map(read_only, columns), limits.OVERLAPS + 1))
+        image, own_label = map(read_only, search.detections)
+        start = group_starts(objects_image, search.images)
+        pairs = Pairs(*_pairs_in_groups(image, own_label, start, order, label[order], limits.OVERLAPS + 1))
         limits.enforce(
             len(pairs.object), limits.OVERLAPS, "or more pairs in one image", "These detections and objects"
         )
