@@ -108,7 +108,7 @@ class Evaluation:
     @property
     def similarity(self) -> str:
         """What the thresholds measure here: "IoU", "OKS" or "ProbIoU"."""
-        return self.data.geometry.similarity_name(measure_of(self.protocol))
+        return self.data.similarity(self.protocol)
 
     @property
     def inapplicable(self) -> str | None:

@@ -64,7 +64,7 @@ class Matches:
     @property
     def similarity(self) -> str:
         """What `iou` and the threshold measure here: "IoU", "OKS" or "ProbIoU"."""
-        return self.data.geometry.similarity_name(measure_of(self.protocol))
+        return self.data.similarity(self.protocol)
 
     @property
     def reason(self) -> Ints:

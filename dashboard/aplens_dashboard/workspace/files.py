@@ -178,11 +178,7 @@ class FileList:
 
     @cached_property
     def source(self) -> Source:
-        """Made once, since loaded datasets are found by the very files in it."""
-        return self.require_source()
-
-    def require_source(self) -> Source:
-        """Raises InputError with what is still missing."""
+        """Raises InputError with what is missing. Made once, since datasets are found by the files in it."""
         options = dict(self.options)
         objects = options.pop("objects", None)
         if rankings := self.having(Role.RANKING):

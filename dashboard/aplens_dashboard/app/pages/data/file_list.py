@@ -146,8 +146,7 @@ def _row(session: Session, entry: Entry, status: Markup) -> None:
 
 def _what_is_missing(files: FileList) -> InputError | None:
     try:
-        if files.has_data:
-            files.require_source()
+        _ = files.has_data and files.source  # kept once made, so the page does not build it again
     except InputError as error:
         if files.having(Role.TRUTH) and files.having(Role.RESULTS):
             show_error(error)
