@@ -133,6 +133,10 @@ def test_two_runs_of_one_name_a_second_dataset_and_the_way_back(visit, tmp_path)
     assert visitor.map() == printed_map(tmp_path / "second")
     visitor.go("Data")
     visitor.press("Clear all")
+    visitor.page.keyboard.press("Escape")
+    assert len(visitor.files()) == 5
+    visitor.press("Clear all")
+    visitor.press("Yes, clear")
     assert visitor.files() == []
     visitor.sees("Loaded: SampleSimulated scenes")
 
@@ -257,6 +261,7 @@ def test_the_command_lines_files_take_an_option_and_another_run_and_come_back(vi
         visitor.sees("detector-a is ahead")
         visitor.back()
         visitor.press("Clear all")
+        visitor.press("Yes, clear")
         visitor.press("Back to the command line")
         assert visitor.files() == [("gt.json", "Ground truth"), ("scenes/detector-a.json", "Results")]
 

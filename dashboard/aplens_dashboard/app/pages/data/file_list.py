@@ -160,8 +160,9 @@ def _list_buttons(session: Session) -> None:
     files, start = session.workspace.files, session.workspace.start
     with st.container(horizontal=True):
         if files.entries or files.options:
-            hint = "Empties the list and the details. Your files themselves stay as they are."
-            st.button("Clear all", help=hint, on_click=_edit, args=(session, lambda _: FileList()))
+            with st.popover("Clear all"):
+                st.write("This forgets the list, its details and its repairs. The files on disk stay.")
+                st.button("Yes, clear", type="primary", on_click=_edit, args=(session, lambda _: FileList()))
         if start.entries and not {entry.number for entry in files.entries} >= {
             e.number for e in start.entries
         }:
