@@ -58,8 +58,9 @@ def sum_card(curve: Curve, integration: Integration, remark: str = "") -> Markup
     """The formula and the sum, unless a remark takes their place."""
     text = remark or _formula_and_sum(curve, integration)
     ap = ap_on_paper(curve, integration)
-    card = snippets.reading(layer_name(integration), text, ap, layer_colour(integration), integration)
-    return card + _with_floats(curve, integration)
+    with_floats = _with_floats(curve, integration)
+    title = layer_name(integration) + (", worked by hand" if with_floats else "")
+    return snippets.reading(title, text, ap, layer_colour(integration), integration) + with_floats
 
 
 def _with_floats(curve: Curve, integration: Integration) -> Markup:
@@ -78,7 +79,9 @@ def _with_floats(curve: Curve, integration: Integration) -> Markup:
     )
     if others:
         why += f" The same happens at {', '.join(f'{recall:g}' for recall in exact[others])}."
-    return snippets.muted(f"{code} gets ", tag("b", ap, data_with_floats=integration), why)
+    return snippets.muted(
+        f"{code}, which the other pages follow, gets ", tag("b", ap, data_with_floats=integration), why
+    )
 
 
 def _formula_and_sum(curve: Curve, integration: Integration) -> Markup:
