@@ -78,11 +78,11 @@ def by_label(order: Ints, label: Ints, labels: int) -> tuple[Ints, Ints]:
 @compiled
 def places_in_image(order: Ints, start: Ints, image: Ints, images: int) -> Ints:
     """For each row of `order`, how many earlier rows of its group are in the same image."""
-    place = np.empty(len(order), np.int32)
+    place = image[order]  # read ahead of the loop, which would wait for each in turn
     count, last_group = np.zeros(images, np.int32), np.zeros(images, np.int32)
     for group in range(len(start) - 1):
         for k in range(start[group], start[group + 1]):
-            image_index = image[order[k]]
+            image_index = place[k]
             place[k] = count[image_index] if last_group[image_index] == group else 0
             count[image_index], last_group[image_index] = place[k] + 1, group
     return place

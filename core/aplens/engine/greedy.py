@@ -46,19 +46,25 @@ class _MatchRules(NamedTuple):
 @compiled
 def _gather(pairs: Overlaps, detections: Ints, total: int) -> tuple[Floats, Ints, Ints, Floats, Floats]:
     count = len(pairs.detection)
-    first = np.full(total, count, np.int32)
+    first, length = np.full(total, count, np.int32), np.zeros(count + 1, np.int32)
     for pair in range(count - 1, -1, -1):
         first[pairs.detection[pair]] = pair
-    highest, start = np.zeros(len(detections)), np.zeros(len(detections) + 1, np.int64)
-    objects, iou, cover, end = np.empty(count, np.int32), np.empty(count), np.empty(count), 0
-    for k, detection in enumerate(detections):
-        pair = first[detection]
-        while pair < count and pairs.detection[pair] == detection:
-            objects[end], iou[end], cover[end] = pairs.object[pair], pairs.iou[pair], pairs.cover[pair]
-            highest[k] = max(highest[k], iou[end], cover[end])
-            pair, end = pair + 1, end + 1
-        start[k + 1] = end
-    return highest, start, objects[:end], iou[:end], cover[:end]
+    for pair in range(count):
+        length[first[pairs.detection[pair]]] += 1
+
+    # Reads from scattered places have loops of their own, where the processor can wait for many at once.
+    begin = first[detections]
+    start = np.zeros(len(detections) + 1, np.int64)
+    start[1:] = np.cumsum(length[begin])
+    rows = np.empty(start[-1], np.int32)
+    for k in range(len(detections)):
+        for place in range(start[k], start[k + 1]):
+            rows[place] = begin[k] + place - start[k]
+    iou, cover, highest = pairs.iou[rows], pairs.cover[rows], np.zeros(len(detections))
+    for k in range(len(detections)):
+        for place in range(start[k], start[k + 1]):
+            highest[k] = max(highest[k], iou[place], cover[place])
+    return highest, start, pairs.object[rows].astype(np.int32), iou, cover
 
 
 def assign(
