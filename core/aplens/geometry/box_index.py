@@ -61,8 +61,11 @@ class BoxIndex:
             left[dense] = box[order[dense], 0]
             reach[dense] = left[dense] + np.repeat(np.maximum.reduceat(box[order, 2], first), members)[dense]
         start = group_starts(groups.image, images)
+        label_bits = np.zeros(images, np.int64)
+        np.bitwise_or.at(label_bits, groups.image[order[first]], 1 << (group[order[first]] & 63))
         self._sorted = (
             start,
+            label_bits,
             order,
             groups.label[order],
             box.take(order, axis=0),
@@ -94,12 +97,14 @@ class BoxIndex:
 @compiled
 def _search(
     image: Ints, label: Ints, box: Floats,
-    start: Ints, object_row: Ints, object_label: Ints, object_box: Floats, left: Floats, reach: Floats,
-    regions: Flags, extra: float, floor: float, keys: Ints,
+    start: Ints, label_bits: Ints, object_row: Ints, object_label: Ints, object_box: Floats,
+    left: Floats, reach: Floats, regions: Flags, extra: float, floor: float, keys: Ints,
 ) -> int:  # fmt: skip
     """Write `detection << 32 | object` into `keys` as far as it reaches, and count the pairs."""
     count = 0
     for row in range(len(box)):
+        if not label_bits[image[row]] >> (label[row] & 63) & 1:  # the image has no object of this class
+            continue
         wanted, x, right = label[row], box[row, 0], box[row, 0] + box[row, 2]
         first, end = start[image[row]], start[image[row] + 1]
         span = end - first

@@ -148,7 +148,7 @@ class Keypoints(Geometry):
         sigmas = np.array(
             objects.sigmas or (COCO_SIGMAS if count == len(COCO_SIGMAS) else [1 / count] * count)
         )
-        truth = objects.points, objects.unlabelled, objects.box, area, (2 * sigmas) ** 2
+        truth = objects.points, *_labelled_points(objects.points), objects.box, area, (2 * sigmas) ** 2
 
         def measure(part: Pairs) -> Floats:
             return _oks(part.detection, part.object, self.points, *truth, float(search.floor))
@@ -209,30 +209,43 @@ def _pairs_in_groups(
 
 @compiled
 def _oks(
-    detection: Ints, object_row: Ints, found: Floats, truth: Floats, unlabelled: Flags, box: Floats,
-    area: Floats, variance: Floats, floor: float,
+    detection: Ints, object_row: Ints, found: Floats, truth: Floats, labelled: Ints, labelled_first: Ints,
+    box: Floats, area: Floats, variance: Floats, floor: float,
 ) -> Floats:  # fmt: skip
     """The mean of exp(-d² / (2 × variance × area)) over the object's labelled points; or 0, under `floor`."""
     oks, error, weight = np.zeros(len(detection)), np.empty(len(variance)), 0.5 / variance
     for pair in range(len(detection)):
         own, row = detection[pair], object_row[pair]
         x, y, w, h = box[row, 0], box[row, 1], box[row, 2], box[row, 3]
-        points, near, scale = 0, 0, 1 / (area[row] + _EPSILON)
-        for k in range(len(variance)):
-            if unlabelled[row]:  # the distance is then to the box, grown by its own size on every side
+        points, far, scale = labelled[row] or len(variance), 0, 1 / (area[row] + _EPSILON)
+        most_far = points * (1 - floor) / (1 - _AT_MOST_IF_FAR)  # most pairs end here, without any exp
+        for place in range(points):
+            k = labelled_first[row, place]
+            if labelled[row]:
+                dx, dy = found[own, k, 0] - truth[row, k, 0], found[own, k, 1] - truth[row, k, 1]
+            else:  # the distance is then to the box, grown by its own size on every side
                 dx = max(0.0, x - w - found[own, k, 0]) + max(0.0, found[own, k, 0] - (x + 2 * w))
                 dy = max(0.0, y - h - found[own, k, 1]) + max(0.0, found[own, k, 1] - (y + 2 * h))
-            else:
-                dx, dy = found[own, k, 0] - truth[row, k, 0], found[own, k, 1] - truth[row, k, 1]
-            # An unlabelled point is overwritten by the next, since a branch could not be predicted.
-            error[points] = own_error = (dx * dx + dy * dy) * weight[k] * scale
-            counts = (truth[row, k, 2] > 0) | unlabelled[row]
-            points, near = points + counts, near + (counts & (own_error < _FAR))
-
-        # Most pairs are far apart, which shows without exp.
-        if near + (points - near) * _AT_MOST_IF_FAR >= floor * points:
+            error[place] = (dx * dx + dy * dy) * weight[k] * scale
+            far += error[place] >= _FAR
+            if far > most_far:
+                break
+        else:
             total = 0.0
-            for k in range(points):
-                total += np.exp(-error[k])
+            for place in range(points):
+                total += np.exp(-error[place])
             oks[pair] = total / points
     return oks
+
+
+@compiled
+def _labelled_points(points: Floats) -> tuple[Ints, Ints]:
+    """How many each row has, and which they are. A row that has none lists all."""
+    count, which = np.zeros(len(points), np.int32), np.empty(points.shape[:2], np.int32)
+    for row in range(len(points)):
+        for k in range(points.shape[1]):
+            which[row, k] = k
+            if points[row, k, 2] > 0:
+                which[row, count[row]] = k
+                count[row] += 1
+    return count, which
