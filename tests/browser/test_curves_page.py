@@ -41,6 +41,23 @@ def test_both_sliders_redraw_while_they_are_dragged(visit, scenes):
     visitor.sees(f"{name}, under coco")
 
 
+def test_a_moved_chart_looks_like_a_fresh_one(visit):
+    def strokes():
+        paths = visitor.figure("curve").locator(".scatterlayer path")
+        return sorted(
+            paths.evaluate_all("all => all.map((p) => p.getAttribute('d') + p.getAttribute('transform'))")
+        )
+
+    visitor = visit("?class=person")
+    for slider, key in [("IoU threshold", "PageUp")] * 2 + [("Class", "ArrowRight"), ("Class", "End")]:
+        before = strokes()
+        visitor.slider(slider).press(key)
+        visitor.rest()
+        moved = strokes()
+        visitor.reload()
+        assert moved == strokes() != before
+
+
 def test_the_url_the_keyboard_and_the_search(visit, scenes):
     visitor = visit("?class=tree&iou=0.7&protocol=voc2012")
     assert_shows(visitor, scenes, "tree", 0.7, "voc2012")

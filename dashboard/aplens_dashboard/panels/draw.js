@@ -27,13 +27,35 @@ function changed(original, changes) {
   return copy;
 }
 
+const pointsOf = ({ x, y, customdata }) => ({ x, y, customdata });
+
+// All of a chart but its points and its caption; or null if its axes or shapes depend on its points.
+function lookOf(data, layout) {
+  const isFixed = layout.xaxis?.range && layout.yaxis?.range && data.every(({ type }) => type === "scatter");
+  return isFixed ? JSON.stringify([data.map((trace) => ({ ...trace, ...pointsOf({ x: !trace.x.length }) })), { ...layout, meta: null }]) : null;
+}
+
 function drawFigure(node, figure) {
-  const isNew = !node.data;
+  // A move that is under way would land on top of whatever was drawn meanwhile.
+  if (node.moving) return node.moving.then(() => node.isConnected && drawFigure(node, figure));
   const { data, layout } = node.clientWidth < figure.narrow?.below ? changed(figure, figure.narrow) : figure;
   if (figure.narrow?.layout?.height) node.style.height = `${layout.height}px`;
-  node.figure = figure;
-  const size = { width: node.clientWidth, height: node.clientHeight - TOOLBAR_HEIGHT };
-  const drawn = Plotly.react(node, data, { ...layout, ...size }, CONFIG);
+  const sized = { ...layout, width: node.clientWidth, height: node.clientHeight - TOOLBAR_HEIGHT };
+  const look = lookOf(data, sized);
+  const onlyPointsMove = node.data && look && look === node.look;
+  Object.assign(node, { figure, look });
+  return onlyPointsMove ? movePoints(node, data) : redraw(node, data, sized);
+}
+
+// This skips the axes and the legend, which take three quarters of a redraw.
+function movePoints(node, data) {
+  const atOnce = { transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+  return (node.moving = Plotly.animate(node, { data: data.map(pointsOf) }, atOnce).finally(() => (node.moving = null)));
+}
+
+function redraw(node, data, layout) {
+  const isNew = !node.data;
+  const drawn = Plotly.react(node, data, layout, CONFIG);
   const toolbar = node.querySelector(".modebar-container");
   toolbar.style.top = "100%";
   // Older Plotly makes them links without an address, which no key reaches.
