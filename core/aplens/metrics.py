@@ -190,6 +190,11 @@ class Curve:
         """Recall and precision at `corner_rows`."""
         return self.at(self.corner_rows)
 
+    @frozen_property
+    def corner_envelope(self) -> Floats:
+        """The envelope at `corner_rows`."""
+        return envelope(self.corners[1])
+
     def at(self, rows: Ints) -> tuple[Floats, Floats]:
         """Recall and precision at some of the points.
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from aplens_dashboard.names import distinct_names
 
@@ -15,17 +15,17 @@ _VOID_TAGS = ("input", "br")
 def tag(name: str, /, *children: object, **attributes: object) -> Markup:
     """An element, as in `tag("div.note", text, data_slot="x")`. Whatever is not `Markup` is escaped."""
     name, *classes = name.split(".")
-    written = Markup().join(
-        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), "" if value is True else value)
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{"" if value is True else escape(value)}"'
         for key, value in ({"class": " ".join(classes) or None} | attributes).items()
         if value is not None and value is not False
     )
-    opening = Markup("<{}{}>").format(name, written)
-    return opening if name in _VOID_TAGS else opening + joined(children) + Markup("</{}>").format(name)
+    opening = f"<{name}{written}>"
+    return Markup(opening if name in _VOID_TAGS else f"{opening}{joined(children)}</{name}>")
 
 
 def joined(parts: Iterable[object]) -> Markup:
-    return Markup().join(part for part in parts if part is not None)  # type: ignore[misc]
+    return Markup("".join(escape(part) for part in parts if part is not None))
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], lit: int | None = None) -> Markup:

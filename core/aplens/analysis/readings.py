@@ -88,8 +88,7 @@ def compute_ap(recall: ArrayLike, precision: ArrayLike, method: str | Protocol =
 
 def samples(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
     """The recalls at which a sampling rule reads the curve, and the heights that it averages."""
-    recall, precision = curve.corners
-    return rules.recall_points, metrics.sample(recall, metrics.envelope(precision), rules.recall_points)
+    return rules.recall_points, metrics.sample(curve.corners[0], curve.corner_envelope, rules.recall_points)
 
 
 def misread_points(curve: Curve, rules: Protocol) -> Ints:
@@ -103,8 +102,8 @@ def outline(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
 
     For a sampling rule it is a row of bars of equal width, one for each point.
     """
-    recall, precision = curve.corners
-    envelope, grid = metrics.envelope(precision), rules.recall_points
+    recall, _ = curve.corners
+    envelope, grid = curve.corner_envelope, rules.recall_points
     method = Method.of(rules)
     if method == Method.SAMPLE:
         return _steps(np.arange(1, len(grid) + 1) / len(grid), metrics.sample(recall, envelope, grid))
@@ -119,6 +118,6 @@ def outline(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
 
 def _steps(right: Floats, height: Floats) -> tuple[Floats, Floats]:
     """Rectangles that end at `right`, and then 0 up to a recall of 1."""
-    ends = np.diff(height, append=-1) != 0
+    ends = np.flatnonzero(np.diff(height, append=-1) != 0)
     right, height = np.append(right[ends], 1), np.append(height[ends], 0)
     return np.repeat(np.append(0, right), 2)[1:-1], np.repeat(height, 2)

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aplens._util.arrays import Ints
+from aplens._util.arrays import Ints, read_only
 from aplens._util.caching import cached, frozen
+from aplens._util.compiled import compiled
 from aplens._util.threads import all_at_once, in_parallel
 from aplens.data import Dataset
 from aplens.data.dataset import measure_of
@@ -47,9 +48,19 @@ class RankedVerdicts(NamedTuple):
 
     def curve(self, data: Dataset, objects: int, rows: slice = slice(None)) -> Curve:
         """The curve of the class that has these rows."""
-        on_curve = IS_ON_CURVE.take(self.reason[rows])
-        tp = np.cumsum(self.reason[rows][on_curve] == Reason.MATCHED.value)
-        return Curve(self.detection[rows][on_curve], data.detections.score, tp, objects)
+        detection, tp = _along_curve(read_only(self.detection[rows]), read_only(self.reason[rows]))
+        return Curve(detection, data.detections.score, tp, objects)
+
+
+@compiled
+def _along_curve(detection: Ints, reason: Ints) -> tuple[Ints, Ints]:
+    """The detections that are true or false positives, and the true ones so far at each."""
+    on_curve, tp, points, found = np.empty_like(detection), np.empty(len(reason), np.int64), 0, 0
+    for k in range(len(reason)):
+        found += reason[k] == Reason.MATCHED
+        on_curve[points], tp[points] = detection[k], found
+        points += IS_ON_CURVE[reason[k]]
+    return on_curve[:points], tp[:points]
 
 
 @dataclass(frozen=True, eq=False)

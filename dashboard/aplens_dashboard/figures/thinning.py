@@ -33,12 +33,11 @@ def visible_outline(curve: Curve, rules: Protocol) -> tuple[Floats, Floats]:
 
 def thinned_outline(x: Floats, y: Floats, columns: int = _COLUMNS) -> tuple[Floats, Floats]:
     """Where a column holds several steps, they become one of their mean height, so the area stays exact."""
-    if len(x) <= 8 * columns:
+    if len(x) <= 4 * columns:
         return x, y
     area = np.append(0, np.cumsum(np.diff(x) * (y[1:] + y[:-1]) / 2))
-    column = np.floor(2 * columns * x)
-    changes = np.flatnonzero(np.diff(column))
-    rows = np.concatenate([[0], changes, changes + 1, [len(x) - 1]])
+    after = np.searchsorted(x, np.linspace(0, 1, columns + 1))
+    rows = np.concatenate([[0], after - 1, after, [len(x) - 1]]).clip(0, len(x) - 1)
     edges, first = np.unique(x[rows], return_index=True)
     height = np.diff(area[rows[first]]) / np.diff(edges)
     return np.repeat(edges, 2)[1:-1], np.repeat(height, 2)

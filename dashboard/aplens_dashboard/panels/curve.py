@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from markupsafe import Markup
 
 from aplens import Dataset, Protocol, evaluate, words
@@ -67,7 +68,7 @@ def draw(
 def _whole_run(data: Dataset, protocol: str, whole: Mapping[str, Protocol], label: int) -> Markup:
     results = {name: evaluate(data, rules) for name, rules in whole.items()}
     chosen = results[protocol]
-    classes = words.count(int(chosen.per_class["ap"].count()), "class")
+    classes = words.count(np.isfinite(chosen.ap).sum(), "class")
     at = words.thresholds(chosen.protocol.thresholds)
     value = tag("div.ap-number", words.percent(chosen.map, 2), data_stat="mAP")
     headline = tag(
