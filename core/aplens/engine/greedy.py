@@ -88,7 +88,7 @@ def assign(
 def _assign(candidates: Candidates, role: Ints, unmatched: Ints, rules: _MatchRules) -> tuple[Ints, Ints]:
     highest, start, objects, iou, cover = candidates
     reason, decided_by = np.empty(len(unmatched), np.int8), np.empty(len(unmatched), np.int32)
-    passing, count = np.empty(len(unmatched), np.int32), 0
+    passing, count = np.empty(len(unmatched), np.uint32), 0
     for k in range(len(unmatched)):  # without a branch, since the processor could not predict one
         reason[k], decided_by[k] = unmatched[k], -1
         passing[count] = k
@@ -98,7 +98,9 @@ def _assign(candidates: Candidates, role: Ints, unmatched: Ints, rules: _MatchRu
     for k in passing[:count]:
         best, best_iou = -1, 0.0
         blocked = -1  # a counted object that passes, but is taken
+        has_other_objects = False
         for pair in range(start[k], start[k + 1]):
+            has_other_objects |= TAKES_UNMATCHED[role[objects[pair]]]
             if iou[pair] < rules.least_iou or not COMPETES[role[objects[pair]]]:
                 continue
             if rules.skips_taken and taken[objects[pair]]:
@@ -125,7 +127,7 @@ def _assign(candidates: Candidates, role: Ints, unmatched: Ints, rules: _MatchRu
 
         # Not a true positive. A group, or an object that is not counted, may still take it.
         ignoring, its_overlap = -1, 0.0
-        for pair in range(start[k], start[k + 1]):
+        for pair in range(start[k], start[k + 1] if has_other_objects else 0):
             kind = role[objects[pair]]
             if not TAKES_UNMATCHED[kind] or (TAKES_ONE[kind] and taken[objects[pair]]):
                 continue

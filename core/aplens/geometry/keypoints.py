@@ -91,10 +91,6 @@ class Keypoints(Geometry):
         return box_area(self.box)
 
     @property
-    def bounds(self) -> Floats:
-        return self.box
-
-    @property
     def empty(self) -> Flags:
         """None is: points in a line can still match."""
         return np.zeros(len(self), bool)
@@ -215,12 +211,12 @@ def _oks(
     """The mean of exp(-d² / (2 × variance × area)) over the object's labelled points; or 0, under `floor`."""
     oks, error, weight = np.zeros(len(detection)), np.empty(len(variance)), 0.5 / variance
     for pair in range(len(detection)):
-        own, row = detection[pair], object_row[pair]
+        own, row = np.uint32(detection[pair]), np.uint32(object_row[pair])  # unsigned indices go unchecked
         x, y, w, h = box[row, 0], box[row, 1], box[row, 2], box[row, 3]
         points, far, scale = labelled[row] or len(variance), 0, 1 / (area[row] + _EPSILON)
         most_far = points * (1 - floor) / (1 - _AT_MOST_IF_FAR)  # most pairs end here, without any exp
         for place in range(points):
-            k = labelled_first[row, place]
+            k = np.uint32(labelled_first[row, place])
             if labelled[row]:
                 dx, dy = found[own, k, 0] - truth[row, k, 0], found[own, k, 1] - truth[row, k, 1]
             else:  # the distance is then to the box, grown by its own size on every side
