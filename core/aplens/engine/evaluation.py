@@ -11,14 +11,13 @@ import pandas as pd
 
 from aplens import metrics
 from aplens._util import words
-from aplens._util.arrays import Floats, Ints, mean_of_defined, present
+from aplens._util.arrays import Floats, Ints, mean_of_defined
 from aplens._util.caching import cached, frozen_property
 from aplens._util.errors import InputError
 from aplens._util.threads import all_at_once, in_parallel
 from aplens.data import Dataset, Key
-from aplens.data.dataset import measure_of
 from aplens.data.ranking import places_in_image
-from aplens.data.verified import of_checked_class
+from aplens.engine.caveats import mismatch_of, why_inapplicable
 from aplens.engine.codes import Reason
 from aplens.engine.matcher import listed_reasons, matcher_for
 from aplens.engine.matches import Matches
@@ -113,7 +112,7 @@ class Evaluation:
     @property
     def inapplicable(self) -> str | None:
         """What keeps the protocol from being applied to this data at all, or None."""
-        return _inapplicable(self.data, self.protocol)
+        return why_inapplicable(self.data, self.protocol)
 
     @property
     def undefined(self) -> str | None:
@@ -142,7 +141,7 @@ class Evaluation:
     @property
     def mismatch(self) -> str | None:
         """What these rules get wrong about files that are made for others, such as LVIS', or None."""
-        return _mismatch(self.data, self.protocol)
+        return mismatch_of(self.data, self.protocol)
 
     @property
     def per_class(self) -> pd.DataFrame:
@@ -310,53 +309,11 @@ def _mean(values: Floats) -> float:
     return float(mean_of_defined(values.ravel(), axis=0))
 
 
-@cached(keep=16)
-def _inapplicable(data: Dataset, rules: Protocol) -> str | None:
-    if not data.origin.scored:
-        return "The results have no scores, so there is no ranking and no curve. The Kaggle sweep needs none."
-    with_objects, with_detections = (
-        data.images.relative & present(rows.image, len(data.images))
-        if data.images.relative.any()
-        else data.images.relative
-        for rows in (data.objects, data.detections)
-    )
-    in_pixels = not (with_objects & with_detections).any()
-    if problem := data.objects.geometry.why_unmeasurable(measure_of(rules), in_pixels):
-        return problem
-    if rules.size != "all" and (with_objects | with_detections).any():
-        return "Size ranges need image sizes, and these boxes are in 0-1 units. Give the sizes."
-    return None
-
-
-@cached(keep=16)
-def _mismatch(data: Dataset, rules: Protocol) -> str | None:
-    made_for, faults = data.origin.protocol, []
-    has_no_areas = len(data.objects) and np.isnan(data.objects.stated_area).all()
-    if data.similarity() == "OKS" and rules.oks_area == "field" and has_no_areas:
-        return (
-            "These files state no object areas, so this protocol's OKS is scaled by the whole box. That is "
-            "more lenient than on COCO's own files, where the area is the mask's."
-        )
-    if made_for == "open-images" and data.images.checked is None and rules.unverified == "skip":
-        return (
-            "Without the verified labels, every class counts as checked in every image, so this is too low."
-        )
-    if rules.unverified == "count" and (unchecked := int(np.sum(~of_checked_class(data)))):
-        faults.append(
-            f"counts {words.count(unchecked, 'detection')} of classes that nobody checked in their image"
-        )
-    if rules.not_exhaustive == "count" and any(data.images.incomplete or ()):
-        faults.append("counts unmatched detections where a class is only partly labelled")
-    if made_for == "open-images" and rules.crowd != "group" and data.objects.crowd.any():
-        faults.append("does not count a group as one object")
-    return f"These files are made for {made_for}. This protocol {', and '.join(faults)}." if faults else None
-
-
 @cached(keep=512)
 def _score(data: Dataset, rules: Protocol) -> tuple[Floats, Floats, Ints, Ints]:
     matcher = matcher_for(data, rules, rules.thresholds[0])
     accumulator, listed = matcher.accumulator, matcher.listed
-    if _inapplicable(data, rules):
+    if why_inapplicable(data, rules):
         ap = recall = np.full((len(rules.thresholds), len(data.classes)), np.nan)
     else:
         scores = in_parallel(accumulator.score, listed_reasons(data, rules), len(listed.position))

@@ -115,9 +115,9 @@ class Geometry(Columns, ABC):
         """Each shape's size in square pixels."""
 
     @property
-    @abstractmethod
     def bounds(self) -> Floats:
         """(n, 4) the tight x, y, w, h around each shape."""
+        return self.box
 
     @property
     def empty(self) -> Flags:

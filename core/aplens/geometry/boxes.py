@@ -57,10 +57,6 @@ class Boxes(Geometry):
     def area(self) -> Floats:
         return box_area(self.box)
 
-    @property
-    def bounds(self) -> Floats:
-        return self.box
-
     def contradicts(self, area: Floats) -> Flags:
         """The field may be that of a mask inside the box, so it may well be smaller."""
         return (area > 1.05 * box_area(self.box + 1)) | (area < 0.001 * self.area)

@@ -79,10 +79,6 @@ class OrientedBoxes(Geometry):
         return _gaussians(self.corners)
 
     @property
-    def bounds(self) -> Floats:
-        return self.box
-
-    @property
     def empty(self) -> Flags:
         return self.area <= 0
 
