@@ -52,6 +52,7 @@ def test_lvis_comes_first_and_coco_gets_a_warning(saved):
     assert (
         printed.count("made for lvis") == printed.count("warning: coco: These files are made for lvis") == 1
     )
+    assert "warning: coco: These files are made for lvis" in run("explain", *files).stdout
 
 
 @pytest.mark.parametrize(

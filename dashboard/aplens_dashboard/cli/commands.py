@@ -169,6 +169,7 @@ def explain(data: Dataset, start: str | None, end: str | None, iou: IoU | None) 
     blocks += (
         text(note, "dim") for name in dict.fromkeys([start, end]) if (note := geometry_note(data, name))
     )
+    blocks += map(warning, _mismatches(data, dict.fromkeys([start, end])))
     content = {
         "from": start,
         "to": end,

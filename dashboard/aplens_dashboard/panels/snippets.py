@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from aplens import Dataset, Finding, Protocol, evaluate, words
 from aplens.checks import map_once_repaired
-from aplens.checks.finding import map50
+from aplens.checks.finding import map50, own_protocol
 from aplens.protocols import COCO_THRESHOLDS
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import layer_colour, layer_name
@@ -112,5 +112,8 @@ def findings_summary(data: Dataset, serious: Sequence[Finding]) -> str:
     counts = " and ".join(words.count(severities.count(s), s) for s in dict.fromkeys(severities))
     mended = ""
     if (repaired := map_once_repaired(serious)) is not None:
-        mended = f" mAP50 is {words.percent(map50(data))} as stated, and {words.percent(repaired)} repaired."
+        mended = (
+            f" Under {own_protocol(data)}, mAP50 is {words.percent(map50(data))} as stated, and "
+            f"{words.percent(repaired)} repaired."
+        )
     return f"{counts} in the files.{mended} {'; '.join(finding.title for finding in serious)}."
