@@ -136,6 +136,12 @@ def in_range(size, rules):
     return low <= size <= high
 
 
+def object_size(annotation, rules):
+    return (
+        annotation["area"] if rules.object_size == "field" else annotation["bbox"][2] * annotation["bbox"][3]
+    )
+
+
 def detection_size(row, rules):
     return (
         row["bbox"][2] * row["bbox"][3]
@@ -154,7 +160,7 @@ def role(annotation, rules):
         ]
     else:
         named = rules.difficult if annotation["difficult"] else "normal"
-    if in_range(annotation["area"], rules):
+    if in_range(object_size(annotation, rules), rules):
         return named
     return {"normal": "excuses one", "group": "region", "missed": "drop"}.get(named, named)
 

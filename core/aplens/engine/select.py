@@ -11,6 +11,7 @@ from aplens.data import Dataset
 from aplens.data.ranking import beyond_cap, by_label, by_score, cap_may_bind, some_by_score
 from aplens.data.verified import of_checked_class, of_incomplete_class
 from aplens.engine.codes import COUNTS_IN_RECALL, Reason, Role
+from aplens.geometry.boxes import box_area
 from aplens.protocols.protocol import Cap, FlaggedRole, Protocol
 
 _ROLES: dict[FlaggedRole, Role] = {
@@ -98,7 +99,8 @@ def roles(data: Dataset, rules: Protocol) -> Ints:
     role[objects.crowd] = _ROLES[rules.crowd]
     role[~(data.images.known[objects.image] & data.classes.declared[objects.label])] = Role.REMOVED
     if rules.area_range:
-        outside = ~_within(objects.area, *rules.area_range)
+        area = objects.area if rules.object_size == "field" else box_area(objects.geometry.box)
+        outside = ~_within(area, *rules.area_range)
         role[(role == Role.COUNTS.value) & outside] = Role.IGNORES_ONE
         role[(role == Role.COUNTS_BUT_NEVER_MATCHES.value) & outside] = Role.REMOVED
         role[(role == Role.COUNTS_AS_GROUP.value) & outside] = Role.IGNORES_ALL_INSIDE

@@ -68,6 +68,7 @@ class Protocol:
             "drop-unless-yolo", one that stands in YOLO's label files counts, and is always missed.
         not_exhaustive: whether an unmatched detection counts or is ignored where its class is part labelled.
         size: the objects that count: a name, or the least and the greatest area in square pixels.
+        object_size: whether an object is sized by its `area` field, where it has one, or by its box.
         mask_size: whether a detected mask is sized by its pixels or by the box written beside it.
         pixels: "inclusive" adds 1 to every box's width and height.
         oks_area: whether OKS is scaled by the object's `area` field, or by 0.53 of its box.
@@ -99,6 +100,7 @@ class Protocol:
     unlabelled: Literal["ignore", "drop", "drop-unless-yolo"] = field(default="ignore", kw_only=True)
     not_exhaustive: Literal["count", "ignore"] = field(default="count", kw_only=True)
     size: SizeRange = "all"
+    object_size: Literal["field", "box"] = field(default="field", kw_only=True)
     mask_size: Literal["mask", "box"] = "mask"
     pixels: Literal["continuous", "inclusive"] = "continuous"
     oks_area: Literal["field", "box"] = field(default="field", kw_only=True)

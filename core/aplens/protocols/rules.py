@@ -121,6 +121,14 @@ _RULES = {
             "large": "large (from 96²)",
         },
     ),
+    "object_size": Rule(
+        "select",
+        "Size of an object",
+        "COCO sizes an object by its area field, which is its mask's. Tools that get only boxes use the "
+        "box, which is larger, so some objects move up a size.",
+        "sizing objects by their area field or by their box",
+        {"field": "from its area field", "box": "from its box"},
+    ),
     "mask_size": Rule(
         "select",
         "Size of a mask detection",
