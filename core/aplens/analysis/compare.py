@@ -12,6 +12,7 @@ from aplens._util.caching import cached
 from aplens._util.errors import InputError
 from aplens._util.progress import tracked
 from aplens._util.threads import in_parallel
+from aplens.analysis.figure import MAP, Figure
 from aplens.data import Dataset, Key
 from aplens.engine import Evaluation, evaluate
 from aplens.geometry import Geometry
@@ -28,6 +29,7 @@ class Comparison:
         a: the first run's evaluation.
         b: the second run's.
         deltas: b's mAP less a's, on each resample where both are defined.
+        figure: what is compared in place of mAP, if anything.
 
     Example:
         >>> comparison = aplens.compare(data, other, samples=200)
@@ -38,11 +40,12 @@ class Comparison:
     a: Evaluation
     b: Evaluation
     deltas: Floats
+    figure: Figure = MAP
 
     @property
     def delta(self) -> float:
         """b's mAP less a's."""
-        return self.b.map - self.a.map
+        return self.figure.of(self.b) - self.figure.of(self.a)
 
     @property
     def direction(self) -> int:
@@ -69,7 +72,8 @@ class Comparison:
     @property
     def per_class(self) -> pd.DataFrame:
         """The APs `a` and `b` and their `delta`, for each class that has an AP in either run."""
-        table = pd.DataFrame({"a": self.a.per_class["ap"], "b": self.b.per_class["ap"]})
+        a, b = (pd.Series(self.figure.by_class(run), run.per_class.index) for run in (self.a, self.b))
+        table = pd.DataFrame({"a": a, "b": b})
         return table.assign(delta=table["b"] - table["a"]).dropna(subset=["a", "b"], how="all")
 
     def verdict(self, name_a: str = "a", name_b: str = "b") -> str:
@@ -82,7 +86,7 @@ class Comparison:
         Returns:
             A sentence, in points from 0 to 100.
         """
-        if undefined := self.a.undefined or self.b.undefined:
+        if undefined := self.figure.why_undefined(self.a) or self.figure.why_undefined(self.b):
             return undefined
         ahead = name_b if self.direction > 0 else name_a
         lead = (
@@ -128,15 +132,23 @@ def compare(
         A is ahead by 4.0 points, and the difference could be noise (95% interval −0.7 to +7.9).
     """
     _require_same_truth(data_a, data_b)
-    a, b = evaluate(data_a, protocol, iou), evaluate(data_b, protocol, iou)
-    if a.undefined or b.undefined or samples < 1:
-        return Comparison(a, b, np.zeros(0))
-    return Comparison(a, b, _resampled_deltas(data_a, ref(data_b), a.protocol, samples, seed).copy())
+    return paired_bootstrap(
+        evaluate(data_a, protocol, iou), evaluate(data_b, protocol, iou), MAP, samples, seed
+    )
+
+
+def paired_bootstrap(a: Evaluation, b: Evaluation, figure: Figure, samples: int, seed: int = 0) -> Comparison:
+    """For two evaluations under one protocol, on one ground truth."""
+    if figure.why_undefined(a) or figure.why_undefined(b) or samples < 1:
+        return Comparison(a, b, np.zeros(0), figure)
+    return Comparison(
+        a, b, _resampled_deltas(a.data, ref(b.data), a.protocol, figure, samples, seed).copy(), figure
+    )
 
 
 @cached(keep=16)
 def _resampled_deltas(
-    data_a: Dataset, weak_b: "ref[Dataset]", protocol: Protocol, samples: int, seed: int
+    data_a: Dataset, weak_b: "ref[Dataset]", protocol: Protocol, figure: Figure, samples: int, seed: int
 ) -> Floats:
     """The second run is held weakly, or the first run's cache would keep it alive."""
     data_b = weak_b()
@@ -158,7 +170,7 @@ def _resampled_deltas(
     def difference(sample: int) -> float:
         drawn = np.random.default_rng([seed, sample]).integers(len(position), size=len(position))
         copies = np.bincount(drawn, minlength=len(position))
-        return b.resampled_map(copies[slots[1]]) - a.resampled_map(copies[slots[0]])
+        return figure.of(b, copies[slots[1]]) - figure.of(a, copies[slots[0]])
 
     deltas: list[float] = []
     for begin in tracked(range(0, samples, _BATCH), "Resampling images"):

@@ -174,7 +174,8 @@ class Evaluation:
         figures = {"AP": self.map, "AP50": self.map_at(0.5), "AP75": self.map_at(0.75)}
         jobs: list[Callable[[], Any]] = [partial(self.of_size, size) for size in sizes.values()]
         *by_size, capped = all_at_once(
-            [*jobs, partial(self._capped_recalls, caps)], len(self.data.detections)
+            [*jobs, lambda: {most: _mean(self.capped_recall(most)) for most in caps}],
+            len(self.data.detections),
         )
         sized = dict(zip(sizes, by_size, strict=True))
         figures |= {f"AP{suffix}": result.map for suffix, result in sized.items()}
@@ -276,8 +277,41 @@ class Evaluation:
         Returns:
             The mAP, or NaN if no class is in the mean.
         """
+        return float(mean_of_defined(mean_of_defined(self.resampled(copies)[0], axis=1), axis=0))
+
+    def resampled(self, copies: Ints) -> tuple[Floats, Floats]:
+        """Like `resampled_map`, before any mean is taken.
+
+        Args:
+            copies: for each image, how many times it is drawn.
+
+        Returns:
+            That resample's `ap_by_threshold` and `recall_by_threshold`.
+        """
         self._require_applicable()
-        return self._resampler.map(copies)
+        return self._resampler.scores(copies)
+
+    def capped_recall(self, most: int, copies: Ints | None = None) -> Floats:
+        """Each class's recall with few detections, as in COCO's AR1 and AR10.
+
+        Args:
+            most: how many of the best detections of an image and class count. The protocol's cap holds too.
+            copies: for a resample, how many times each image is drawn.
+
+        Returns:
+            The mean over the thresholds; NaN for a class without objects.
+        """
+        if self.inapplicable:
+            return np.full(len(self.objects), np.nan)
+        detection, label, place, times_tp = _finds(self.data, self.protocol)
+        found, objects = times_tp * (place < most), self.objects
+        if copies is not None:
+            found, objects = (
+                found * copies[self.data.detections.image[detection]],
+                self._resampler.objects(copies),
+            )
+        most_tp = objects * len(self.protocol.thresholds)
+        return np.asarray(metrics.recall(np.bincount(label, found, len(objects)), most_tp))
 
     @frozen_property
     def _resampler(self) -> Resampler:
@@ -287,22 +321,20 @@ class Evaluation:
         if self.inapplicable:
             raise InputError(self.inapplicable)
 
-    def _capped_recalls(self, caps: Sequence[int]) -> dict[int, float]:
-        """A lower cap leaves the matches of the detections that it keeps as they were."""
-        if self.inapplicable:
-            return dict.fromkeys(caps, np.nan)
-        data, rules = self.data, self.protocol
-        ranking, position, start, *_ = matcher_for(data, rules, rules.thresholds[0]).listed
-        times_tp = sum(reason == Reason.MATCHED.value for reason in listed_reasons(data, rules))
-        place = places_in_image(ranking.order, ranking.start, data.detections.image, len(data.images))[
-            position
-        ]
-        label = np.repeat(np.arange(len(data.classes)), np.diff(start))
-        most_tp = self.objects * len(rules.thresholds)
-        return {
-            most: _mean(metrics.recall(np.bincount(label, times_tp * (place < most), len(most_tp)), most_tp))
-            for most in caps
-        }
+
+@cached(keep=2)
+def _finds(data: Dataset, rules: Protocol) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each listed detection, its class, its place in its image and class, and how often it is a TP.
+
+    A lower cap leaves the matches of the detections that it keeps as they were.
+    """
+    listed = matcher_for(data, rules, rules.thresholds[0]).listed
+    times_tp = np.sum([reason == Reason.MATCHED.value for reason in listed_reasons(data, rules)], 0, np.int16)
+    place = places_in_image(
+        listed.ranking.order, listed.ranking.start, data.detections.image, len(data.images)
+    )
+    label = np.repeat(np.arange(len(data.classes)), np.diff(listed.start))
+    return listed.detection, label, place[listed.position], np.asarray(times_tp)
 
 
 def _mean(values: Floats) -> float:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aplens._util.arrays import Ints, mean_of_defined, offsets, ranges
+from aplens._util.arrays import Floats, Ints, offsets, ranges
 from aplens._util.compiled import compiled
 from aplens.data import Dataset
 from aplens.engine.accumulate import orders_ties_by_verdict
@@ -57,22 +57,26 @@ class Resampler:
         self._object_image, self._object_label = data.objects.image[counted], data.objects.label[counted]
         self._accumulator = matcher.accumulator
 
-    def map(self, copies: Ints) -> float:
-        """`copies` says how often each image is drawn."""
+    def objects(self, copies: Ints) -> Ints:
+        """For each class. `copies` says how often each image is drawn."""
+        classes = len(self._accumulator.objects)
+        return np.bincount(self._object_label, copies[self._object_image], classes).astype(np.int64)
+
+    def scores(self, copies: Ints) -> tuple[Floats, Floats]:
+        """AP and recall, each by threshold and class."""
         repeats = copies[self._block_image]
         rows = ranges(np.repeat(self._block, repeats), np.repeat(self._block_length, repeats))
         unlisted = _running_count(copies, self._unlisted_image)
-        objects = np.bincount(self._object_label, copies[self._object_image], len(self._accumulator.objects))
         accumulator = replace(
             self._accumulator,
             start=offsets(repeats * self._block_length)[self._class_block],
             tie=self._tie[rows],
             unlisted_fp=unlisted[self._unlisted_fp[rows]],
             unlisted_fp_start=unlisted[self._unlisted_fp_start],
-            objects=objects.astype(np.int64),
+            objects=self.objects(copies),
         )
-        ap = np.array([accumulator.score(reason).ap for reason in self._reason.take(rows, axis=1)])
-        return float(mean_of_defined(mean_of_defined(ap, axis=1), axis=0))
+        ap, recall = np.array(list(map(accumulator.score, self._reason.take(rows, axis=1)))).swapaxes(0, 1)
+        return ap, recall
 
 
 @compiled
