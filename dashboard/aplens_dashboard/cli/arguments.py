@@ -96,6 +96,10 @@ From = Annotated[
     str | None,
     Option("--from", help="The preset to start from. Default: voc2007, or the files' usual rival."),
 ]
+FigureName = Annotated[
+    str | None, Option("--figure", help="One of COCO's figures in place of mAP, such as APs, AP50 or AR100.")
+]
+ClassName = Annotated[str | None, Option("--class", help="One class's figure in place of the mean.")]
 To = Annotated[str | None, Option("--to", help="The preset to arrive at. Default: coco, or the files' own.")]
 
 
@@ -153,9 +157,10 @@ def explain(
     """Account for the gap between two evaluators, rule by rule."""
     from aplens import load
     from aplens_dashboard.cli import commands
+    from aplens_dashboard.cli.explain import explain
 
     names, thresholds = commands.gap_names(start, end), commands.thresholds(iou)
-    commands.explain(load(gt, results, **options), *names, thresholds).print(json)
+    explain(load(gt, results, **options), *names, thresholds).print(json)
 
 
 @_command("identify")
@@ -168,9 +173,9 @@ def identify(
 ) -> None:
     """Find the evaluator that printed a number."""
     from aplens import load
-    from aplens_dashboard.cli import commands
+    from aplens_dashboard.cli.identify import identify
 
-    commands.identify(load(gt, results, **options), number).print(json)
+    identify(load(gt, results, **options), number).print(json)
 
 
 @_command("check")

@@ -43,7 +43,7 @@ def gap_names(*typed: str | None) -> tuple[str | None, str | None]:
     return start, end
 
 
-def _default_gap(data: Dataset) -> tuple[str, str]:
+def default_gap(data: Dataset) -> tuple[str, str]:
     return ("voc2007", "coco") if tuple(usual_protocols(data)) == CLASSICS else usual_gap(data)
 
 
@@ -102,7 +102,7 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
     lesser = (note for name in names for note in notes[name] if note != results[name].mismatch)
     blocks += [
         *(text(note, "dim") for note in dict.fromkeys(lesser)),
-        *map(warning, _mismatches(data, names)),
+        *map(warning, mismatches(data, names)),
     ]
     content: dict[str, Any] = {
         "results": [
@@ -139,71 +139,13 @@ def _summary(name: str, result: Evaluation) -> str:
     return f"{name}  {precisions}\n{' ' * len(name)}  {recalls}"
 
 
-def _mismatches(data: Dataset, names: Iterable[str]) -> list[str]:
+def mismatches(data: Dataset, names: Iterable[str]) -> list[str]:
     """What these presets get wrong about the files, said once for those that share it."""
     sharing: dict[str, list[str]] = {}
     for name in names:
         if mismatch := aplens.evaluate(data, name).mismatch:
             sharing.setdefault(mismatch, []).append(name)
     return [f"{', '.join(presets)}: {mismatch}" for mismatch, presets in sharing.items()]
-
-
-def explain(data: Dataset, start: str | None, end: str | None, iou: IoU | None) -> Answer:
-    usual_start, usual_end = _default_gap(data)
-    start, end = start or usual_start, end or usual_end
-    bridge = aplens.explain(data, start, end, iou)
-    steps = [[f"{s.title}: {' → '.join(s.values)}", *bridge.printed[s.rule]] for s in bridge.shown]
-    ends = [
-        [text(name, "bold"), "", "", value]
-        for name, value in zip((start, end), bridge.printed_ends, strict=True)
-    ]
-    blocks: list[Any] = [
-        text(bridge.headline, "bold"),
-        table(["", "Step", "Alone", "mAP"], [ends[0], *steps, ends[1]]),
-    ]
-    if evidence := "\n".join(f"{step.title}. {step.evidence}" for step in bridge.shown):
-        blocks.append(text(evidence))
-    if bridge.idle_line:
-        blocks.append(text(bridge.idle_line, "dim"))
-    blocks = blocks[:1] if bridge.undefined else blocks
-    blocks += (
-        text(note, "dim") for name in dict.fromkeys([start, end]) if (note := geometry_note(data, name))
-    )
-    blocks += map(warning, _mismatches(data, dict.fromkeys([start, end])))
-    content = {
-        "from": start,
-        "to": end,
-        "start": bridge.start,
-        "end": bridge.end,
-        "headline": bridge.headline,
-        "steps": [
-            {
-                "rule": s.rule,
-                "before": s.values[0],
-                "after": s.values[1],
-                "delta": s.delta,
-                "alone": s.alone,
-                "map": s.map,
-                "evidence": s.evidence,
-            }
-            for s in bridge.steps
-        ],
-    }
-    return Answer(data, blocks, content)
-
-
-def identify(data: Dataset, number: str) -> Answer:
-    matches = aplens.identify(data, number)
-    blocks: list[Any] = [text(matches.verdict, "bold"), table(matches.HEADER, matches.rows(), left=3)]
-    content = {
-        "matches": [
-            {"name": m.name, "preset": m.preset, "change": m.change, "iou": m.iou, "map": m.map}
-            for m in matches
-        ],
-        "nearest": matches.nearest,
-        "chance": matches.chance,
-    }
-    return Answer(data, blocks, content)
 
 
 def check(data: Dataset) -> Answer:
@@ -234,7 +176,7 @@ def sweep(data: Dataset) -> Answer:
     ]
     header = [aplens.evaluate(data, "coco").similarity, *by_threshold.columns]
     blocks: list[Any] = [table(header, [*rows, mean]), text(WHY_THEY_DIFFER, "dim")]
-    blocks += map(warning, _mismatches(data, ["coco"]))
+    blocks += map(warning, mismatches(data, ["coco"]))
     content = {
         "score": matched.score,
         "notebook_score": notebook.score,
@@ -253,7 +195,7 @@ def write_report(
     require_replaceable(output)
     runs = source.load()
     data = next(iter(runs.values()))
-    rival, own = _default_gap(data)
+    rival, own = default_gap(data)
     if rival == next(iter(data.protocols)):  # as where COCO has no sigmas for the keypoints
         rival, own = own, rival
     start, protocol = start or rival, protocol or own

@@ -5,12 +5,12 @@ import streamlit as st
 from aplens import Dataset
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import header, widgets
-from aplens_dashboard.app.pages.gap import bridge, editor, kaggle, tools
+from aplens_dashboard.app.pages.gap import bridge, editor, identify, kaggle, tools
 from aplens_dashboard.app.session import current
 
 _TOOLS = {
     "Explain the gap": bridge.show,
-    "Identify a number": tools.identify,
+    "Identify a number": identify.show,
     "Edit the rules": editor.show,
     "Score cut and IoU": tools.sensitivity,
     "Kaggle sweep": kaggle.show,

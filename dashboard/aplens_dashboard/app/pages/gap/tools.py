@@ -1,4 +1,4 @@
-"""Smaller tools: identify a number, vary the score cut and the IoU, and cross-check with pycocotools."""
+"""Smaller tools: vary the score cut and the IoU, and cross-check with pycocotools."""
 
 from weakref import WeakKeyDictionary
 
@@ -12,7 +12,7 @@ from aplens.analysis.tables import map_by_iou, map_by_score_cut, usual_protocols
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
-from aplens_dashboard.app.pages.messages import progress_bar, show_heading
+from aplens_dashboard.app.pages.messages import show_heading
 from aplens_dashboard.app.pages.tables import download_csv, show_table
 from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session
@@ -24,23 +24,6 @@ _THRESHOLDS = tuple(k / 100 for k in range(5, 100, 5))
 
 # It can take a minute, so it starts only on a click, and a reload finds it again.
 _cross_checks: WeakKeyDictionary[Dataset, pd.DataFrame] = WeakKeyDictionary()
-
-
-def identify(session: Session) -> None:
-    below = (
-        "Type it as it was printed. Every preset is tried at 0.50, 0.75 and 0.50:0.95, then with one "
-        "common change."
-    )
-    show_heading("Which evaluator printed this number?", below)
-    look = {"placeholder": "48.5, 0.485 or 48.5%", "width": 260}
-    if typed := widgets.in_view(st.text_input, "number", view.text("number"), "The number", **look):
-        with progress_bar():
-            matches = aplens.identify(session.data, typed)
-        st.html(tag("div.ap-headline", matches.verdict))
-        table = pd.DataFrame(matches.rows(), columns=list(matches.HEADER)).rename(
-            columns={"mAP": "mAP (0-100)"}
-        )
-        show_table("matches", table, Columns(), session.about(protocol=None, size=None))
 
 
 def sensitivity(session: Session) -> None:
