@@ -33,6 +33,13 @@ def present(values: Ints, count: int) -> Flags:
     return np.bincount(values, minlength=count) > 0
 
 
+def inverse(positions: Ints, count: int) -> Ints:
+    """For each number below `count`, where it stands in `positions`, or -1. A position of -1 is none."""
+    found = np.full(count, -1, np.int32)
+    found[positions[positions >= 0]] = np.flatnonzero(positions >= 0)
+    return found
+
+
 def offsets(counts: Ints | Flags) -> Ints:
     """Where each group starts, and where the last one ends: [2, 3] gives [0, 2, 5]."""
     start = np.zeros(len(counts) + 1, np.int64)

@@ -140,6 +140,7 @@ class Origin:
     protocol: str = ""  # the preset that such files are made for, if they say: "lvis", "open-images", "dota"
     yolo_labels: bool = False  # the ground truth is in YOLO's own files, not converted by it
     narrowed: bool = False  # the user chose the images, so detections on others are no mistake
+    omits_backgrounds: bool = False  # the ground truth lists no images, so any without objects may be missing
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
     doubts: tuple[str, ...] = ()  # files that were read, although the other side has nothing for them
     scored: bool = True

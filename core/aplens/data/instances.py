@@ -88,6 +88,10 @@ class Instances(Columns):
         """The same rows, with a box in place of each shape."""
         return replace(self, geometry=Boxes(self.geometry.bounds))
 
+    def as_boxes(self) -> Self:
+        """The same rows, with the box that was written beside each shape in its place."""
+        return replace(self, geometry=Boxes(self.geometry.box))
+
     def take(self, rows: Ints | Flags) -> Self:
         """The rows at these positions, or those that are flagged."""
         chosen = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.intp)

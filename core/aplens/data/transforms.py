@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from aplens._util import words
-from aplens._util.arrays import Flags, Ints, group_starts
+from aplens._util.arrays import Flags, Ints, group_starts, inverse
 from aplens._util.compiled import compiled
 from aplens._util.errors import InputError
 from aplens.data.dataset import Dataset, Key
@@ -101,30 +101,53 @@ def _chosen(wanted: Collection[Key] | None, ids: Sequence[Key], names: Sequence[
 
 def keep_only(data: Dataset, images: Flags, classes: Flags) -> Dataset:
     """The flagged images and classes, with the rows that are on both."""
-    new_image, new_label = np.cumsum(images) - 1, np.cumsum(classes) - 1
+    return arranged(data, np.flatnonzero(images), np.flatnonzero(classes))
+
+
+def arranged(data: Dataset, images: Ints | None = None, classes: Ints | None = None) -> Dataset:
+    """The images and classes at these positions, in this order. The rows that are on both keep theirs."""
+    images = np.arange(len(data.images)) if images is None else images
+    classes = np.arange(len(data.classes)) if classes is None else classes
+    if all(
+        np.array_equal(kept, range(len(own)))
+        for kept, own in ((images, data.images), (classes, data.classes))
+    ):
+        return data
+    new_image, new_label = inverse(images, len(data.images)), inverse(classes, len(data.classes))
 
     def narrowed(rows: Instances) -> Instances:
-        rows = rows.take(images[rows.image] & classes[rows.label])
-        return rows.with_columns(image=new_image[rows.image], label=new_label[rows.label])
+        rows = rows.with_columns(image=new_image[rows.image], label=new_label[rows.label])
+        return rows.take((rows.image >= 0) & (rows.label >= 0))
 
-    kept = data.images.take(np.flatnonzero(images)), data.classes.take(np.flatnonzero(classes))
+    kept = data.images.take(images), data.classes.take(classes)
     return Dataset(*kept, narrowed(data.objects), narrowed(data.detections), data.origin)
 
 
-class _DropsDetections(Transform):
-    def _apply(self, data: Dataset) -> Dataset:
+class DropsDetections(Transform):
+    def kept(self, data: Dataset) -> Flags:
+        """Which detections stay.
+
+        Args:
+            data: the dataset that it would change.
+
+        Returns:
+            A flag for each of its detections.
+        """
         if not data.origin.scored:
             raise InputError(f"The results have no scores, which this needs: {self}.")
         kept = np.ones(len(data.detections), bool)
         kept[self._dropped(data)] = False
-        return replace(data, detections=data.detections.take(kept))
+        return kept
+
+    def _apply(self, data: Dataset) -> Dataset:
+        return replace(data, detections=data.detections.take(self.kept(data)))
 
     @abstractmethod
     def _dropped(self, data: Dataset) -> Ints | Flags: ...
 
 
 @dataclass(frozen=True)
-class ScoreCut(_DropsDetections):
+class ScoreCut(DropsDetections):
     """Keeps the detections that reach a confidence threshold.
 
     Args:
@@ -149,7 +172,7 @@ class ScoreCut(_DropsDetections):
 
 
 @dataclass(frozen=True)
-class DetectionCap(_DropsDetections):
+class DetectionCap(DropsDetections):
     """Keeps the best-scoring detections of each image. Of equal scores, the earlier row stays.
 
     Args:
@@ -175,7 +198,7 @@ class DetectionCap(_DropsDetections):
 
 
 @dataclass(frozen=True)
-class NMS(_DropsDetections):
+class NMS(DropsDetections):
     """Greedy non-maximum suppression, on the geometry that is scored.
 
     Args:

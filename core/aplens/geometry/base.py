@@ -86,6 +86,7 @@ class Geometry(Columns, ABC):
     has_layouts: ClassVar[bool] = False  # its numbers can be read in the wrong order or at the wrong scale
     misreadings: ClassVar[str] = ""  # its own mistakes that leave nothing overlapping, as a sentence
 
+    suppressed_as_box: ClassVar[bool] = True  # a detector's NMS looks at `box`, and not at the shape
     has_small_objects: ClassVar[bool] = True  # COCO gives no keypoints for them, and prints other figures
 
     def __len__(self) -> int:
@@ -132,6 +133,10 @@ class Geometry(Columns, ABC):
     @abstractmethod
     def contradicts(self, area: Floats) -> Flags:
         """Where an `area` field cannot be that of the shape."""
+
+    @abstractmethod
+    def scaled(self, factor: Floats) -> Self:
+        """On a resized image. `factor` is (n, 2), along x and y."""
 
     @abstractmethod
     def take(self, rows: Ints) -> Self:

@@ -61,6 +61,9 @@ class Boxes(Geometry):
         """The field may be that of a mask inside the box, so it may well be smaller."""
         return (area > 1.05 * box_area(self.box + 1)) | (area < 0.001 * self.area)
 
+    def scaled(self, factor: Floats) -> Self:
+        return type(self)(self.box * np.tile(factor, 2))
+
     def take(self, rows: Ints) -> Self:
         return type(self)(self.box.take(rows, axis=0))
 

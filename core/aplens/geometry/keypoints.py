@@ -110,6 +110,11 @@ class Keypoints(Geometry):
     def contradicts(self, area: Floats) -> Flags:
         return Boxes(self.box).contradicts(area)
 
+    def scaled(self, factor: Floats) -> Self:
+        points = self.points.copy()
+        points[:, :, :2] *= factor[:, None]
+        return replace(self, box=self.box * np.tile(factor, 2), points=points)
+
     def take(self, rows: Ints) -> Self:
         return replace(self, box=self.box[rows], points=self.points[rows])
 

@@ -89,6 +89,14 @@ class Masks(Geometry):
     def contradicts(self, area: Floats) -> Flags:
         return np.asarray(np.abs(area - self.area) > 0.3 * self.area + 20)
 
+    def scaled(self, factor: Floats) -> Self:
+        if (factor != 1).any():
+            raise InputError(
+                "The masks are drawn for images of different sizes, so they cannot be compared. "
+                "Give files for one size, or score their boxes."
+            )
+        return self
+
     def take(self, rows: Ints) -> Self:
         return type(self)(
             self.box[rows],

@@ -26,6 +26,7 @@ class OrientedBoxes(Geometry):
     noun: ClassVar = "oriented box"
     key: ClassVar = "oriented"
     iou_type: ClassVar = None
+    suppressed_as_box: ClassVar = False
     fixed_rules: ClassVar[Mapping[str, FixedRule]] = {
         "mask_size": FixedRule("box"),
         "pixels": FixedRule(
@@ -84,6 +85,9 @@ class OrientedBoxes(Geometry):
 
     def contradicts(self, area: Floats) -> Flags:
         return Boxes(self.box).contradicts(area)
+
+    def scaled(self, factor: Floats) -> Self:
+        return self.from_corners(self.corners * factor[:, None])
 
     def take(self, rows: Ints) -> Self:
         return type(self)(self.box[rows], self.corners[rows])

@@ -189,7 +189,7 @@ def _join(
     by_id = {ref.id: k for k, ref in enumerate(refs) if ref.id is not None}
     by_name: dict[tuple[bool, str], list[int]] = {}
     for k, ref in enumerate(refs):
-        for key in _name_keys(ref.name or str(ref.id)):
+        for key in name_keys(ref.name or str(ref.id)):
             by_name.setdefault(key, []).append(k)
 
     def position(ref: ClassRef) -> int:
@@ -199,9 +199,7 @@ def _join(
             return by_id[ref.id]
         if ref.name in by_id:  # as "/m/01g317" is
             return by_id[ref.name]
-        if ref.name is not None and (
-            same := next(filter(None, map(by_name.get, _name_keys(ref.name))), None)
-        ):
+        if ref.name is not None and (same := next(filter(None, map(by_name.get, name_keys(ref.name))), None)):
             same = [k for k in same if refs[k] in used] or same  # Roboflow's parent may share a class's name
             if len(same) > 1:
                 raise InputError(
@@ -221,7 +219,8 @@ def _join(
     return JoinedClasses(classes, of_truth, of_results, decision, int((of_results >= len(known)).sum()))
 
 
-def _name_keys(name: str) -> list[tuple[bool, str]]:
+def name_keys(name: str) -> list[tuple[bool, str]]:
+    """What two names of one class may share, strictest first."""
     return [(False, name), (True, loosely(name).replace("_", " "))]
 
 

@@ -26,6 +26,7 @@ class JoinedImages:
     of_truth: Ints  # the position in `refs` of each of that side's images
     of_results: Ints
     by_id: bool
+    complete: bool  # the ground truth, or a list, names every image
     unlabelled: list[str]  # images that only the results have, taken as background
     decisions: list[str]
 
@@ -40,7 +41,7 @@ def join_images(truth: Side, results: Side, image_list: Sequence[ImageRef] | Non
         known = (np.isin(np.arange(len(refs)), found) & known).tolist() + [True] * len(backgrounds)
         refs += backgrounds
 
-    found, by_id = _match(results, refs)
+    found, by_id = match_images(results.images, refs, results.path)
     strangers = np.flatnonzero(found < 0)
     found[strangers] = len(refs) + np.arange(len(strangers))
     complete = bool(listed) or image_list is not None
@@ -66,6 +67,7 @@ def join_images(truth: Side, results: Side, image_list: Sequence[ImageRef] | Non
         of_truth,
         place[found],
         by_id,
+        complete,
         unlabelled,
         decisions,
     )
@@ -77,16 +79,19 @@ def _image_order(ref: ImageRef) -> tuple[bool, int, str]:
     return True, 0, ref.id or without_picture_suffix(ref.shown)
 
 
-def _match(results: Side, refs: list[ImageRef]) -> tuple[Ints, bool]:
-    """Ids are taken as stated, unless the results name their images or no id is shared."""
-    position: dict[Key | None, int] = {ref.id: k for k, ref in enumerate(refs) if ref.id is not None}
-    ids = [int(ref.shown) if ref.id is None and _is_number(ref.shown) else ref.id for ref in results.images]
+def match_images(wanted: Sequence[ImageRef], have: Sequence[ImageRef], where: object) -> tuple[Ints, bool]:
+    """For each wanted image its position among the others, or -1; and whether that went by id.
+
+    Ids are taken as stated, unless the wanted images have names or no id is shared.
+    """
+    position: dict[Key | None, int] = {ref.id: k for k, ref in enumerate(have) if ref.id is not None}
+    ids = [int(ref.shown) if ref.id is None and _is_number(ref.shown) else ref.id for ref in wanted]
     by_id = np.array([position.get(key, -1) for key in ids], np.int64)
-    numbered = all(ref.name is None and isinstance(ref.id, int) for ref in results.images)
+    numbered = all(ref.name is None and isinstance(ref.id, int) for ref in wanted)
     if position and (by_id >= 0).any() and numbered:
         return by_id, True
-    by_name = match_names(results.images, refs, results.path)
-    named = all(ref.id is not None and ref.name for ref in results.images) and (by_name >= 0).any()
+    by_name = match_names(wanted, have, where)
+    named = all(ref.id is not None and ref.name for ref in wanted) and (by_name >= 0).any()
     ids_do_better = (by_id >= 0).sum() > (by_name >= 0).sum() or not (by_name >= 0).any()
     if position and not named and ids_do_better:
         return by_id, True

@@ -138,6 +138,7 @@ class Pair:
                 *unmatched_folders(truth, results, images),
                 *copied_labels(truth, images),
             ),
+            omits_backgrounds=not images.complete,
             unlabelled=tuple(images.unlabelled),
             scored=results.scored or not len(results.rows),
         )
