@@ -27,7 +27,7 @@ from aplens.adapters.evaluator import Evaluator
 from aplens.adapters.export import save_coco
 from aplens.analysis.compare import Comparison, compare
 from aplens.analysis.error_types import ErrorTypes, error_types
-from aplens.analysis.explain import Bridge, Step, explain
+from aplens.analysis.gap import Bridge, Step, explain
 from aplens.analysis.identify import Candidate, Group, Identification, identify
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap

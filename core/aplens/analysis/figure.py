@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from aplens._util.arrays import Floats, Ints, mean_of_defined
+from aplens._util.arrays import Flags, Floats, Ints, mean_of_defined
 from aplens._util.errors import InputError
 from aplens.data import Dataset, Key
 from aplens.engine import COCO_SIZES, Evaluation
@@ -22,6 +22,7 @@ class Figure:
     measure: str = "AP"  # or "AR"
     suffix: str = ""  # a threshold, a size, a group of classes or, for AR, a cap
     class_name: str | None = None
+    other_name: str | None = None  # of the same class in a second ground truth
 
     @classmethod
     def named(cls, name: str, data: Dataset, class_name: Key | None = None) -> Self:
@@ -69,8 +70,13 @@ class Figure:
         if self.suffix in _FREQUENCIES:
             table = np.where(np.array(classes.frequency or [""] * len(classes)) == self.suffix, table, np.nan)
         if self.class_name is not None:
-            table = np.where(np.array(classes.labels) == self.class_name, table, np.nan)
+            table = np.where(self.covers(result.data), table, np.nan)
         return table
+
+    def covers(self, data: Dataset) -> Flags:
+        """For each class, whether it is the figure's own, or the figure is of all."""
+        names = (self.class_name, self.other_name)
+        return np.array([self.class_name is None or label in names for label in data.classes.labels], bool)
 
     def by_class(self, result: Evaluation) -> Floats:
         return mean_of_defined(self.by_threshold(result), axis=0)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from aplens import words
 from aplens.analysis.compare import Comparison
-from aplens.analysis.explain import Bridge
+from aplens.analysis.gap import Bridge
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
     Spec,

@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 import aplens
 import aplens_samples
 from aplens import PROTOCOLS, InputError
-from aplens.analysis.explain import Step
+from aplens.analysis.gap import Step
+from aplens.analysis.gap.change import rule_change
 from aplens.analysis.rounding import apportion
 from aplens_dashboard.cli.arguments import app
 from tests.simulate import awkward_pair, load, one_image
@@ -129,12 +130,26 @@ def number(text):
     return Decimal(text.replace("−", "-"))
 
 
+RULES = ["crowd", "difficult", "matcher", "cap", "score_floor"]
+
+
 def bridge_of(start, *deltas):
     """Steps that are worth these many points each."""
     levels = np.cumsum([start, *deltas]) / 100
-    stops = [SimpleNamespace(map=level, protocol=PROTOCOLS["coco"]) for level in levels.tolist()]
-    rules = ["crowd", "difficult", "matcher", "cap", "score_floor"]
-    steps = [Step(rules[k], stops[k], stops[k + 1], delta / 100) for k, delta in enumerate(deltas)]
+    stops = [
+        SimpleNamespace(
+            map=level,
+            ap_by_threshold=np.array([[level]]),
+            recall_by_threshold=np.zeros((1, 1)),
+            protocol=PROTOCOLS["coco"],
+            data=aplens.from_ranking([True], 1),
+        )
+        for level in levels.tolist()
+    ]
+    steps = [
+        Step(rule_change(rule, before, after), before, after, delta / 100)
+        for rule, (before, after), delta in zip(RULES, itertools.pairwise(stops), deltas, strict=False)
+    ]
     return aplens.Bridge(stops[0].map, stops[-1].map, steps)
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from aplens import PRESETS, RULES, Bridge, evaluate, explain, words
-from aplens.analysis.explain import Step
+from aplens.analysis.gap import Step
 from aplens.analysis.tables import tie_note
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
