@@ -229,3 +229,19 @@ def test_the_terminals_table_adds_up(start, end):
     first, last = (number(re.search(rf"^{name} +(\S+)", said.stdout, re.M)[1]) for name in (start, end))
     steps = [number(text) for text in re.findall(r"→.* (\S+) +\S+ +\S+ *$", said.stdout, re.M)]
     assert (first + sum(steps), 0 in steps) == (last, False)
+
+
+def test_a_headline_says_so_where_the_way_back_would_name_another_main_cause():
+    data = aplens.load(aplens_samples.SCENES_TRUTH, aplens_samples.DETECTOR_A)
+    told = 0
+    for start, end in itertools.combinations(
+        ["voc2007", "coco", "yolov5", "darknet", "tide", "mmdet", "ultralytics"], 2
+    ):
+        there, back = aplens.explain(data, start, end, 0.75), aplens.explain(data, end, start, 0.75)
+        if "interact" in there.headline:
+            told += 1
+            worth = {step.rule: f"{100 * abs(step.delta):.1f}" for step in back.steps}
+            assert f"is worth {worth[there.largest.rule]}" in there.headline
+        else:
+            assert there.largest.rule == back.largest.rule
+    assert told

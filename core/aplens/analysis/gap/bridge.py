@@ -1,6 +1,6 @@
 """The steps of a gap, rounded so that they add up, and its headline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from aplens.analysis.gap.change import Names
 from aplens.analysis.gap.paragraph import Part, paragraph, parts_of
 from aplens.analysis.gap.step import NOTHING, Step
 from aplens.analysis.rounding import apportion
+from aplens.engine import evaluate
 
 # The decimals of a point in a table of steps, and the most that a headline goes to.
 STEP_DIGITS, _MOST_DIGITS = 2, 4
@@ -36,6 +37,7 @@ class Bridge:
         undefined: why a number on the way is NaN, or None.
         figure: what the numbers are: mAP, unless another figure was asked for.
         names: what the two pipelines are called, or None if there is one dataset.
+        at: the thresholds of both numbers, such as "IoU 0.50:0.95"; or "" if they differ.
 
     Example:
         >>> bridge = aplens.explain(data, "ultralytics-8.4.36", "coco", iou=0.5)
@@ -49,6 +51,7 @@ class Bridge:
     undefined: str | None = None
     figure: Figure = MAP
     names: Names | None = None
+    at: str = ""
 
     @property
     def gap(self) -> float:
@@ -134,7 +137,35 @@ class Bridge:
         """
         if self.undefined:
             return self.undefined
-        return self._thresholds_line + (self._paragraph(self.names) if self.names else self._sentence)
+        causes = self._paragraph(self.names) if self.names else self._sentence + self._order_line
+        return self._thresholds_line + causes
+
+    @property
+    def _order_line(self) -> str:
+        """Where the two largest rules interact so much that a bridge the other way would rank them anew."""
+        two = self._by_size[:2]
+        if len(two) < 2 or all(
+            abs(step.alone - step.delta) <= _NEGLIGIBLE_SHARE * abs(self.gap) for step in two
+        ):
+            return ""
+        worth = [self._from_the_other_end(step) for step in two]
+        if not abs(worth[1]) > abs(worth[0]):
+            return ""
+        digits = _digits_for([self.gap, worth[1]])
+        first, second = (words.percent(abs(delta), digits) for delta in worth)
+        return (
+            f" The rules interact: starting from the other number, {two[0].cause} is worth {first}, "
+            f"and {two[1].cause} {second}."
+        )
+
+    def _from_the_other_end(self, step: Step) -> float:
+        later = {
+            own.rule: getattr(own.protocol, own.rule) for own in self.steps[self.steps.index(step) + 1 :]
+        }
+        without = replace(self.steps[0].before.protocol, **later)
+        sides = without, replace(without, **{step.rule: getattr(step.protocol, step.rule)})
+        before, after = (self.figure.of(evaluate(step.data, rules)) for rules in sides)
+        return after - before
 
     @property
     def _thresholds_line(self) -> str:
@@ -152,7 +183,7 @@ class Bridge:
         digits = _digits_for([self.gap, largest])
         gap, *sizes = self._in_last_digits(parts, digits)
         first, second = self.printed_ends
-        opening = f"{self.figure} is {first} for {names[0]} and {second} for {names[1]}."
+        opening = f"{self.figure}{self.at and f' at {self.at}'} is {first} for {names[0]} and {second} for {names[1]}."
         models = next((step for step in self.steps if step.source == "detections"), None)
         trailer = names[1] if self.gap < 0 else names[0]
         return f"{opening} {paragraph(gap, list(map(Part, parts, sizes)), digits, models, names, trailer)}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from aplens._util import words
 from aplens._util.errors import InputError
 from aplens.analysis.figure import Figure
 from aplens.analysis.gap.bridge import Bridge
@@ -68,8 +69,10 @@ def explain(
     steps += _rule_steps(last, target, wanted)
     stops = [first, evaluate(last.data, target), *(step.after for step in steps)]
     undefined = next(filter(None, map(wanted.why_undefined, stops)), None)
+    is_shared = (origin.thresholds, first.similarity) == (target.thresholds, stops[1].similarity)
+    at = f"{first.similarity} {words.thresholds(origin.thresholds)}" if is_shared else ""
     return Bridge(
-        wanted.of(first), wanted.of(stops[1]), steps, undefined, wanted, None if other is None else names
+        wanted.of(first), wanted.of(stops[1]), steps, undefined, wanted, None if other is None else names, at
     )
 
 

@@ -95,7 +95,7 @@ def _flags(flag: str, data: Dataset, target: Instances, names: Names) -> Iterato
     old, new = getattr(data.objects, flag), getattr(target, flag)
     if (differs := old != new).any():
         only = [
-            f"{words.count(n, 'object')} only in {name}"
+            f"Only {name} has the flag on {words.count(n, 'object')}."
             for n, name in zip(((old & ~new).sum(), (new & ~old).sum()), names, strict=True)
             if n
         ]
@@ -106,7 +106,7 @@ def _flags(flag: str, data: Dataset, target: Instances, names: Names) -> Iterato
             (f"on {old.sum():,}", f"on {words.count(new.sum(), 'object')}"),
             f"Many formats have no {flag} flag, so a conversion turns such an object into an ordinary one.",
             f"the {flag} flags of {words.count(differs.sum(), 'object')}",
-            f"The flag is on {' and '.join(only)}.",
+            " ".join(only),
         )
         yield _in_place(
             data, data.objects.with_columns(**{flag: new}), differs, change, f"its {flag} flag differs"
