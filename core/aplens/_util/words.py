@@ -46,9 +46,9 @@ def exact(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def score(value: float, cut: float = -math.inf) -> str:
-    """Three digits, or as many as it takes to stay on the same side of a confidence threshold."""
-    rounded = (f"{value:.{digits}g}" for digits in range(3, 18))
+def score(value: float, cut: float = -math.inf, least: int = 3) -> str:
+    """The `least` digits, or as many as it takes to stay on the same side of a threshold."""
+    rounded = (f"{value:.{digits}g}" for digits in range(least, 18))
     return next(text for text in rounded if (float(text) >= cut) == (value >= cut))
 
 

@@ -133,6 +133,10 @@ def evaluate(
     protocol: Annotated[list[str] | None, Option(help="A preset, or 'all'. Repeat it for several.")] = None,
     iou: Iou = None,
     verify: Annotated[bool, Option("--verify", help="Also run the real pycocotools.")] = False,
+    fail_under: Annotated[
+        float | None,
+        Option(metavar="POINTS", help="Exit with 1 if mAP is lower, under coco or each --protocol."),
+    ] = None,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -141,26 +145,36 @@ def evaluate(
     from aplens_dashboard.cli import commands
 
     names, thresholds = commands.preset_names(protocol), commands.thresholds(iou)
-    commands.evaluate(load(gt, results, **options), names, thresholds, verify).print(json)
+    if fail_under is not None and not 0 <= fail_under <= 100:
+        raise typer.BadParameter("Give points from 0 to 100.", param_hint="--fail-under")
+    data = load(gt, results, **options)
+    commands.evaluate(data, names, thresholds, verify).print(json)
+    if fail_under is not None:
+        raise typer.Exit(not commands.reaches(fail_under, data, names, thresholds))
 
 
 @_command("explain")
 def explain(
     gt: Truth,
     results: Results = None,
+    other_results: Annotated[
+        Path | None, Argument(metavar="OTHER_RESULTS", help="The detections behind the second number.")
+    ] = None,
+    other_gt: Annotated[Path | None, Option(metavar="GT", help="The second number's ground truth.")] = None,
     start: From = None,
     end: To = None,
     iou: Iou = None,
+    figure: FigureName = None,
+    class_name: ClassName = None,
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Account for the gap between two evaluators, rule by rule."""
-    from aplens import load
+    """Account for the gap between two evaluators, or between two pairs of files, step by step."""
     from aplens_dashboard.cli import commands
-    from aplens_dashboard.cli.explain import explain
+    from aplens_dashboard.cli.explain import Question, explain, pipelines
 
-    names, thresholds = commands.gap_names(start, end), commands.thresholds(iou)
-    explain(load(gt, results, **options), *names, thresholds).print(json)
+    question = Question(*commands.gap_names(start, end), commands.thresholds(iou), figure, class_name)
+    explain(pipelines(gt, results, other_gt, other_results, options), question).print(json)
 
 
 @_command("identify")

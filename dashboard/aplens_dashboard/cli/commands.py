@@ -129,6 +129,21 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
     return Answer(data, blocks, content)
 
 
+def reaches(points: float, data: Dataset, names: list[str], iou: IoU | None) -> bool:
+    """Says so of each protocol, so that a threshold in the wrong unit shows in a log."""
+    reached = []
+    for name in list(data.protocols) if names == [_ALL] else names or list(data.protocols)[:1]:
+        result = aplens.evaluate(data, name, iou)
+        reached.append((value := round(100 * result.map, 10)) >= points)
+        verdict = "which reaches" if reached[-1] else "which is under"
+        said = f"mAP is {words.score(value, points, 4)}, {verdict} {points:g}."
+        say(
+            f"Under {name}, {'mAP is undefined, which fails.' if result.undefined else said}",
+            "" if reached[-1] else "red",
+        )
+    return all(reached)
+
+
 def _summary(name: str, result: Evaluation) -> str:
     precisions, recalls = (
         "  ".join(

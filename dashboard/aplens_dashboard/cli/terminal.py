@@ -22,6 +22,8 @@ from aplens_dashboard.panels.snippets import findings_summary
 _STYLES = {"error": "bold red", "warning": "yellow", "note": "blue"}
 _PATIENCE = 0.5
 
+Block = Text | Table
+
 
 def text(content: object, style: str = "") -> Text:
     return Text(terminal_text(content), style)
@@ -50,9 +52,10 @@ class Answer:
     """What a command found, for people and as JSON. Findings go with every answer."""
 
     data: Dataset
-    blocks: Sequence[Text | Table]
+    blocks: Sequence[Block]
     content: dict[str, Any]
     with_notes: bool = False
+    name: str = ""  # of `data`, where the answer is about other files too
 
     @property
     def findings(self) -> list[Finding]:
@@ -60,22 +63,37 @@ class Answer:
 
     def print(self, as_json: bool) -> None:
         if as_json:
-            findings = [vars(finding) | {"repair": finding.repair is not None} for finding in self.findings]
-            content = self.content | {"findings": findings, "read": self.data.describe()}
-            typer.echo(msgspec.json.format(msgspec.json.encode(content, enc_hook=lambda value: value.item())))
+            print_json(self.content | about_files(self.data))
             return
-        console = Console(highlight=False)
         shown = [finding for finding in self.findings if self.with_notes or finding.serious]
-        blocks = [text(self.data.describe(), "dim"), *self.blocks]
-        if serious := [finding for finding in shown if finding.serious]:
-            blocks.append(text(findings_summary(self.data, serious), _STYLES[serious[0].severity]))
-        blocks += (
-            text(f"{f.severity} {f.code}: ", _STYLES[f.severity]) + text(_spelled(InputError(f.message)))
-            for f in shown
+        lead = self.name and f"{self.name}: "
+        print_blocks(
+            [text(lead + self.data.describe(), "dim"), *self.blocks, *finding_blocks(self.data, shown, lead)]
         )
-        for k, block in enumerate(blocks):
-            console.print(*["\n"] * bool(k), end="")
-            console.print(block)
+
+
+def about_files(data: Dataset) -> dict[str, Any]:
+    """For JSON: what was read, and what was found in it."""
+    findings = [vars(finding) | {"repair": finding.repair is not None} for finding in check(data)]
+    return {"findings": findings, "read": data.describe()}
+
+
+def finding_blocks(data: Dataset, findings: Sequence[Finding], lead: str = "") -> Iterator[Text]:
+    if serious := [finding for finding in findings if finding.serious]:
+        yield text(lead + findings_summary(data, serious), _STYLES[serious[0].severity])
+    for f in findings:
+        yield text(f"{f.severity} {f.code}: ", _STYLES[f.severity]) + text(_spelled(InputError(f.message)))
+
+
+def print_json(content: dict[str, Any]) -> None:
+    typer.echo(msgspec.json.format(msgspec.json.encode(content, enc_hook=lambda value: value.item())))
+
+
+def print_blocks(blocks: Sequence[Block], stderr: bool = False) -> None:
+    console = Console(highlight=False, stderr=stderr)
+    for k, block in enumerate(blocks):
+        console.print(*["\n"] * bool(k), end="")
+        console.print(block)
 
 
 def say(message: str, style: str = "") -> None:
