@@ -39,6 +39,7 @@ class Source:
     results: Mapping[str, Node]  # by the run's name; empty for a ranked list
     options: Mapping[str, Any] = field(default_factory=dict)  # of `aplens.load`
     geometry: str | None = None
+    second: "Source | None" = None  # another pipeline's ground truth and runs
 
     def __post_init__(self) -> None:
         limits.enforce(len(self.results), MOST_RUNS, "runs", self.title)
@@ -48,6 +49,21 @@ class Source:
         options = tuple(sorted(self.options.items()))
         runs = {name: Run(self.truth, results, options) for name, results in self.results.items()}
         return runs or {self.truth.stem: Run(self.truth, None, options)}
+
+    @property
+    def second_runs(self) -> dict[str, Run]:
+        """By names that no run of the first ground truth has."""
+        if not self.second:
+            return {}
+        title = self.second.title
+        return {
+            f"{name} on {title}" if name in self.results else name: run
+            for name, run in self.second.runs.items()
+        }
+
+    @property
+    def all_runs(self) -> dict[str, Run]:
+        return self.runs | self.second_runs
 
     def load(self) -> dict[str, Dataset]:
         """A dataset for each run, by the run's name."""
@@ -94,6 +110,17 @@ SAMPLES = {
         "Simulated oriented boxes",
         samples.ORIENTED_TRUTH,
         by_run_name([samples.ORIENTED_A, samples.ORIENTED_B]),
+    ),
+    "pipelines": Source(
+        "Two pipelines",
+        samples.SCENES_TRUTH,
+        {"mine": samples.DETECTOR_A},
+        second=Source(
+            "converted",
+            samples.CONVERTED_TRUTH,
+            {"yours": samples.CONVERTED_RESULTS},
+            {"images": samples.SCENES_TRUTH.parent / "images"},
+        ),
     ),
     "mistakes": Source("Planted mistakes", samples.SCENES_TRUTH, by_run_name([samples.PLANTED_MISTAKES])),
     "textbook": Source("Textbook example", samples.TEXTBOOK, {}, {"objects": samples.TEXTBOOK_OBJECTS}),

@@ -9,6 +9,9 @@ DETECTOR_A = FOLDER / "scenes" / "detector-a.json"
 DETECTOR_B = FOLDER / "scenes" / "detector-b.json"
 # Detector A again, with its boxes written as corners and its class ids one too low.
 PLANTED_MISTAKES = FOLDER / "mistakes" / "planted.json"
+# The scenes without their flags and masks, as after a conversion, and detector B with a score cut.
+CONVERTED_TRUTH = FOLDER / "converted" / "gt.json"
+CONVERTED_RESULTS = FOLDER / "converted" / "yours.json"
 
 POSES_TRUTH = FOLDER / "poses" / "gt.json"
 POSES_A = FOLDER / "poses" / "pose-a.json"

@@ -169,8 +169,17 @@ def make(folder: Path = samples.FOLDER) -> None:
     save(poses, "people", samples.POSES_TRUTH, samples.POSES_A, samples.POSES_B)
     save(vessels, "harbour", samples.ORIENTED_TRUTH, samples.ORIENTED_A, samples.ORIENTED_B)
     write(samples.PLANTED_MISTAKES, [_with_mistakes(row) for row in scenes.runs[0]])
+    converted = json.loads(target(samples.SCENES_TRUTH).read_text("utf-8"))
+    converted["annotations"] = [_only(row, "id") for row in converted["annotations"]]
+    write(samples.CONVERTED_TRUTH, converted)
+    write(samples.CONVERTED_RESULTS, [_only(row, "score") for row in scenes.runs[1] if row["score"] >= 0.4])
     rows = (f"{0.99 - 0.04 * k:.2f},{int(hit)}\n" for k, hit in enumerate(samples.TEXTBOOK_RANKING))
     target(samples.TEXTBOOK).write_text("score,correct\n" + "".join(rows), "utf-8")
+
+
+def _only(row: dict[str, Any], field: str) -> dict[str, Any]:
+    """Its image, class and box, and this field."""
+    return {name: row[name] for name in ("image_id", "category_id", "bbox", field)}
 
 
 def _with_mistakes(row: dict[str, Any]) -> dict[str, Any]:

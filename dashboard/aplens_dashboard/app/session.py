@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from aplens import RULES, Dataset, InputError, Matches, Protocol, evaluate, words
+from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import first_class_with_curve, usual_gap
 from aplens.geometry import GEOMETRIES
 from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange, describe
@@ -18,10 +19,13 @@ from aplens_dashboard.app.access import RESTARTED
 from aplens_dashboard.app.custom import CUSTOM
 from aplens_dashboard.panels.option_names import in_page_words
 from aplens_dashboard.sources import SAMPLES, Run, Source
+from aplens_dashboard.workspace.files import Role
 from aplens_dashboard.workspace.workspace import Workspace
 
 IOU_STEPS = tuple(k / 100 for k in range(5, 96))
 UPLOADS = "uploads"
+SAME_FILES = ALL_CLASSES = "*"
+_KEPT_WITH_DATA = (*view.ABOUT_DATA, "protocol", "from")
 _WORK_GONE = "aplens was restarted, so your earlier uploads, options and repairs are gone."
 _UPLOADS_GONE = (
     "The uploaded files that this link is about are gone, so this page shows other data. Uploads last until "
@@ -34,6 +38,7 @@ class Session:
     workspace: Workspace
     pages: Mapping[str, Page]  # by their path
     sample: str | None  # the name of the one that is shown, or None for the visitor's own files
+    data_key: str | int | None  # the sample's name or the ground truth's number, when the drawing began
     notices: dict[str, str]  # where the page is not what the link asks for, by the name of the choice
 
     @classmethod
@@ -47,7 +52,26 @@ class Session:
             notices["data"] = _WORK_GONE
         elif wanted not in ("", UPLOADS, *SAMPLES):
             notices["data"] = f"There is no sample “{wanted:.80}”, so this page shows other data."
-        return cls(workspace, pages, sample, notices)
+        truths = (entry.number for entry in files.having(Role.TRUTH, Role.RANKING))
+        return cls(workspace, pages, sample, sample or next(truths, None), notices)
+
+    def switch_to(self, data: str | None) -> None:
+        """Show a sample, or the files as they now are, with the choices that were last made about them.
+
+        Choices that the data does not offer leave the view, and return once it offers them again.
+        """
+        earlier, now = self.workspace.earlier_choices, view.whole()
+        if self.data_key is not None:
+            made = {name: now[name] for name in _KEPT_WITH_DATA if name in now}
+            earlier[self.data_key] = earlier.get(self.data_key, {}) | made
+        with view.trying({"data": data}):
+            after = self.open(self.workspace, self.pages)
+        stays = not (self.sample or after.sample) or self.data_key == after.data_key
+        changes: dict[str, str | None] = {"data": data} | ({} if stays else dict.fromkeys(view.ABOUT_DATA))
+        changes |= earlier.get(after.data_key, {}) if after.data_key is not None else {}
+        with suppress(InputError), view.trying(changes):
+            changes |= dict.fromkeys(after.unmet_choices())
+        view.choose(changes)
 
     def _known(self, name: str, noun: str, options: Collection[str], default: str) -> str:
         wanted = view.text(name, default)
@@ -89,12 +113,12 @@ class Session:
         candidates = [self.source.geometry, wanted] if wanted else []
         for geometry in candidates:
             with suppress(InputError):
-                if self.workspace.dataset(self.source.runs[run_name], geometry).geometry.key == wanted:
+                if self.workspace.dataset(self.source.all_runs[run_name], geometry).geometry.key == wanted:
                     return geometry
         return None
 
     def data_of(self, run_name: str) -> Dataset:
-        return self.workspace.dataset(self.source.runs[run_name], self.geometry_of(run_name))
+        return self.workspace.dataset(self.source.all_runs[run_name], self.geometry_of(run_name))
 
     def problem_with(self, run_name: str) -> InputError | None:
         try:
@@ -120,14 +144,14 @@ class Session:
 
     @property
     def geometries(self) -> list[str]:
-        """Those that the chosen run can be scored by."""
+        """Those that the chosen run can be scored by, and the one that the view asks for."""
         held = {
             key for key, kind in GEOMETRIES.items() if words.plural(kind.noun) in self.data.origin.geometries
         }
         held.add(self.data.geometry.key)
         if held & {"masks", "oriented"}:  # these have bounds, even where no box is written
             held.add("boxes")
-        return [key for key in GEOMETRIES if key in held]
+        return [key for key in GEOMETRIES if key in held or key == view.text("geometry")]
 
     @property
     def against(self) -> str | None:
@@ -149,6 +173,13 @@ class Session:
                 runs[name] = self.data_of(name)
         return runs
 
+    @property
+    def other(self) -> str | None:
+        """The run behind the second number of a gap, if it is not the chosen one."""
+        runs, default = self.source.all_runs, next(iter(self.source.second_runs), self.run_name)
+        other = self._known("other", "run", [SAME_FILES, *runs], default)
+        return None if other in (self.run_name, SAME_FILES) else other
+
     @cached_property
     def label(self) -> int:
         """The chosen class's position; at first, that of the first class with a curve."""
@@ -163,6 +194,7 @@ class Session:
         """Those about runs, classes, geometry and protocols that this data does not offer."""
         shown = {"run": self.run_name, "against": self.against, "class": self.class_name}
         shown |= {"geometry": self.data.geometry.key, "protocol": self.protocol, "from": self.gap_start}
+        shown |= {"other": self.other or SAME_FILES, "of": self.figure.class_name or ALL_CLASSES}
         return [name for name, value in shown.items() if view.text(name) not in ("", value)]
 
     # The rules
@@ -224,10 +256,20 @@ class Session:
     def gap_start(self) -> str:
         """The protocol whose gap to the chosen one is explained."""
         others = (name for name in (*usual_gap(self.data), *self.presets) if name != self.protocol)
-        usable = (name for name in others if not evaluate(self.data, self.presets[name]).inapplicable)
         if view.text("from") in self.protocols:
             return view.text("from")
-        return self._known("from", "protocol", self.protocols, next(usable, usual_gap(self.data)[0]))
+        return self._known("from", "protocol", self.protocols, next(others, self.protocol))
+
+    @cached_property
+    def figure(self) -> Figure:
+        """The number whose gap is explained. Unless the view names one, it is AP for the chosen size."""
+        names, labels = figure_names(self.data), (ALL_CLASSES, *self.data.classes.labels)
+        of_size = MAP.name if self.size == "all" else f"AP{self.size[0]}"
+        name = self._known("figure", "figure", [*names, of_size], of_size)
+        class_name = view.text("of") if view.text("of") in labels else ALL_CLASSES
+        if view.text("of", ALL_CLASSES) != class_name:
+            self.notices["of"] = f"There is no class “{view.text('of'):.80}” here, so this is of all classes."
+        return Figure.named(name, self.data, None if class_name == ALL_CLASSES else class_name)
 
     def thresholds(self, name: str) -> IoU | None:
         """As the choice of this name has them. None stands for each protocol's own."""
@@ -252,7 +294,9 @@ class Session:
             "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
             "protocol": self.protocol,
             "rules": self._edits if self.protocol == CUSTOM and "protocol" not in more else None,
-            self.data.similarity(): None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
+            self.data.similarity(None if "protocol" in more else self.rules): None
+            if iou is None
+            else words.thresholds(self.rules.at(iou).thresholds),
             "size": self.rules.size,
         }
         return {name: value for name, value in (facts | more).items() if value is not None}

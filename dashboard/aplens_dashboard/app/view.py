@@ -5,7 +5,9 @@ Only choices come from a URL, never a path.
 
 import math
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import streamlit as st
@@ -13,17 +15,43 @@ from streamlit.navigation.page import Page
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 # These mean something only for the data on which they were made.
-ABOUT_DATA = ("run", "against", "class", "geometry", "score", "number", "rule", "least", "lines")
+ABOUT_DATA = (
+    "run",
+    "against",
+    "class",
+    "geometry",
+    "score",
+    "number",
+    "rule",
+    "least",
+    "lines",
+    "other",
+    "of",
+)
 _SECONDS_IN_FLIGHT = 10
 FIRST_ROW = ".from"  # ends the name of the choice of a table's page
 
 
+_tried: ContextVar[dict[str, str] | None] = ContextVar("tried view", default=None)
+
+
 def whole() -> dict[str, str]:
-    return st.query_params.to_dict()
+    tried = _tried.get()
+    return st.query_params.to_dict() if tried is None else tried
+
+
+@contextmanager
+def trying(changes: Mapping[str, Any]) -> Iterator[None]:
+    """Within it the view reads as after these changes, but the URL and its history stay as they are."""
+    token = _tried.set(changed(changes))
+    try:
+        yield
+    finally:
+        _tried.reset(token)
 
 
 def text(name: str, default: str = "") -> str:
-    return st.query_params.get(name, default)
+    return whole().get(name, default)
 
 
 def one_of(name: str, options: Collection[str], default: str | None = None) -> str:
@@ -35,7 +63,7 @@ def one_of(name: str, options: Collection[str], default: str | None = None) -> s
 
 def like(name: str, default: Any) -> Any:
     """A text, a switch or a finite number, as the default is."""
-    if name not in st.query_params:
+    if name not in whole():
         return default
     if isinstance(default, str):
         return text(name)
@@ -87,7 +115,3 @@ def _just_replaced() -> list[tuple[float, dict[str, str]]]:
 def go_to(page: Page, view: Mapping[str, str]) -> None:
     st.session_state["replaced views"] = []
     st.switch_page(page, query_params=dict(view))
-
-
-def choose_data(data: str | None) -> None:
-    choose(dict.fromkeys(ABOUT_DATA) | {"data": data})

@@ -8,7 +8,7 @@ import pandas as pd
 
 from aplens import words
 from aplens.analysis.compare import Comparison
-from aplens.analysis.gap import Bridge
+from aplens.analysis.gap import Bridge, Step
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
     Spec,
@@ -43,12 +43,13 @@ def horizontal_bars(
 
 
 @figure
-def evaluators(maps: Mapping[str, float], chosen: Collection[str] = ()) -> Spec:
+def evaluators(maps: Mapping[str, float], chosen: Collection[str] = (), title: str = "mAP") -> Spec:
     """Every evaluator's mAP on one axis. Those that print the same digits share a row.
 
     Args:
         maps: each evaluator's mAP, from 0 to 1, by name. NaN is left out.
         chosen: the names to highlight.
+        title: the name of the axis, where the numbers are another figure.
 
     Returns:
         A dot for each row, the highest at the top.
@@ -77,7 +78,10 @@ def evaluators(maps: Mapping[str, float], chosen: Collection[str] = ()) -> Spec:
     trace |= {"mode": "markers+text", "text": list(groups), "textposition": "middle right"}
     y = rows_axis([label(names, ", ", " and {} more") for names in rows], showgrid=True)
     spec = chart(
-        [trace], axis("mAP", range=_span(x, 0.08, 0.25), fixedrange=True), y, max(330, 22 * len(rows) + 80)
+        [trace],
+        axis(chart_text(title), range=_span(x, 0.08, 0.25), fixedrange=True),
+        y,
+        max(330, 22 * len(rows) + 80),
     )
     narrow = {
         "xaxis": {"range": _span(x, 0.08, 0.4)},
@@ -87,18 +91,25 @@ def evaluators(maps: Mapping[str, float], chosen: Collection[str] = ()) -> Spec:
     return spec | when_narrow({"layout": narrow}, below=420)
 
 
+def _step_label(step: Step, letters: int, with_source: bool) -> str:
+    is_named = with_source and step.source != "detections"
+    title = f"{step.source.capitalize()} · {step.title}" if is_named else step.title
+    value = "<br>".join(map(chart_text, wrap(f"→ {step.values[1]}", letters)))
+    return f"{'<br>'.join(wrap(title, letters + 4))}<br><span style='font-size:12px'>{value}</span>"
+
+
 @figure
 def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -> Spec:
-    """From one protocol's mAP to the other's, a rule at a time.
+    """From one number to the other, a step at a time.
 
     Args:
         bridge: from `aplens.explain`.
-        start: what to call the first protocol.
+        start: what to call the first number.
         end: what to call the second.
-        chosen: the name of a rule to highlight.
+        chosen: the `rule` of a step to highlight.
 
     Returns:
-        A bar for each of `bridge.shown`, between the two mAPs. The labels add up.
+        A bar for each of `bridge.shown`, between the two numbers. The labels add up.
 
     Example:
         >>> bridge = aplens.explain(data, "yolov5", "coco", iou=0.5)
@@ -106,17 +117,22 @@ def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -
         ('+1.53', '+1.15', '+0.12', '−7.46')
     """
     steps, printed = bridge.shown, bridge.printed
-    levels = [100 * value for value in (bridge.start, *(step.map for step in steps))]
+    levels = [100 * value for value in (bridge.start, *(step.value for step in steps))]
     colours = [
         faded(style.GREEN if step.delta > 0 else style.RED, 1 if chosen in (None, step.rule) else 0.55)
         for step in steps
     ]
     details = [
-        [step.rule, printed[step.rule].alone, "<br>→ ".join(map(chart_text, step.values))] for step in steps
+        [
+            step.rule,
+            f"{printed[step.rule].alone} if changed alone" if step.source == "evaluator" else step.source,
+            "<br>→ ".join(map(chart_text, step.values)),
+        ]
+        for step in steps
     ]
     bars = horizontal_bars(np.diff(levels).tolist(), colours, [printed[step.rule].delta for step in steps])
     bars |= {"y": list(range(1, len(steps) + 1)), "base": levels[:-1], "width": 0.5}
-    bars |= hover("%{customdata[2]}<br>%{text} points here<br>%{customdata[1]} if changed alone", details)
+    bars |= hover("%{customdata[2]}<br>%{text} points here<br>%{customdata[1]}", details)
     thread = line(
         "", np.repeat(levels, 2), np.repeat(np.arange(len(levels) + 1), 2)[1:-1], style.GREY, 1, "dot"
     )
@@ -130,18 +146,15 @@ def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -
 
     def names(letters: int) -> list[str]:
         first, last = (f"<b>{label}</b>" for label in distinct_labels([start, end], letters - 4))
-        values = ("<br>".join(map(chart_text, wrap(f"→ {s.values[1]}", letters))) for s in steps)
-        rules = (
-            f"{s.title}<br><span style='font-size:12px'>{v}</span>"
-            for s, v in zip(steps, values, strict=True)
-        )
-        return [first, *rules, last]
+        return [first, *(_step_label(step, letters, bool(bridge.names)) for step in steps), last]
 
-    x = axis("mAP", range=_span(levels, 0.3, 0.25), fixedrange=True)
+    x = axis(chart_text(bridge.figure), range=_span(levels, 0.3, 0.25), fixedrange=True)
     narrow = {
         "xaxis": {"range": _span(levels, 0.7, 0.7)},
         "yaxis": {"ticktext": names(22)},
-        "height": max(330, 58 * len(levels) + 130),
+        "height": max(
+            330, (19 * max(label.count("<br>") + 1 for label in names(22)) + 12) * len(levels) + 130
+        ),
     }
     spec = chart([thread, bars, ends], x, rows_axis(names(40)), max(330, 44 * len(levels) + 110))
     return spec | when_narrow({"layout": narrow}, below=560)

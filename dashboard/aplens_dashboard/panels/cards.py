@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from aplens import Dataset, Matches, Verdict
 from aplens.analysis.cases import Case, detection_case
+from aplens.analysis.gap import Example
 from aplens.loading import pictures_of
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.scenes import Mark, scene
@@ -42,6 +43,23 @@ def detection_card(
     return _pair_card(matches.data, case, caption, object_before)
 
 
+def example_card(example: Example) -> Markup:
+    """Where the change is in an object's shape, its earlier one is amber."""
+    case, earlier = example.case, example.earlier
+    caption = [
+        tag("b", example.label),
+        tag("div", f"{example.change[0].upper()}{example.change[1:]}."),
+        tag("div", example.outcome[0].upper(), example.outcome[1:]),
+    ]
+    marks = []
+    if earlier and earlier.geometry.identity(case.object) != example.data.objects.geometry.identity(
+        case.object
+    ):
+        marks.append(Mark(earlier, case.object, style.AMBER, dashed=True))
+        caption.append(snippets.muted("Dashed amber: the object before."))
+    return _pair_card(example.data, case, caption, more=marks)
+
+
 def image_card(
     data: Dataset, image: int, colour_of: Callable[[int], str], caption: str, most: int = _MOST_MARKS
 ) -> Markup:
@@ -57,11 +75,14 @@ def _verdict_line(lead: str, verdict: str, text: str) -> Markup:
     return tag("div", lead, snippets.tinted(verdict, style.VERDICT_COLOURS[verdict]), f" {text}")
 
 
-def _pair_card(data: Dataset, case: Case, caption: Sequence[Markup | None], also: int = -1) -> Markup:
+def _pair_card(
+    data: Dataset, case: Case, caption: Sequence[Markup | None], also: int = -1, more: Sequence[Mark] = ()
+) -> Markup:
     image = int(data.objects.image[case.object] if case.missed else data.detections.image[case.detection])
     others = np.flatnonzero(data.objects.image == image)[:_MOST_MARKS].tolist()
     marks = [Mark(data.objects, row, style.BLUE, faint=True) for row in others]
     marks += [Mark(data.objects, row, style.BLUE, dashed=True) for row in {case.object, also} - {-1}]
+    marks += more
     if case.verdict:
         marks.append(Mark(data.detections, case.detection, style.VERDICT_COLOURS[case.verdict.text]))
     return _card(data, image, marks, caption, zoom=True)

@@ -20,6 +20,8 @@ class Role(Enum):
 
     TRUTH = "Ground truth"
     RESULTS = "Results"
+    SECOND_TRUTH = "Second ground truth"
+    SECOND_RESULTS = "Results for the second"
     RANKING = "Ranked list"
     NAMES = OPTION_LABELS["names"]
     RESULT_NAMES = OPTION_LABELS["result_names"]
@@ -33,7 +35,7 @@ class Role(Enum):
         """Whether a file in this role leaves no room for one in the other."""
         if Role.RANKING in (self, other):
             return {self, other} <= {Role.RANKING, Role.TRUTH, Role.RESULTS}
-        return self is other and self not in (Role.RESULTS, Role.UNUSED)
+        return self is other and self not in (Role.RESULTS, Role.SECOND_RESULTS, Role.UNUSED)
 
 
 # The options of `aplens.load` that take a file or a folder.
@@ -81,7 +83,14 @@ class Entry:
     def roles(self) -> list[Role]:
         """Those that it could have."""
         if self.node.is_dir():
-            return [Role.TRUTH, Role.RESULTS, Role.PICTURES, Role.UNUSED]
+            return [
+                Role.TRUTH,
+                Role.RESULTS,
+                Role.SECOND_TRUTH,
+                Role.SECOND_RESULTS,
+                Role.PICTURES,
+                Role.UNUSED,
+            ]
         return [role for role in Role if role is not Role.PICTURES]
 
     def set_aside(self, why: str) -> Self:
@@ -146,7 +155,16 @@ class FileList:
     def with_role(self, entry: Entry, role: Role) -> Self:
         if entry.number not in {own.number for own in self.entries}:  # another tab has removed it
             return self
-        return self._making_room_for([entry.in_role(role)]).with_changed([entry.in_role(role)])
+        followers = self._runs_of(entry) if role is Role.SECOND_TRUTH else []
+        changed = [entry.in_role(role), *(run.in_role(Role.SECOND_RESULTS) for run in followers)]
+        return self._making_room_for(changed).with_changed(changed)
+
+    def _runs_of(self, truth: Entry) -> list[Entry]:
+        """Those that came with one of two ground truths, each of which has its own."""
+        set_aside = [e for e in self.entries if e.superseded and e.superseded.role is Role.RESULTS]
+        if own := [e for e in set_aside if e.superseded and e.superseded.beside == truth.number]:
+            return own
+        return self.having(Role.RESULTS) if set_aside and self.having(Role.TRUTH) == [truth] else []
 
     def with_returned(self, may_return: Callable[[Superseded], bool]) -> Self:
         """As far as there is room for them."""
@@ -158,6 +176,8 @@ class FileList:
         return files
 
     def with_added(self, arrivals: Sequence[Entry]) -> Self:
+        labels = {entry.label for entry in self.entries}
+        arrivals = [_told_apart(entry, labels) for entry in arrivals]
         entries = list(self._making_room_for(arrivals).entries)
         for entry in arrivals:
             taken = {other.run_name for other in entries}
@@ -188,7 +208,10 @@ class FileList:
         truths, runs = self.having(Role.TRUTH), self.having(Role.RESULTS)
         if len(truths) > 1:
             labels = words.some(entry.label for entry in truths)
-            raise InputError(f"Several could be the ground truth ({labels}). Remove all but one.")
+            raise InputError(
+                f"Several could be the ground truth ({labels}). Remove all but one, or take one for the "
+                "second ground truth."
+            )
         if not (truths and runs):
             missing = "the results" if truths else "the ground truth"
             raise InputError(f"Now add {missing}, or change what a listed file is taken for.")
@@ -198,6 +221,22 @@ class FileList:
             for entry in self.having(role):
                 options[option] = entry.node
         truth = truths[0].part or with_yaml(truths[0].node, options.get("names"), options.get("image_list"))
-        return Source(
-            truths[0].label, truth, {entry.run_name: entry.node for entry in runs}, options, self.geometry
-        )
+        results = {entry.run_name: entry.node for entry in runs}
+        first = Source(truths[0].label, truth, results, options, self.geometry)
+        second_results = {entry.run_name: entry.node for entry in self.having(Role.SECOND_RESULTS)}
+        for entry in self.having(Role.SECOND_TRUTH):
+            second = replace(
+                first, title=entry.label, truth=entry.part or entry.node, results=second_results or results
+            )
+            return replace(first, second=second)
+        return first
+
+
+def _told_apart(entry: Entry, labels: set[str]) -> Entry:
+    """Ground truths are often all called gt.json. The label that it gets is added to `labels`."""
+    numbered = (f"{entry.label} ({k})" for k in count(2))
+    label = next(
+        own for own in chain([entry.label], numbered) if own not in labels or entry.role is not Role.TRUTH
+    )
+    labels.add(label)
+    return replace(entry, label=label)

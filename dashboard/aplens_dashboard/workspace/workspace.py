@@ -27,6 +27,8 @@ class Workspace:
         self.start = self.files = files
         self._loaded, self._on_change = loaded, on_change
         self._repairs: dict[Node, list[Repair]] = {}  # by the run's results
+        # The view's choices about each sample or ground truth, from when it was last left.
+        self.earlier_choices: dict[str | int, dict[str, str]] = {}
         self._lock = RLock()  # tabs share it, and should not each load the same files
 
     def change(self, edit: Callable[[FileList], FileList]) -> None:
@@ -35,6 +37,8 @@ class Workspace:
             nodes = [entry.node for entry in self.files.entries]
             nodes += [node for sample in SAMPLES.values() for node in sample.results.values()]
             self._repairs = {node: self._repairs[node] for node in nodes if node in self._repairs}
+            listed = {*SAMPLES, *(entry.number for entry in self.files.entries)}
+            self.earlier_choices = {key: own for key, own in self.earlier_choices.items() if key in listed}
         self._on_change()
 
     def add(self, arrivals: Sequence[Entry]) -> None:
@@ -61,7 +65,11 @@ class Workspace:
 
         unchosen = [entry for entry in in_use if roles.get(entry.number) in (entry.role, Role.UNUSED)]
         files = files.with_changed(
-            left_behind(e for e in unchosen if e.role not in (Role.TRUTH, Role.RESULTS))
+            left_behind(
+                e
+                for e in unchosen
+                if e.role not in (Role.TRUTH, Role.RESULTS, Role.SECOND_TRUTH, Role.SECOND_RESULTS)
+            )
         )
         files = files.with_returned(lambda was: was.beside == new[0].number)
         runs = [entry for entry in unchosen if entry in files.having(Role.RESULTS)]
@@ -125,7 +133,7 @@ class Workspace:
     def runs(self) -> dict[str, Run]:
         """Those of the browser's own files; none while these lack something."""
         with suppress(InputError):
-            return self.files.source.runs
+            return self.files.source.all_runs
         return {}
 
 
@@ -170,6 +178,6 @@ class Workspaces:
                 self._drop(holders.pop(0))
             wanted = {run for own in self._by_use.values() for run in own.runs.values()}
             self.loaded.keep_only(
-                wanted | {run for sample in SAMPLES.values() for run in sample.runs.values()}
+                wanted | {run for sample in SAMPLES.values() for run in sample.all_runs.values()}
             )
         gc.collect()  # a tree of uploads is a cycle, and large

@@ -1,11 +1,14 @@
 """The top of a page: its title, the data that it shows, the choices that pages share, and any findings."""
 
+from collections.abc import Callable
+
 import streamlit as st
 from markupsafe import Markup
 
 import aplens
 from aplens import RULES, InputError, words
 from aplens.geometry import GEOMETRIES
+from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.messages import progress_bar
 from aplens_dashboard.app.session import Session
@@ -19,7 +22,14 @@ def show_title(text: str, *below: object) -> None:
     st.html(tag("div.ap-title", tag("h1", text), tag("p", *below)))
 
 
-def show_header(session: Session, text: str, sentence: str, protocol: bool = True, size: bool = True) -> None:
+def show_header(
+    session: Session,
+    text: str,
+    sentence: str,
+    protocol: bool = True,
+    size: bool = True,
+    more: Callable[[Session], None] | None = None,
+) -> None:
     """Raises InputError if the data cannot be loaded; the app shows the reason."""
     bar = st.container(horizontal=True, vertical_alignment="bottom", key="header")
     findings = st.container(key="findings")  # always there, so that what follows keeps its place and its zoom
@@ -42,6 +52,8 @@ def show_header(session: Session, text: str, sentence: str, protocol: bool = Tru
             widgets.protocol_box(session)
         if size:
             _size_box(session)
+        if more:
+            more(session)
         geometry_box(session)
     if line:
         findings.html(line)
@@ -101,7 +113,7 @@ def geometry_box(session: Session) -> None:
         widgets.in_view(
             st.selectbox,
             "geometry",
-            session.data.geometry.key,
+            view.one_of("geometry", keys, session.data.geometry.key),
             "Geometry",
             keys,
             format_func=names.get,

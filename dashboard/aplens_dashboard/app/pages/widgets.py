@@ -1,6 +1,6 @@
 """Widgets that hold nothing: each shows the view or the workspace, and hands a change back to it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -39,11 +39,20 @@ def tabs(name: str, options: Sequence[str], label: str = "View", **kwargs: Any) 
     return in_view(st.segmented_control, name, view.one_of(name, options), label, options, **look)
 
 
-def name_box(name: str, value: str, label: str, options: Sequence[str], hint: str | None = None) -> str:
-    """For the user's own names, which can be long and differ only at their ends."""
-    shown = dict(zip(options, distinct_names(options, _MOST_LETTERS), strict=True))
+def name_box(
+    name: str,
+    value: str,
+    label: str,
+    options: Sequence[str],
+    hint: str | None = None,
+    first: Mapping[str, str] | None = None,
+) -> str:
+    """For the user's own names, which can be long and differ only at their ends. `first` adds our own."""
+    shown = {**(first or {}), **dict(zip(options, distinct_names(options, _MOST_LETTERS), strict=True))}
     width = max(150, 60 + 7 * max(map(len, shown.values())))
-    return in_view(st.selectbox, name, value, label, options, format_func=shown.get, width=width, help=hint)
+    return in_view(
+        st.selectbox, name, value, label, list(shown), format_func=shown.get, width=width, help=hint
+    )
 
 
 def protocol_box(session: Session, label: str = "Protocol") -> None:

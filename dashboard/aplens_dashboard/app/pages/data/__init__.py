@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from aplens import Dataset, InputError, check, words
 from aplens.adapters.export import coco_files
 from aplens.analysis.tables import usual_protocols
 from aplens.checks import repairs_up_to
-from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import header, widgets
 from aplens_dashboard.app.pages.data import file_list
 from aplens_dashboard.app.pages.messages import show_heading
@@ -78,10 +76,7 @@ def _samples(session: Session) -> None:
     titles = ({_OWN: "Your files"} if files.has_data else {}) | titles
 
     def choose(name: str) -> None:
-        view.choose_data(name if name != _OWN else UPLOADS if files.has_uploads else None)
-        after = Session.open(session.workspace, session.pages)
-        with suppress(InputError):
-            view.choose(dict.fromkeys(after.unmet_choices()))
+        session.switch_to(name if name != _OWN else UPLOADS if files.has_uploads else None)
 
     hint = "The scenes and their detectors are simulated. Your files stay while you look at a sample."
     look = {"required": True, "format_func": titles.get, "help": hint}

@@ -1,14 +1,12 @@
 """The visitor's own files: the drop zone, and what each file is taken for."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
 from markupsafe import Markup
 
-from aplens import InputError, check, words
-from aplens_dashboard.app import view
+from aplens import Dataset, InputError, check, words
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.data import options
 from aplens_dashboard.app.pages.messages import progress_bar, show_error, show_notice
@@ -48,17 +46,11 @@ def _edit(session: Session, edit: Callable[[FileList], FileList]) -> None:
 
 
 def _follow_list(before: Session) -> None:
-    """Show the files as they now are, without the choices that they no longer offer."""
     files = before.workspace.files
     if before.sample and not files.has_data:
         return
-    data = UPLOADS if files.has_uploads and files.has_data else None
-    if not before.sample and files.has_data:
-        after = replace(before, notices={})
-        with suppress(InputError), progress_bar():
-            view.choose({"data": data} | dict.fromkeys(after.unmet_choices()))
-            return
-    view.choose_data(data)
+    with progress_bar():
+        before.switch_to(UPLOADS if files.has_uploads and files.has_data else None)
 
 
 def _is_found_by_itself(own: Session, entry: Entry, problems: dict[str, InputError]) -> bool:
@@ -75,7 +67,11 @@ def _is_found_by_itself(own: Session, entry: Entry, problems: dict[str, InputErr
 def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Markup:
     if entry.role is Role.UNUSED:
         return snippets.muted(entry.remark.removeprefix(f"{entry.label}: "))
-    loaded = [name for name in own.workspace.runs if name not in problems]
+    if entry.role in (Role.SECOND_TRUTH, Role.SECOND_RESULTS):
+        return _second_status(own, entry, problems)
+    first_runs = own.source.runs if own.workspace.runs else {}
+    problems = {name: problem for name, problem in problems.items() if name in first_runs}
+    loaded = [name for name in first_runs if name not in problems]
     if problems and not loaded and len(shared := set(map(in_page_words, problems.values()))) == 1:
         # What stops every run alike is said once, beside the file that it starts with.
         cause = shared.pop()
@@ -86,14 +82,34 @@ def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Mark
         return snippets.notice(in_page_words(problem), "error")
     if entry.role is Role.TRUTH and loaded:
         data = own.data_of(own.run_name if own.run_name in loaded else loaded[0])
-        counts = words.count(data.images.known.sum(), "image"), words.count(len(data.objects), "object")
-        return snippets.muted("; ".join([", ".join(counts), *data.origin.account.helpers]))
+        return _truth_status(data)
     if entry.role is Role.RESULTS and entry.run_name in loaded:
         data = own.data_of(entry.run_name)
         mistakes = [snippets.tinted(f" {f.title}.", style.RED) for f in check(data) if f.severity == "error"]
         return snippets.muted(
             f"The run “{entry.run_name}”: {words.count(len(data.detections), 'detection')}.", *mistakes
         )
+    return Markup()
+
+
+def _truth_status(data: Dataset, *more: str) -> Markup:
+    counts = words.count(data.images.known.sum(), "image"), words.count(len(data.objects), "object")
+    return snippets.muted("; ".join([", ".join(counts), *data.origin.account.helpers, *more]))
+
+
+def _second_status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Markup:
+    if not own.workspace.files.having(Role.SECOND_TRUTH):
+        return snippets.notice("Now take a file for the second ground truth.")
+    runs = own.source.second_runs if own.workspace.runs else {}
+    for name, run in runs.items():
+        if entry.role is Role.SECOND_TRUTH or run.results is entry.node:
+            if problem := problems.get(name):
+                return snippets.notice(in_page_words(problem), "error")
+            if entry.role is Role.SECOND_TRUTH:
+                return _truth_status(own.data_of(name), "only “Why do they differ?” uses it")
+            return snippets.muted(
+                f"The run “{name}”: {words.count(len(own.data_of(name).detections), 'detection')}."
+            )
     return Markup()
 
 

@@ -17,7 +17,6 @@ _TOOLS = {
     "Cross-check": tools.cross_check,
 }
 _RARE = ["Kaggle sweep", "Cross-check"]
-_BY_SIZE = ["Explain the gap", "Score cut and IoU"]
 
 
 def _offered(data: Dataset) -> tuple[list[str], list[str]]:
@@ -29,9 +28,11 @@ def _offered(data: Dataset) -> tuple[list[str], list[str]]:
 
 def show() -> None:
     session = current()
-    sentence = "The same detections, scored by each evaluator's own rules."
+    sentence = "Two numbers, and what lies between them."
+    asked = _TOOLS[view.one_of("tool", _TOOLS)]
+    boxes = bridge.figure_boxes if asked is bridge.show else None
     header.show_header(
-        session, "Why do they differ?", sentence, protocol=False, size=view.one_of("tool", _TOOLS) in _BY_SIZE
+        session, "Why do they differ?", sentence, protocol=False, size=asked is tools.sensitivity, more=boxes
     )
     usual, rare = _offered(session.data)
     tool = view.one_of("tool", usual + rare)

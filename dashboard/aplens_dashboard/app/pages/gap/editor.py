@@ -11,7 +11,7 @@ from aplens.protocols import describe
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.custom import CUSTOM, PREFIX
 from aplens_dashboard.app.pages import widgets
-from aplens_dashboard.app.pages.gap.bridge import show_step, show_waterfall
+from aplens_dashboard.app.pages.gap.steps import show_step, show_waterfall
 from aplens_dashboard.app.pages.messages import show_error
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.markup import tag
