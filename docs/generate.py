@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aplens import PRESETS, RULES, Protocol
 from aplens.protocols import describe
+from aplens.protocols.tools import AMBIGUOUS, TOOLS
 
 PAGE = Path(__file__).with_name("protocols.md")
 
@@ -43,21 +44,70 @@ def presets_table():
         ]
         rows.append(
             [
-                f"`{name}`",
+                f"`{name}`" if preset.listed else f"`{name}` (by name only)",
+                preset.title,
                 f"`{base}`",
                 changes or "nothing",
                 preset.checked_against,
+                "yes" if preset.was_run else "no",
                 "; ".join(filter(None, missing)),
             ]
         )
         earlier[name] = rules
-    return table(["Preset", "Like", "Except", "Checked against", "Not reproduced"], rows)
+    return table(["Preset", "Title", "Like", "Except", "Checked against", "Run", "Not reproduced"], rows)
+
+
+def quoted(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def names_table():
+    """A line for each run of versions. A preset that has no other name and no such runs needs none."""
+    rows = []
+    for tool in TOOLS:
+        first, *later = tool.releases
+        if not later and tool.names == (first.preset,):
+            continue
+        for release in tool.releases:
+            preset = PRESETS[release.preset]
+            as_preset = (preset.checked_against, "") if preset.was_run else ("", preset.checked_against)
+            ran, read = (release.ran, release.read) if release.ran or release.read else as_preset
+            versions = (
+                f"from {release.since}"
+                if release is not first
+                else f"before {later[0].since}"
+                if later
+                else "all"
+            )
+            names = quoted(tool.names) if release is first else ""
+            rows.append(
+                [
+                    names,
+                    versions if tool.has_versions else "",
+                    f"`{release.preset}`",
+                    ran,
+                    read,
+                    release.differs,
+                ]
+            )
+    return table(
+        ["Names", "Versions", "Preset", "Run", "Only read", "Only the nearest, since the tool"], rows
+    )
+
+
+def ambiguous_table():
+    alike = {}
+    for name, meanings in AMBIGUOUS.items():
+        alike.setdefault(meanings, []).append(name)
+    return table(
+        ["Refused", "Name one of"], ([quoted(names), quoted(meanings)] for meanings, names in alike.items())
+    )
 
 
 def geometries_table():
     """The presets of each geometry, grouped by the rules that they change for it."""
     rows = []
-    for geometry in ("keypoints", "oriented"):
+    for geometry in ("masks", "keypoints", "oriented"):
         alike = {}
         for name, preset in PRESETS.items():
             if (changes := preset.geometries.get(geometry)) is not None:
@@ -80,6 +130,8 @@ def generated(page):
     parts = {
         "rules": rules_table,
         "presets": presets_table,
+        "names": names_table,
+        "ambiguous": ambiguous_table,
         "geometries": geometries_table,
         "defaults": defaults,
     }

@@ -1,6 +1,14 @@
 """An evaluator as data: its rules, their words, and the real evaluators."""
 
-from aplens.protocols.presets import CLASSICS, PRESETS, PROTOCOLS, preset_name, resolve
+from aplens.protocols.presets import (
+    CLASSICS,
+    PRESETS,
+    PROTOCOLS,
+    name_note,
+    preset_name,
+    preset_title,
+    resolve,
+)
 from aplens.protocols.protocol import (
     COCO_THRESHOLDS,
     Cap,
@@ -27,8 +35,10 @@ __all__ = [
     "Protocol",
     "SizeRange",
     "describe",
+    "name_note",
     "parse_thresholds",
     "preset_name",
+    "preset_title",
     "resolve",
     "sample_count",
 ]

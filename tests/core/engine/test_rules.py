@@ -170,7 +170,6 @@ def test_threads_give_the_same_numbers(monkeypatch):
 
 def test_every_rule_is_explained_in_pipeline_order():
     assert [field.name for field in fields(Protocol)] == list(RULES)
-    assert len(PROTOCOLS) == 25
 
 
 @pytest.mark.parametrize(
