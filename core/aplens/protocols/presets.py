@@ -92,7 +92,7 @@ _PRESETS = {
     "voc2007": Preset(_VOC07, "VOC devkit 2007, run in Octave", title="VOC2007"),
     "voc2007-matlab": Preset(
         replace(_VOC07, recall_grid="two-ended"),
-        "derived from MATLAB's ranges, not run",
+        "VOC devkit 2007, with ranges as MATLAB builds them",
         title="VOC2007 in MATLAB",
         was_run=False,
     ),

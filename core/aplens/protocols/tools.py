@@ -82,7 +82,7 @@ TOOLS = (
     _tool(
         "torchvision",
         Release("detectron2", read="pytorch/vision 12e7d7b, references/detection"),
-        remark="its convert_to_coco_api renumbers objects from 1, so name coco if your dataset goes through that",
+        remark="its convert_to_coco_api renumbers objects from 1, so name coco if your dataset uses it",
     ),
     _tool("detr", Release("detectron2", read="facebookresearch/detr 70a5983")),
     _tool("dino", Release("detectron2", read="IDEA-Research/DINO 67bbcd9")),
