@@ -65,7 +65,7 @@ def test_the_url_the_keyboard_and_the_search(visit, scenes):
     visitor.page.get_by_placeholder("Find a class").press_sequentially("pers\n")
     visitor.rest()
     assert_shows(visitor, scenes, "person", 0.71, "voc2012")
-    visitor.choose("Protocol", "yolov5")
+    visitor.choose_preset("Protocol", "yolov5")
     assert_shows(visitor, scenes, "person", 0.71, "yolov5")
     assert (
         visitor.readings()[3]

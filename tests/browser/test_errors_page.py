@@ -34,7 +34,7 @@ def printed_threshold(visitor):
 def test_the_errors_are_those_of_the_chosen_protocol(visit, scenes):
     visitor = visit("errors?class=dog&iou=0.6")
     for protocol in ("voc2007", "tide"):
-        visitor.choose("Protocol", protocol)
+        visitor.choose_preset("Protocol", protocol)
         result = aplens.evaluate(scenes, protocol, 0.6)
         visitor.sees(f"dog: AP {100 * result.ap[0]:.2f} ({protocol}, IoU 0.60)")
         bars = visitor.traces("all-errors")[0]["text"]

@@ -45,7 +45,7 @@ def test_the_oriented_gap_shows_both_overlaps_of_a_flipped_detection(visit):
     expect(visitor.cards().first).to_contain_text("After: FP")
     visitor.page.keyboard.press("Escape")
     visitor.press("Edit the rules")
-    visitor.choose("Start from", "coco")
+    visitor.choose_preset("Start from", "coco")
     visitor.choose("Rotated overlap", "ProbIoU")
     visitor.page.get_by_text("As code").click()
     exec(
@@ -77,10 +77,10 @@ def test_lvis_files_open_under_their_own_rules_and_coco_gets_a_warning(visit, tm
     visitor.go("Curves")
     assert visitor.map() == "100.00"
     visitor.sees("this class was not checked in this image")
-    visitor.choose("Protocol", "coco")
+    visitor.choose_preset("Protocol", "coco")
     assert visitor.map() == "50.00"
     visitor.sees("counts 1 detection of classes that nobody checked")
-    visitor.choose("Protocol", "lvis")
+    visitor.choose_preset("Protocol", "lvis")
     visitor.go("Classes")
     expect(visitor.page.locator("[data-stat=APr]")).to_have_text("100.0")
 

@@ -23,7 +23,7 @@ def test_masks_an_edited_rule_and_a_threshold_outlast_a_reload_and_travel_in_a_l
     assert code["protocol"] == rules
 
     visitor.go("Errors")
-    visitor.choose("Protocol", "custom")
+    visitor.choose_preset("Protocol", "custom")
     visitor.press("Operating point")
     visitor.slider("Confidence threshold").press("PageUp")
     visitor.rest()
@@ -108,7 +108,7 @@ def test_pictures_open_on_a_click_or_a_key_and_at_no_other_time(visit):
         expect(visitor.cards().first).to_contain_text("rank 3,")
         page.keyboard.press("Escape")
         visitor.slider("IoU threshold").press("ArrowRight")
-        visitor.choose("Protocol", "voc2012")
+        visitor.choose_preset("Protocol", "voc2012")
         expect(dialog).to_have_count(0)
 
     visitor.rows().first.get_by_role("button").focus()
@@ -147,3 +147,11 @@ def test_quick_choices_on_a_slow_connection_are_all_kept(visit):
     visitor.sees("AP of dog at IoU 0.75")
     visitor.rest()
     assert visitor.page.url == f"{visitor.url}/?iou=0.75&geometry=masks"
+
+
+def test_a_link_may_name_a_framework_and_its_version(visit):
+    page = visit("differ?from=Ultralytics==8.4.100&protocol=MMDetection").page
+    notices = page.locator(".st-key-notices")
+    expect(notices).to_contain_text("ultralytics 8.4.100 is taken as ultralytics-8.4.134")
+    expect(notices).to_contain_text("mmdetection is taken as mmdet-coco")
+    expect(page.get_by_role("combobox", name="From").first).to_have_value("Ultralytics 8.4.37 to 8.4.134")

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from aplens.protocols import preset_title
+
 
 class Visitor:
     def __init__(self, browser, server, path="", width=1280, height=720, scheme="light"):
@@ -51,6 +53,9 @@ class Visitor:
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         self.rest()
+
+    def choose_preset(self, label, name):
+        self.choose(label, preset_title(name))
 
     def upload(self, *paths):
         """Some files, or one folder."""

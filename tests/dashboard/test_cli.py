@@ -40,7 +40,7 @@ def test_eval_gives_the_librarys_numbers(scenes):
 
 def test_eval_options():
     results = as_json("eval", *PAIR, "--protocol", "all", "--iou", "0.5:0.6", "--masks")["results"]
-    assert (len(results), results[0]["iou"]) == (21, [0.5, 0.55, 0.6])
+    assert (len(results), results[0]["iou"]) == (24, [0.5, 0.55, 0.6])
     assert "agrees on all twelve" in run("eval", *PAIR, "--verify").stdout
     assert "20.10" in run("eval", samples.TEXTBOOK, "--objects", 25).stdout
 
@@ -134,3 +134,10 @@ def test_a_failed_write_keeps_the_earlier_report(tmp_path):
     )
     assert (failed.returncode, "cannot be written" in failed.stderr) == (2, True)
     assert (page.read_bytes(), list(tmp_path.iterdir())) == (earlier, [page])
+
+
+def test_eval_says_what_a_name_is_taken_for():
+    printed = run("eval", *PAIR, "--protocol", "mmdet,YOLO11==8.3.40")
+    assert "name mmdet-coco" in printed.stderr
+    assert "yolo11 8.3.40 is taken as ultralytics-8.4.36" in printed.stderr
+    assert "MMDetection, VOC-style (eval_map)" in printed.stdout

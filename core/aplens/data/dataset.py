@@ -199,7 +199,8 @@ class Dataset:
         names = [
             name
             for name, preset in PRESETS.items()
-            if self.geometry.key in preset.geometries
+            if preset.listed
+            and self.geometry.key in preset.geometries
             and (preset.protocol.unverified == "count" or self.origin.protocol in ("lvis", "open-images"))
         ]
         rules = {name: resolve(name, None, self.geometry.key) for name in names}

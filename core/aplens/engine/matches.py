@@ -389,4 +389,6 @@ def _wrong_class_pairs(data: Dataset, rules: Protocol) -> Overlaps:
     pairs = matches.overlaps_across_classes
     differs = data.detections.label[pairs.detection] != data.objects.label[pairs.object]
     pairs = pairs.take(matches.having(Verdict.FP)[pairs.detection] & differs)
+    if matches.groups.any():  # a detection lies on a group by the share of it that is inside
+        pairs = pairs._replace(iou=np.where(matches.groups[pairs.object], pairs.cover, pairs.iou))
     return pairs.take(np.argsort(-data.detections.score[pairs.detection], kind="stable"))

@@ -9,11 +9,11 @@ from typing import Any, Self, cast
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from aplens import RULES, Dataset, InputError, Matches, Protocol, evaluate, words
+from aplens import PRESETS, RULES, Dataset, InputError, Matches, Protocol, evaluate, words
 from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import first_class_with_curve, usual_gap
 from aplens.geometry import GEOMETRIES
-from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange, describe
+from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange, describe, name_note, preset_name, resolve
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.access import RESTARTED
 from aplens_dashboard.app.custom import CUSTOM
@@ -79,6 +79,23 @@ class Session:
             return wanted
         self.notices[name] = f"There is no {noun} “{wanted:.80}” here, so this is “{default}”."
         return default
+
+    def _preset_in_link(self, name: str) -> str | None:
+        """The preset that this choice stands for, as a link may name a framework or a version."""
+        wanted = view.text(name)
+        try:
+            preset = preset_name(wanted)
+        except InputError:
+            return None
+        if wanted != preset and (note := name_note(wanted)):
+            self.notices[name] = note
+        return preset
+
+    def _known_protocol(self, name: str, default: str) -> str:
+        preset = self._preset_in_link(name)
+        if preset in self.protocols:
+            return preset
+        return self._known(name, "protocol", self.protocols, default)
 
     # The data
 
@@ -210,12 +227,21 @@ class Session:
 
     @cached_property
     def presets(self) -> dict[str, Protocol]:
-        """The files' own comes first."""
-        return self.data.protocols
+        """The files' own comes first. One that lists leave out is here while the link names it."""
+        key, named = (
+            self.data.geometry.key,
+            filter(None, map(self._preset_in_link, ("protocol", "from", "base"))),
+        )
+        return self.data.protocols | {
+            name: resolve(name, None, key)
+            for name in named
+            if not PRESETS[name].listed and key in PRESETS[name].geometries
+        }
 
     @property
     def base(self) -> str:
-        return view.one_of("base", self.presets)
+        preset = self._preset_in_link("base")
+        return preset if preset in self.presets else next(iter(self.presets))
 
     @cached_property
     def custom(self) -> Protocol:
@@ -237,7 +263,7 @@ class Session:
 
     @property
     def protocol(self) -> str:
-        return self._known("protocol", "protocol", self.protocols, next(iter(self.presets)))
+        return self._known_protocol("protocol", next(iter(self.presets)))
 
     @property
     def rules(self) -> Protocol:
@@ -258,7 +284,7 @@ class Session:
         others = (name for name in (*usual_gap(self.data), *self.presets) if name != self.protocol)
         if view.text("from") in self.protocols:
             return view.text("from")
-        return self._known("from", "protocol", self.protocols, next(others, self.protocol))
+        return self._known_protocol("from", next(others, self.protocol))
 
     @cached_property
     def figure(self) -> Figure:

@@ -13,7 +13,7 @@ from aplens.adapters import crosscheck, write_whole
 from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
 from aplens.analysis.tables import geometry_note, similarity_of, tie_note, usual_gap, usual_protocols
 from aplens.loading import one_size
-from aplens.protocols import CLASSICS, IoU, parse_thresholds, preset_name
+from aplens.protocols import CLASSICS, IoU, name_note, parse_thresholds, preset_name, preset_title
 from aplens_dashboard import sources
 from aplens_dashboard.cli.terminal import Answer, say, table, text, warning
 
@@ -32,14 +32,20 @@ def absolute_source(gt: Path, results: Sequence[Path], options: dict[str, Any]) 
     return sources.from_paths(gt.absolute(), [path.absolute() for path in results], options)
 
 
+def _preset(typed: str) -> str:
+    if note := name_note(typed):
+        say(note, "yellow")
+    return preset_name(typed)
+
+
 def preset_names(typed: Sequence[str] | None) -> list[str]:
     """Checked before the files are read, although what none or "all" stands for depends on them."""
     names = [name for entry in typed or () for name in entry.split(",")]
-    return [_ALL] if _ALL in names else list(dict.fromkeys(map(preset_name, names)))
+    return [_ALL] if _ALL in names else list(dict.fromkeys(map(_preset, names)))
 
 
 def gap_names(*typed: str | None) -> tuple[str | None, str | None]:
-    start, end = (None if name is None else preset_name(name) for name in typed)
+    start, end = (None if name is None else _preset(name) for name in typed)
     return start, end
 
 
@@ -72,7 +78,11 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
     maps = [text(words.percent(result.map, 2), "bold") for result in results.values()]
     if len(results) > _MOST_COLUMNS:
         blocks: list[Any] = [
-            table(["Protocol", similarity_of(results.values()), "mAP"], zip(names, ious, maps, strict=True))
+            table(
+                ["Protocol", "", similarity_of(results.values()), "mAP"],
+                zip(names, map(preset_title, names), ious, maps, strict=True),
+                left=2,
+            )
         ]
     else:
         aps = [result.ap for result in results.values()]
@@ -81,7 +91,10 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
         ]
         header = [
             "",
-            *(f"{name}\n{results[name].similarity} {at}" for name, at in zip(names, ious, strict=True)),
+            *(
+                f"{preset_title(name)}\n{results[name].similarity} {at}"
+                for name, at in zip(names, ious, strict=True)
+            ),
         ]
         blocks = [table(header, [[text("mAP", "bold"), *maps], *by_class])]
         if any(np.isnan(r.ap).any() for r in results.values() if not r.undefined):

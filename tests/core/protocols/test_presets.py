@@ -74,3 +74,8 @@ def test_titles_are_short_and_tell_all_presets_apart():
 @pytest.mark.parametrize("name", [name for name in PRESETS if name.startswith(("mmdet", "tf-"))])
 def test_a_tool_with_both_kinds_of_metric_is_titled_by_the_kind(name):
     assert ("COCO" if len(PROTOCOLS[name].thresholds) == 10 else "VOC") in PRESETS[name].title
+
+
+def test_lists_leave_out_old_versions_that_work_by_name(dense):
+    assert "rf-detr" in dense.protocols
+    assert "rf-detr-1.5.2" not in dense.protocols

@@ -1,10 +1,11 @@
 """Widgets that hold nothing: each shows the view or the workspace, and hands a change back to it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
 
+from aplens.protocols import preset_title
 from aplens_dashboard.app import view
 from aplens_dashboard.app.session import IOU_STEPS, Session
 from aplens_dashboard.names import distinct_names
@@ -55,9 +56,13 @@ def name_box(
     )
 
 
+def preset_box(name: str, value: str, label: str, options: Iterable[str], hint: str | None = None) -> None:
+    in_view(st.selectbox, name, value, label, list(options), format_func=preset_title, width=290, help=hint)
+
+
 def protocol_box(session: Session, label: str = "Protocol") -> None:
     hint = "The evaluator whose rules decide which detections are true positives. All pages share it."
-    in_view(st.selectbox, "protocol", session.protocol, label, list(session.protocols), width=180, help=hint)
+    preset_box("protocol", session.protocol, label, session.protocols, hint)
 
 
 def class_box(session: Session) -> None:

@@ -22,7 +22,7 @@ from aplens_dashboard.panels import snippets
 
 def _controls(session: Session, start: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        widgets.in_view(st.selectbox, "from", start, "From", list(session.protocols), width=200)
+        widgets.preset_box("from", start, "From", session.protocols)
         widgets.protocol_box(session, "To")
         _other_box(session)
         if not session.figure.fixes_threshold:

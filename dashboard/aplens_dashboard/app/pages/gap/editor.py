@@ -42,9 +42,7 @@ def show(session: Session) -> None:
     with left:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             hint = "Your changes become the protocol “custom”, which every page can use."
-            widgets.in_view(
-                st.selectbox, "base", base, "Start from", list(session.presets), width=200, help=hint
-            )
+            widgets.preset_box("base", base, "Start from", session.presets, hint)
             unedited = dict.fromkeys(PREFIX + rule for rule in RULES)
             st.button(
                 "Undo my changes",

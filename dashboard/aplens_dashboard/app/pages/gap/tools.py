@@ -9,6 +9,7 @@ import aplens
 from aplens import Dataset
 from aplens.adapters import crosscheck
 from aplens.analysis.tables import map_by_iou, map_by_score_cut, usual_protocols
+from aplens.protocols import preset_title
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
@@ -41,6 +42,7 @@ def sensitivity(session: Session) -> None:
             lambda new: view.choose({"lines": ",".join(new)}),
             "A line for each of",
             list(session.protocols),
+            format_func=preset_title,
             placeholder="Add a preset",
         )
         widgets.iou_box(session)
