@@ -300,3 +300,29 @@ def test_after_a_restart_the_new_link_says_that_repairs_are_gone(visit):
         visitor.go("Classes")
         expect(visitor.page.get_by_text("are gone")).to_have_count(0)
         visitor.page.goto("about:blank")
+
+
+def test_the_choices_about_a_dataset_return_with_it(visit):
+    visitor = visit("data")
+    visitor.upload(samples.POSES_TRUTH, samples.POSES_A, samples.POSES_B)
+    visitor.choose("Geometry", "keypoints")
+    visitor.choose("Run", "pose-b")
+    visitor.go("Curves")
+    pose_map = visitor.map()
+
+    def is_back():
+        visitor.go("Curves")
+        assert (visitor.map(), "run=pose-b" in visitor.page.url) == (pose_map, True)
+        visitor.go("Data")
+
+    visitor.go("Data")
+    visitor.upload(samples.SCENES_TRUTH, samples.DETECTOR_A)
+    assert "keypoints" not in visitor.page.url
+    visitor.take_for("gt.json", "Ground truth")
+    is_back()
+    visitor.take_for("pose-b.json", "Not used")
+    visitor.take_for("pose-b.json", "Results")
+    is_back()
+    visitor.press("Simulated scenes")
+    visitor.press("Your files")
+    is_back()

@@ -141,3 +141,46 @@ def test_eval_says_what_a_name_is_taken_for():
     assert "name mmdet-coco" in printed.stderr
     assert "yolo11 8.3.40 is taken as ultralytics-8.4.36" in printed.stderr
     assert "MMDetection, VOC-style (eval_map)" in printed.stdout
+
+
+def test_explain_takes_two_pipelines_and_any_figure(scenes):
+    yours = aplens.load(samples.CONVERTED_TRUTH, samples.CONVERTED_RESULTS)
+    options = "--other-gt", samples.CONVERTED_TRUTH, "--from", "yolov5", "--figure", "apm", "--class", "dog"
+    answer = as_json("explain", *PAIR, samples.CONVERTED_RESULTS, *options)
+    names = "detector-a", "yours"
+    bridge = aplens.explain(
+        scenes, "yolov5", "coco", other=yours, figure="APm", class_name="dog", names=names
+    )
+    assert (answer["headline"], answer["end"], answer["figure"]) == (bridge.headline, bridge.end, "APm")
+    assert {step["source"] for step in answer["steps"]} == {
+        "ground truth",
+        "export",
+        "detections",
+        "evaluator",
+    }
+    assert answer["other"]["read"] == yours.describe()
+
+
+def test_explain_assumes_no_second_evaluator_between_two_pipelines():
+    answer = as_json("explain", *PAIR, "--other-gt", samples.CONVERTED_TRUTH)
+    assert {step["source"] for step in answer["steps"]} == {"ground truth"}
+    assert "for scenes/gt.json and" in answer["headline"]
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        (["--fail-under", 29], 0),
+        (["--fail-under", 29.2], 1),
+        (["--fail-under", 50, "--protocol", "voc2012"], 0),
+        (["--fail-under", 50, "--protocol", "voc2012,coco"], 1),
+        (["--fail-under", "nan"], 2),
+    ],
+)
+def test_eval_fails_under_a_number_of_points(options, status):
+    assert run("eval", *PAIR, *options).exit_code == status
+
+
+def test_an_undefined_map_fails_any_number(tmp_path):
+    folder = write_pair(tmp_path, *one_image([], [[0, 0, 5, 5]]))
+    assert run("eval", folder / "gt.json", folder / "results.json", "--fail-under", 0).exit_code == 1

@@ -262,8 +262,6 @@ def _split(data: Dataset, rules: Protocol, as_tidecv: bool) -> tuple[Ints, Ints,
 def _classify(matches: Matches, as_tidecv: bool) -> tuple[Ints, Ints]:
     data, pairs = matches.data, matches.overlaps_across_classes
     pairs = pairs.take(matches.counted_objects[pairs.object])
-    if matches.groups.any():  # a detection lies on a group by the share of it that is inside
-        pairs = pairs._replace(iou=np.where(matches.groups[pairs.object], pairs.cover, pairs.iou))
     same = data.detections.label[pairs.detection] == data.objects.label[pairs.object]
 
     def nearest(rows: Flags) -> tuple[Floats, Ints]:

@@ -151,8 +151,14 @@ class Matches:
 
     @property
     def overlaps_across_classes(self) -> Overlaps:
-        """The pairs of any two classes that are more than background, or that reach the threshold."""
-        return overlaps_across_classes(self.data, self.protocol, 0.999 * min(BACKGROUND_IOU, self.threshold))
+        """The pairs of any two classes that are more than background, or that reach the threshold.
+
+        With a group, the overlap is the share of the detection that is inside it.
+        """
+        pairs = overlaps_across_classes(self.data, self.protocol, 0.999 * min(BACKGROUND_IOU, self.threshold))
+        if not self.groups.any():
+            return pairs
+        return pairs._replace(iou=np.where(self.groups[pairs.object], pairs.cover, pairs.iou))
 
     def passes(self, iou: Floats) -> Flags:
         """Test overlaps as the protocol does.
@@ -389,6 +395,4 @@ def _wrong_class_pairs(data: Dataset, rules: Protocol) -> Overlaps:
     pairs = matches.overlaps_across_classes
     differs = data.detections.label[pairs.detection] != data.objects.label[pairs.object]
     pairs = pairs.take(matches.having(Verdict.FP)[pairs.detection] & differs)
-    if matches.groups.any():  # a detection lies on a group by the share of it that is inside
-        pairs = pairs._replace(iou=np.where(matches.groups[pairs.object], pairs.cover, pairs.iou))
     return pairs.take(np.argsort(-data.detections.score[pairs.detection], kind="stable"))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import aplens
 from aplens import Bridge, Dataset
 from aplens.analysis.tables import geometry_note
-from aplens.protocols import IoU
+from aplens.protocols import IoU, preset_title
 from aplens_dashboard.cli.commands import default_gap, mismatches
 from aplens_dashboard.cli.terminal import Answer, about_files, finding_blocks, table, text, warning
 from aplens_dashboard.sources import by_run_name
@@ -42,11 +42,12 @@ def explain(runs: Mapping[str, Dataset], question: Question) -> Answer:
     if others:
         ((other_name, other),) = others
         start, end = question.start or next(iter(data.protocols)), question.end or next(iter(other.protocols))
-        labels = f"{name} under {start}", f"{other_name} under {end}"
+        labels = f"{name}: {preset_title(start)}", f"{other_name}: {preset_title(end)}"
     else:
         other_name, other = name, data
         usual_start, usual_end = default_gap(data)
-        start, end = labels = question.start or usual_start, question.end or usual_end
+        start, end = question.start or usual_start, question.end or usual_end
+        labels = preset_title(start), preset_title(end)
     bridge = aplens.explain(
         data,
         start,

@@ -9,6 +9,7 @@ import pandas as pd
 from aplens import words
 from aplens.analysis.compare import Comparison
 from aplens.analysis.gap import Bridge, Step
+from aplens.protocols import preset_title
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.style import (
     Spec,
@@ -66,17 +67,18 @@ def evaluators(maps: Mapping[str, float], chosen: Collection[str] = (), title: s
     x = [100 * maps[names[0]] for names in rows]
     lit = [names[0] in chosen for names in rows]
 
-    short = dict(zip(maps, distinct_labels(maps, 20), strict=True))
+    titles = [preset_title(name) for name in maps]
+    short = dict(zip(maps, distinct_labels(titles, 34), strict=True))
 
     def label(names: list[str], separator: str, more: str) -> str:
         shown = [f"<b>{short[name]}</b>" for name in names if name in chosen] or [short[names[0]]]
         return separator.join(shown) + (more.format(len(names) - len(shown)) if names[len(shown) :] else "")
 
     colours = [style.BLUE if on else style.GREY for on in lit]
-    details = [[names[0], "<br>".join(map(chart_text, names))] for names in rows]
+    details = [[names[0], "<br>".join(short[name] for name in names)] for names in rows]
     trace = dots("mAP", x, list(range(len(rows))), colours, 11, **hover("%{customdata[1]}", details))
     trace |= {"mode": "markers+text", "text": list(groups), "textposition": "middle right"}
-    y = rows_axis([label(names, ", ", " and {} more") for names in rows], showgrid=True)
+    y = rows_axis([label(names, "<br>", " and {} more") for names in rows], showgrid=True)
     spec = chart(
         [trace],
         axis(chart_text(title), range=_span(x, 0.08, 0.25), fixedrange=True),

@@ -124,7 +124,8 @@ def test_the_paragraph_names_each_cause_adds_up_and_weighs_the_models_against_no
     yours = exported(detector(TRUTH, 2), cut=0.25, nms=0.7)
     bridge = explain((TRUTH, ROWS), (TRUTH, yours), "yolov5", samples=200, names=("mine", "yours"))
     found = re.fullmatch(
-        r"mAP at IoU 0.50:0.95 is (\S+) for mine and (\S+) for yours\. (?:Of the|The gap is) (\S+) points[,:] "
+        r"mAP at IoU 0.50:0.95 is (\S+) for mine and (\S+) for yours\. "
+        r"(?:Of the|The gap is) (\S+) points[,:] "
         r"(\S+) come from the (.*), and (\S+) from the (.*)\. "
         r"The models differ by (\S+) in favour of (mine|yours), which is within noise "
         r"\(95% interval −\S+ to \+\S+\)\.",

@@ -183,7 +183,8 @@ class Bridge:
         digits = _digits_for([self.gap, largest])
         gap, *sizes = self._in_last_digits(parts, digits)
         first, second = self.printed_ends
-        opening = f"{self.figure}{self.at and f' at {self.at}'} is {first} for {names[0]} and {second} for {names[1]}."
+        figure = f"{self.figure} at {self.at}" if self.at else self.figure
+        opening = f"{figure} is {first} for {names[0]} and {second} for {names[1]}."
         models = next((step for step in self.steps if step.source == "detections"), None)
         trailer = names[1] if self.gap < 0 else names[0]
         return f"{opening} {paragraph(gap, list(map(Part, parts, sizes)), digits, models, names, trailer)}"

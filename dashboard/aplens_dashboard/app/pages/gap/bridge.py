@@ -9,6 +9,7 @@ import streamlit as st
 from aplens import PRESETS, Bridge, Dataset, Protocol, check, evaluate, explain
 from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import tie_note
+from aplens.protocols import preset_title
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
@@ -83,12 +84,13 @@ def show(session: Session) -> None:
     if other and (line := snippets.findings_line(sides[other], check(sides[other]))):
         st.html(tag("div", tag("b", f"In {other}:"), line))
 
+    first, last = preset_title(start), preset_title(end)
     if other:
-        step = show_waterfall(bridge, f"{session.run_name} under {start}", f"{other} under {end}", about)
+        step = show_waterfall(bridge, f"{session.run_name}: {first}", f"{other}: {last}", about)
     else:
         left, right = st.columns([3, 2], gap="large")
         with left:
-            step = show_waterfall(bridge, start, end, about)
+            step = show_waterfall(bridge, first, last, about)
         with right:
             _evaluators(data, protocols, figure, (start, end), about)
     with headline, progress_bar():  # last, since it may wait for the bootstrap
@@ -98,8 +100,11 @@ def show(session: Session) -> None:
     for name in dict.fromkeys((start, end)):
         if preset := PRESETS.get(name):
             missing = f" Not reproduced: {preset.not_reproduced}." if preset.not_reproduced else ""
+            read = "" if preset.was_run else ", which was not run"
             ties = tie_note(data, name, protocols[name]) or ""
-            st.html(snippets.muted(tag("b", name), f" follows {preset.checked_against}.{missing} {ties}"))
+            st.html(
+                snippets.muted(tag("b", name), f" follows {preset.checked_against}{read}.{missing} {ties}")
+            )
 
 
 def _headline(bridge: Bridge) -> None:
