@@ -1,7 +1,7 @@
 """Two runs on one ground truth: is the difference more than the luck of the images?"""
 
 from dataclasses import dataclass, fields, replace
-from weakref import ref
+from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,15 @@ from aplens._util import words
 from aplens._util.arrays import Floats
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
-from aplens._util.progress import tracked
-from aplens._util.threads import in_parallel
+from aplens._util.progress import part, report, tracked
+from aplens.analysis.bootstrap import SAMPLES, has_enough_images, middle_95, resampled
 from aplens.analysis.figure import MAP, Figure
-from aplens.data import Dataset, Key
+from aplens.data import Dataset
 from aplens.engine import Evaluation, evaluate
 from aplens.geometry import Geometry
 from aplens.protocols.protocol import IoU, Protocol, SizeRange
 
-_BATCH = 20
+ROUNDING = 1e-12  # a smaller difference in mAP is a tie
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,19 +55,13 @@ class Comparison:
     @property
     def interval(self) -> tuple[float, float]:
         """The middle 95% of the resampled differences."""
-        low, high = np.percentile(self.deltas, [2.5, 97.5]) if len(self.deltas) else (np.nan, np.nan)
-        return float(low), float(high)
+        return middle_95(self.deltas)
 
     @property
     def significant(self) -> bool:
         """Whether `interval` excludes 0, with objects in more than five images."""
         low, high = self.interval
-        return (low > 0 or high < 0) and self._enough_images
-
-    @property
-    def _enough_images(self) -> bool:
-        """With fewer, even one run winning on every image happens by chance more than 1 time in 20."""
-        return len(np.unique(self.a.data.objects.image)) > 5
+        return (low > 0 or high < 0) and has_enough_images(self.a.data)
 
     @property
     def per_class(self) -> pd.DataFrame:
@@ -96,7 +90,7 @@ class Comparison:
         )
         if not len(self.deltas):
             return lead + "."
-        if not self._enough_images:
+        if not has_enough_images(self.a.data):
             return f"{lead}, on too few images to tell that from noise."
         low, high = sorted(self.direction * end for end in self.interval)
         meaning = "which is more than noise" if self.significant else "and the difference could be noise"
@@ -111,7 +105,7 @@ def compare(
     data_b: Dataset,
     protocol: str | Protocol = "coco",
     iou: IoU | None = None,
-    samples: int = 1000,
+    samples: int = SAMPLES,
     seed: int = 0,
 ) -> Comparison:
     """Evaluate two runs, and again on resamples of the images, with the same draw for both.
@@ -131,7 +125,8 @@ def compare(
         >>> print(aplens.compare(data, other, "coco", samples=200).verdict("A", "B"))
         A is ahead by 4.0 points, and the difference could be noise (95% interval −0.7 to +7.9).
     """
-    _require_same_truth(data_a, data_b)
+    if problem := why_incomparable(data_a, data_b):
+        raise InputError(problem)
     return paired_bootstrap(
         evaluate(data_a, protocol, iou), evaluate(data_b, protocol, iou), MAP, samples, seed
     )
@@ -139,100 +134,95 @@ def compare(
 
 def paired_bootstrap(a: Evaluation, b: Evaluation, figure: Figure, samples: int, seed: int = 0) -> Comparison:
     """For two evaluations under one protocol, on one ground truth."""
-    if figure.why_undefined(a) or figure.why_undefined(b) or samples < 1:
+    if figure.why_undefined(a) or figure.why_undefined(b):
         return Comparison(a, b, np.zeros(0), figure)
-    return Comparison(
-        a, b, _resampled_deltas(a.data, ref(b.data), a.protocol, figure, samples, seed).copy(), figure
-    )
-
-
-@cached(keep=16)
-def _resampled_deltas(
-    data_a: Dataset, weak_b: "ref[Dataset]", protocol: Protocol, figure: Figure, samples: int, seed: int
-) -> Floats:
-    """The second run is held weakly, or the first run's cache would keep it alive."""
-    data_b = weak_b()
-    assert data_b is not None
-    a, b = evaluate(data_a, protocol), evaluate(data_b, protocol)
-
-    # Where the ground truth lists no images, each run can bring background images of its own.
-    position: dict[Key, int] = {}
-    slots = [
-        np.array(
-            [
-                position.setdefault(k, len(position)) if known else 0
-                for k, known in zip(im.ids, im.known, strict=True)
-            ]
-        )
-        for im in (data_a.images, data_b.images)
-    ]
-
-    def difference(sample: int) -> float:
-        drawn = np.random.default_rng([seed, sample]).integers(len(position), size=len(position))
-        copies = np.bincount(drawn, minlength=len(position))
-        return figure.of(b, copies[slots[1]]) - figure.of(a, copies[slots[0]])
-
-    deltas: list[float] = []
-    for begin in tracked(range(0, samples, _BATCH), "Resampling images"):
-        deltas += in_parallel(difference, range(begin, min(begin + _BATCH, samples)), len(data_a.detections))
-    return np.array([delta for delta in deltas if not np.isnan(delta)])
+    with part(0, 2):
+        of_a = resampled(a, figure, samples, seed)
+    with part(1, 2):
+        deltas = resampled(b, figure, samples, seed) - of_a
+    report("Comparing", 1)  # the second run may have been resampled before
+    return Comparison(a, b, deltas[~np.isnan(deltas)], figure)
 
 
 def lead_by_preset(data_a: Dataset, data_b: Dataset, size: SizeRange = "all") -> pd.Series:
     """b's mAP less a's on objects of one size, under every preset, each at its own thresholds."""
     sized = {name: replace(rules, size=size) for name, rules in data_a.protocols.items()}
     return pd.Series(
-        {name: evaluate(data_b, rules).map - evaluate(data_a, rules).map for name, rules in sized.items()}
+        {
+            name: evaluate(data_b, rules).map - evaluate(data_a, rules).map
+            for name, rules in tracked(list(sized.items()), "Trying every preset")
+        }
     )
 
 
-def who_wins(lead: pd.Series, name_a: str, name_b: str) -> str:
-    """Whether the winner of `lead_by_preset` depends on the protocol."""
-    for_a, for_b = list(lead.index[lead < -1e-12]), list(lead.index[lead > 1e-12])
-    if for_a and for_b:
-        return (
-            f"The winner depends on the protocol: {name_a} under {words.some(for_a, 2)}; {name_b} under "
-            f"{words.some(for_b, 2)}."
-        )
-    if not for_a and not for_b:
+def who_wins(data_a: Dataset, data_b: Dataset, name_a: str, name_b: str, size: SizeRange = "all") -> str:
+    """One line on whether the winner changes with the preset, and where."""
+    lead, presets = lead_by_preset(data_a, data_b, size).dropna(), data_a.protocols
+    for_a, for_b = -lead[lead < -ROUNDING], lead[lead > ROUNDING]
+    if for_a.empty and for_b.empty:
         return "No preset tells the two runs apart."
-    return f"No preset puts {name_b if for_a else name_a} ahead."
 
-
-def _require_same_truth(a: Dataset, b: Dataset) -> None:
-    def identity(data: Dataset) -> list[tuple[Key, Key, bool, bool]]:
-        objects = data.objects
-        columns = (
-            column.tolist() for column in (objects.image, objects.label, objects.crowd, objects.difficult)
+    def margin(won: pd.Series) -> str:
+        digits = 1 if won.min() >= words.VISIBLE else 2
+        return (
+            f"by {' to '.join(dict.fromkeys(words.percent(end, digits) for end in (won.min(), won.max())))}"
         )
-        return [(data.images.ids[i], data.classes.ids[k], c, d) for i, k, c, d in zip(*columns, strict=True)]
 
+    if for_a.empty or for_b.empty:
+        ahead, behind, won = (name_b, name_a, for_b) if for_a.empty else (name_a, name_b, for_a)
+        which = f"all {len(lead)}" if len(won) == len(lead) else f"{len(won)}, and ties under the rest"
+        return f"No preset puts {behind} ahead: {ahead} leads {margin(won)} points under {which}."
+
+    def thresholds(won: pd.Series) -> set[str]:
+        return {words.thresholds(presets[name].thresholds) for name in won.index}
+
+    thresholds_decide = not thresholds(for_a) & thresholds(for_b)
+
+    def side(name: str, won: pd.Series) -> str:
+        which = words.some(won.index, 4)
+        if thresholds_decide and len(won) > 1:
+            at = " or ".join(sorted(thresholds(won)))
+            which = f"the {len(won)} presets at {data_a.similarity()} {at}, such as {won.index[0]}"
+        elif len(won) > 4:
+            which = f"{len(won)} presets, such as {won.index[0]}"
+        return f"{name} leads {margin(won)} points under {which}"
+
+    return f"The winner depends on the protocol: {side(name_a, for_a)}; {side(name_b, for_b)}."
+
+
+def why_incomparable(a: Dataset, b: Dataset) -> str | None:
+    """None for two runs on one ground truth."""
     if a.geometry is not b.geometry:
-        raise InputError(
+        return (
             f"One run is scored by {a.geometry.noun} and the other by {b.geometry.noun}. Load both the "
             "same way."
         )
     in_same_units = not (a.images.relative.any() or b.images.relative.any())
-    if (
-        identity(a) != identity(b)
-        or _verified(a) != _verified(b)
-        or (in_same_units and not _same_shapes(a.objects.geometry, b.objects.geometry))
+    if _labels_digest(a) != _labels_digest(b) or (
+        in_same_units and not _same_shapes(a.objects.geometry, b.objects.geometry)
     ):
-        raise InputError(
+        return (
             "The two runs have different ground truths. Load both against the same one, and apply any repair "
             "of the ground truth to both."
         )
+    return None
 
 
-def _verified(data: Dataset) -> list[dict[Key, set[Key]]]:
-    return [
-        {
-            image: set(classes)
-            for image, classes in zip(data.images.ids, by_image or (), strict=False)
+@cached(keep=1)
+def _labels_digest(data: Dataset) -> bytes:
+    """Of all that the ground truth says but for its shapes, by ids, since positions differ between runs."""
+    objects, images = data.objects, data.images
+    columns = (column.tolist() for column in (objects.image, objects.label, objects.crowd, objects.difficult))
+    rows = [(images.ids[i], data.classes.ids[k], c, d) for i, k, c, d in zip(*columns, strict=True)]
+    verified = [
+        sorted(
+            (repr(image), sorted(set(map(repr, classes))))
+            for image, classes in zip(images.ids, by_image or (), strict=False)
             if classes
-        }
-        for by_image in (data.images.checked, data.images.incomplete)
+        )
+        for by_image in (images.checked, images.incomplete)
     ]
+    return blake2b(repr((rows, verified)).encode()).digest()
 
 
 def _same_shapes(a: Geometry, b: Geometry) -> bool:

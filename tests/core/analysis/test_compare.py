@@ -54,7 +54,17 @@ def test_a_real_difference_is_seeded_and_significant(scenes, scenes_json):
 
 def test_the_samples_winner_depends_on_the_protocol(scenes):
     other = aplens.load(aplens_samples.SCENES_TRUTH, aplens_samples.DETECTOR_B)
-    assert "depends on the protocol: A under coco" in who_wins(lead_by_preset(scenes, other), "A", "B")
+    leads = {
+        name: aplens.evaluate(scenes, name).map - aplens.evaluate(other, name).map
+        for name in scenes.protocols
+    }
+    for_a, for_b = ([100 * sign * lead for lead in leads.values() if sign * lead > 0] for sign in (1, -1))
+    assert who_wins(scenes, other, "A", "B") == (
+        f"The winner depends on the protocol: A leads by {min(for_a):.1f} to {max(for_a):.1f} points "
+        f"under the {len(for_a)} presets at IoU 0.50:0.95, such as coco; "
+        f"B leads by {min(for_b):.1f} to {max(for_b):.1f} points "
+        f"under the {len(for_b)} presets at IoU 0.50, such as voc2007."
+    )
 
 
 def test_different_truths_are_refused(scenes):
@@ -122,13 +132,13 @@ def test_the_verdict_gives_the_leaders_interval_whichever_run_comes_first(least,
 @pytest.mark.parametrize(
     ("found_by_a", "found_by_b", "sentence"),
     [
-        (2, 1, "No preset puts B ahead."),
-        (1, 2, "No preset puts A ahead."),
+        (2, 1, "No preset puts B ahead: A leads by "),
+        (1, 2, "No preset puts A ahead: B leads by "),
         (1, 1, "No preset tells the two runs apart."),
     ],
 )
 def test_the_run_that_finds_less_is_the_one_that_is_never_ahead(found_by_a, found_by_b, sentence):
-    assert who_wins(lead_by_preset(finding(found_by_a, 2), finding(found_by_b, 2)), "A", "B") == sentence
+    assert who_wins(finding(found_by_a, 2), finding(found_by_b, 2), "A", "B").startswith(sentence)
 
 
 def test_the_same_arguments_are_resampled_once_and_others_afresh():
@@ -150,10 +160,11 @@ def test_the_same_arguments_are_resampled_once_and_others_afresh():
         resampled(a, b, "coco", 0.5, samples=31),
         resampled(a, b, "voc2007", 0.5),
         resampled(a, finding(7, 8), "coco", 0.5),
-        resampled(b, a, "coco", 0.5),
     ):
         assert was_drawn
         assert deltas.tolist() != expected
+    was_drawn, swapped = resampled(b, a, "coco", 0.5)
+    assert (was_drawn, (-swapped).tolist()) == (False, expected)
 
 
 @pytest.mark.parametrize("dropped", [0, 1])
