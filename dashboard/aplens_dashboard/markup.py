@@ -1,15 +1,31 @@
-"""Users' text on its way into a page, a chart, a terminal or a spreadsheet. In each it stays text."""
+"""Users' text on its way into a page, a chart, a document, a terminal or a spreadsheet. It stays text."""
 
 import html
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import pandas as pd
 from markupsafe import Markup, escape
 
-from aplens_dashboard.names import distinct_names
+from aplens_dashboard.names import distinct_names, one_line
 
 _VOID_TAGS = ("input", "br")
+# An underscore inside a word means nothing, and a colon only in a link or an emoji's name.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.")
+_LATEX = {character: "\\" + character for character in "{}$&#%_"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\`{}",
+    "−": "$-$",
+    "–": "--",
+    "…": r"\ldots{}",
+    "²": "$^2$",
+}
 
 
 def tag(name: str, /, *children: object, **attributes: object) -> Markup:
@@ -52,12 +68,25 @@ def _inert_in_chart(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "%&#123;")
 
 
+def markdown_text(text: object) -> str:
+    """For a table's cell, or the middle of a paragraph."""
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+
+def latex_text(text: object) -> str:
+    """Hyphens and commas are kept apart, since two of them would be set as one dash or quotation mark."""
+    return "".join(
+        _LATEX.get(character, character) + ("{}" if character == following and character in "-,'" else "")
+        for character, following in pairwise(one_line(text) + " ")
+    )
+
+
 def terminal_text(text: object) -> str:
     """Control characters could move the cursor or retitle the window."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", str(text))
 
 
-def csv_bytes(frame: pd.DataFrame) -> bytes:
+def csv_text(frame: pd.DataFrame) -> str:
     """A spreadsheet would run a cell that starts like a formula, unless an apostrophe stands before it."""
 
     def inert(cell: object) -> object:
@@ -65,4 +94,4 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 
     flat = frame.reset_index(drop=frame.index.name is None, allow_duplicates=True)
     safe = flat.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
-    return str(safe.rename(columns=inert).to_csv(index=False)).encode("utf-8-sig")
+    return str(safe.rename(columns=inert).to_csv(index=False, lineterminator="\n"))

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from aplens import words
 from aplens.data import Ints
-from aplens_dashboard.markup import csv_bytes, tag
+from aplens_dashboard.markup import csv_text, tag
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Columns:
     digits: Mapping[str, int] = field(default_factory=dict)  # 1 for a share, and otherwise all that it has
     bar: str | None = None  # a share that is also drawn
     shown: Sequence[str] | None = None  # those on the page, if the CSV has more
+    numbers: Collection[str] = ()  # already text in the frame, but aligned as numbers are
 
     def texts(self, name: str, column: pd.Series) -> list[str]:
         def text(value: Any) -> str:
@@ -41,13 +42,17 @@ class Columns:
         return [text(value) for value in column.tolist()]
 
     def csv(self, frame: pd.DataFrame, about: Mapping[str, Any]) -> bytes:
+        """As a file. Without the byte order mark, Excel misreads UTF-8."""
+        return self.csv_text(frame, about).encode("utf-8-sig")
+
+    def csv_text(self, frame: pd.DataFrame, about: Mapping[str, Any]) -> str:
         """Every row says what it was computed on, so that the file stands alone."""
         flat = flattened(frame)
         shares = [name for name in flat.columns if name in self.shares]
         flat[shares] = 100 * flat[shares]
         flat = flat.rename(columns={name: f"{name} (0-100)" for name in shares})
         taken = {str(name).lower() for name in flat.columns}
-        return csv_bytes(
+        return csv_text(
             flat.assign(**{name: value for name, value in about.items() if name.lower() not in taken})
         )
 
@@ -71,7 +76,7 @@ def table_markup(
     """A click on a row reports its position, and one on a heading the new `order`, unless that is None."""
     flat = flattened(frame)
     names = list(columns.shown or flat.columns)
-    is_text = [flat[name].dtype.kind not in "biuf" for name in names]
+    is_text = [flat[name].dtype.kind not in "biuf" and name not in columns.numbers for name in names]
     cells = [[escape(text) for text in columns.texts(name, flat[name])] for name in names]
     if columns.bar:
         k = names.index(columns.bar)
@@ -81,8 +86,10 @@ def table_markup(
             for s, text in zip(shares, cells[k], strict=True)
         ]
     if clickable:
-        cells[0] = [
-            f'<button type="button" tabindex="{-bool(k)}">{text}</button>' for k, text in enumerate(cells[0])
+        first = next(k for k, name in enumerate(names) if name not in columns.numbers)
+        cells[first] = [
+            f'<button type="button" tabindex="{-bool(k)}">{text}</button>'
+            for k, text in enumerate(cells[first])
         ]
     openings = ['<td class="text">' if own else "<td>" for own in is_text]
     rows = "".join(

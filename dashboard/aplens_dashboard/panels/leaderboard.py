@@ -1,0 +1,90 @@
+"""The ranked table of runs in words, as the page, the report, the terminal and a copy all have it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import pandas as pd
+from markupsafe import Markup
+
+from aplens import Dataset, Finding, Leaderboard, check, words
+from aplens.analysis.compare import who_wins
+from aplens_dashboard.markup import joined
+from aplens_dashboard.panels import snippets
+
+RUN = "Run"
+
+
+def cells(board: Leaderboard) -> pd.DataFrame:
+    """Text, in points. A difference counts in the best run's favour, as in the verdict on two runs."""
+
+    def row(name: str, own: pd.Series) -> dict[str, str]:
+        texts = {
+            "#": words.DASH if pd.isna(own["rank"]) else str(own["rank"]),
+            RUN: name,
+            "mAP": words.percent(own["map"]),
+            "95% interval": interval(own),
+            "AP50": words.percent(own["ap50"]),
+            "AP75": words.percent(own["ap75"]),
+        }
+        has_gap = name != board.best and not pd.isna(own["behind_low"])
+        ends = " to ".join(words.signed(own[end]) for end in ("behind_low", "behind_high"))
+        return texts | {
+            "Behind best": words.DASH if name == board.best else words.percent(own["behind"]),
+            "Its interval": ends if has_gap else words.DASH,
+            "Beyond noise": ("yes" if own["significant"] else "no") if has_gap else words.DASH,
+        }
+
+    table = pd.DataFrame([row(str(name), own) for name, own in board.table.iterrows()])
+    return table if len(table) > 1 else table.loc[:, :"AP75"]
+
+
+def interval(row: pd.Series) -> str:
+    """That of the mAP, in a row of `Leaderboard.table`."""
+    return (
+        words.DASH if pd.isna(row["low"]) else f"{words.percent(row['low'])} to {words.percent(row['high'])}"
+    )
+
+
+def trends(board: Leaderboard) -> list[str]:
+    """A sentence for each training whose checkpoints are among the runs."""
+    trainings = board.checkpoints.trainings if board.checkpoints else []
+    return [(f"{own.name}: " if len(trainings) > 1 else "") + board.trend(own) for own in trainings]
+
+
+def about_pair(board: Leaderboard, name_a: str, name_b: str | None) -> list[str]:
+    """The paragraphs that follow the verdict on two runs, in every front end."""
+    if name_b is None or board.results[name_a].undefined or board.results[name_b].undefined:
+        return []
+    a, b = board.results[name_a], board.results[name_b]
+    return [who_wins(a.data, b.data, name_a, name_b, a.protocol.size)]
+
+
+def about_best_two(board: Leaderboard) -> list[str]:
+    return about_pair(board, board.best, board.rival_of(board.best))
+
+
+class Flawed(NamedTuple):
+    """Runs with the same kinds of error or warning. The first one's stand for all."""
+
+    names: list[str]
+    data: Dataset
+    findings: list[Finding]
+
+    @property
+    def label(self) -> str:
+        first, *others = self.names
+        return f"{first} (and likewise {words.some(others, 3)})" if others else first
+
+
+def flawed_runs(runs: Mapping[str, Dataset]) -> list[Flawed]:
+    """Errors come first. The checkpoints of one training tend to share their findings."""
+    groups: dict[tuple[tuple[str, str], ...], Flawed] = {}
+    for name, data in runs.items():
+        if serious := [finding for finding in check(data) if finding.serious]:
+            kinds = tuple((finding.severity, finding.code) for finding in serious)
+            groups.setdefault(kinds, Flawed([], data, serious)).names.append(name)
+    return sorted(groups.values(), key=lambda group: group.findings[0].severity != "error")
+
+
+def findings_lines(groups: list[Flawed]) -> Markup:
+    return joined(snippets.findings_line(own.data, own.findings, f"{own.label}: ") for own in groups)
