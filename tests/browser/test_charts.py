@@ -111,6 +111,7 @@ def every_kind(scenes):
     maps = {name: aplens.evaluate(scenes, name, 0.5).map for name in aplens.PROTOCOLS}
     start, deltas = "ultralytics-8.4.36", pd.Series(rng.normal(0, 0.1, 70), names)
     ious, ap = [f"{iou:.2f}" for iou in COCO_THRESHOLDS], rng.random((24, 10)).round(1)
+    checkpoints = {f"{RUNS[0]}_step{k}": (scenes, other)[k % 2] for k in (1, 5000, 120001)} | {"best": scenes}
     return {
         "curve": figures.pr_curve.spec(by_iou[0], start),
         "lost-point": figures.pr_curve.spec(
@@ -125,6 +126,7 @@ def every_kind(scenes):
         "some-classes": figures.class_differences.spec(deltas, *RUNS[:2]),
         "all-classes": figures.class_differences.spec(deltas, *RUNS[:2], most=None),
         "resamples": figures.resamples.spec(aplens.compare(scenes, other, samples=100), *RUNS[:2]),
+        "trend": figures.trend.spec(aplens.rank_runs(checkpoints, samples=20)),
         "small": figures.small_multiples.spec(
             dict.fromkeys(names[:24], by_iou), [result.ap[0]] * 24, "coco", range(12000, 12024)
         ),

@@ -13,7 +13,7 @@ import aplens
 from aplens_dashboard import figures
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.thinning import visible_points
-from aplens_dashboard.markup import chart_text, csv_bytes, distinct_labels, tag
+from aplens_dashboard.markup import chart_text, csv_text, distinct_labels, tag
 from tests.simulate import load
 from tests.slow_reference import trapezoid
 
@@ -166,6 +166,7 @@ def test_every_figure_is_valid_plotly_with_names_escaped(scenes):
         figures.confusion_matrix(np.ones((1, 1), int), [HOSTILE]),
         figures.class_differences(pd.Series({HOSTILE: 0.1}), HOSTILE, "b"),
         figures.resamples(aplens.compare(scenes, scenes, samples=5), HOSTILE, "b"),
+        figures.trend(aplens.rank_runs({f"{HOSTILE} ep{k}": scenes for k in range(3)}, samples=5)),
         figures.waterfall(aplens.explain(scenes, "voc2007", "coco"), HOSTILE, "coco"),
         figures.lines(pd.DataFrame({HOSTILE: [0.1]})),
     ]
@@ -186,4 +187,4 @@ def test_html_escapes_text_and_attributes():
 
 def test_csv_cells_never_start_a_formula():
     frame = pd.DataFrame({"@run": [-1.5], "text": ["+cmd"]}, index=pd.Index(["=1+1"], name="class"))
-    assert csv_bytes(frame).decode("utf-8-sig").splitlines() == ["class,'@run,text", "'=1+1,-1.5,'+cmd"]
+    assert csv_text(frame).splitlines() == ["class,'@run,text", "'=1+1,-1.5,'+cmd"]
