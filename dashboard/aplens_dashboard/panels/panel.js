@@ -34,7 +34,8 @@ class Panel {
   receive({ data, setStateValue }) {
     if (data.token !== this.token) this.sent = 0; // a new session has seen no report
     Object.assign(this, { token: data.token, setStateValue });
-    if (data.layout !== this.layout) {
+    const isNew = data.layout !== this.layout;
+    if (isNew) {
       this.purge();
       this.root.innerHTML = this.layout = data.layout;
     }
@@ -42,7 +43,7 @@ class Panel {
     if (this.unreported || data.seen < this.sent) return this.ask();
     this.values = data.values;
     this.syncInputs();
-    if (data.frame !== this.frame || !this.all("[data-figure]").every((node) => node.data)) this.paint(data.frame);
+    if (isNew || data.frame !== this.frame || !this.all("[data-figure]").every((node) => node.data)) this.paint(data.frame);
   }
 
   set(changes) {
@@ -138,10 +139,25 @@ class Panel {
     const button = target.closest("button");
     if (button?.dataset.set) this.set(JSON.parse(button.dataset.set));
     if (button?.dataset.play) this.togglePlay(button);
+    if (button?.dataset.copy) this.copy(button);
     const choice = target.closest("[data-choice]");
     if (!choice || !getSelection().isCollapsed) return;
     choice.querySelector("button")?.focus();
     this.report(JSON.parse(choice.dataset.choice));
+  }
+
+  // A browser can refuse its clipboard. The text is then shown, selected, to be copied by hand.
+  async copy(button) {
+    const { copy: text } = button.dataset;
+    const status = button.parentElement.querySelector("[role=status]");
+    try {
+      await navigator.clipboard.writeText(text);
+      status.textContent = `Copied as ${button.textContent}.`;
+    } catch {
+      const box = Object.assign(document.createElement("textarea"), { value: text, readOnly: true, rows: 6, ariaLabel: button.textContent });
+      status.replaceChildren("The browser does not let aplens copy. Copy it from here:", box);
+      box.select();
+    }
   }
 
   // Tab passes a table's rows in one step, and the arrows move among them.

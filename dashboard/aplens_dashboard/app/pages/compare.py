@@ -1,21 +1,22 @@
-"""Compare: is one run really better than another?"""
+"""Compare: which run is best, and is one really better than another?"""
 
-import pandas as pd
+from collections.abc import Mapping
+
 import streamlit as st
 
-from aplens import Comparison, InputError, check, compare, evaluate, words
-from aplens.analysis.compare import lead_by_preset, who_wins
+from aplens import Comparison, Dataset, InputError, Leaderboard, compare, evaluate, words
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
-from aplens_dashboard.app.pages import header, tables, widgets
-from aplens_dashboard.app.pages.messages import progress_bar, show_heading, show_notice
+from aplens_dashboard.app.pages import header, leaderboard, tables, widgets
+from aplens_dashboard.app.pages.messages import progress_bar, show_error, show_heading, show_notice
 from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session, current
-from aplens_dashboard.markup import tag
-from aplens_dashboard.panels import snippets
+from aplens_dashboard.markup import joined, tag
+from aplens_dashboard.panels.leaderboard import about_pair
 from aplens_dashboard.panels.tables import Columns
 
 _FEW_CLASSES, _MANY_CLASSES = 24, 400
+_MOST_CURVES = 8  # as many as have colours; of more runs, only the two are drawn
 
 
 def show() -> None:
@@ -26,58 +27,62 @@ def show() -> None:
     if name_b is None:
         show_notice("There is one run. Add another's results on the Data page.")
         return
+    top, progress = st.container(), st.container()
+    with top:
+        board = leaderboard.ranked(session)
+        if view.text("against") != name_b:
+            name_b = board.rival_of(name_a) or name_b
+        leaderboard.show_leaderboard(session, board, (name_a, name_b))
+    try:
+        _pair(session, board, name_b)
+    except InputError as error:
+        show_error(error)
+    with progress:
+        leaderboard.add_intervals(board, session)
+
+
+def _pair(session: Session, board: Leaderboard, name_b: str) -> None:
+    name_a, a, b = session.run_name, session.data, session.data_of(name_b)
+    verdict = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        widgets.name_box(
-            "against", name_b, "Against", [name for name in session.source.runs if name != name_a]
-        )
+        others = [name for name in session.source.runs if name != name_a]
+        widgets.name_box("against", name_b, "Against", others)
         widgets.class_box(session)
         widgets.iou_box(session)
-    a, b = session.data, session.data_of(name_b)
     if a.geometry is not b.geometry:
         raise InputError(
             f"“{name_a}” is scored by {words.plural(a.geometry.noun)} and “{name_b}” by "
             f"{words.plural(b.geometry.noun)}. Under Geometry, choose one that both have."
         )
-    if line := snippets.findings_line(b, check(b)):
-        st.html(snippets.muted(name_b) + line)
-    if b.origin.transforms:
-        st.html(snippets.muted(f"{name_b} is repaired: {'; '.join(map(str, b.origin.transforms))}."))
 
     # The charts that are quick come first; the verdict fills its place when the resampling ends.
-    plain, lead = compare(a, b, session.rules, samples=0), lead_by_preset(a, b, session.rules.size)
-    verdict = st.container()
+    first = compare(a, b, session.rules, samples=board.samples)
     with verdict:
+        show_heading(f"{name_a} against {name_b}")
         headline = st.empty()
-        headline.html(tag("div.ap-headline", plain.verdict(name_a, name_b)))
-        maps = f"{name_a} {words.percent(plain.a.map, 2)}, {name_b} {words.percent(plain.b.map, 2)}"
-        at = words.thresholds(session.rules.thresholds)
-        st.html(
-            tag(
-                "div",
-                f"mAP under {session.protocol} at {session.similarity} {at}: {maps}. ",
-                who_wins(lead, name_a, name_b),
-            )
-        )
+        headline.html(tag("div.ap-headline", first.verdict(name_a, name_b)))
+        with progress_bar():
+            paragraphs = about_pair(board, name_a, name_b)
+        if paragraphs:
+            st.html(joined(tag("div", text) for text in paragraphs))
     left, right = st.columns(2, gap="large")
     with left:
-        _curves(session)
-        noise = st.container()
-        _presets(session, lead, name_b, plain.direction)
+        _curves(session, {name_a: a, name_b: b} | (board.runs if len(board.runs) <= _MOST_CURVES else {}))
     with right:
-        _classes(session, plain, name_b)
+        _classes(session, first, name_b)
     with verdict, progress_bar():
         resampled = compare(a, b, session.rules)
     headline.html(tag("div.ap-headline", resampled.verdict(name_a, name_b)))
-    with noise:
+    with left:
         _resamples(session, resampled, name_b)
 
 
-def _curves(session: Session) -> None:
+def _curves(session: Session, runs: Mapping[str, Dataset]) -> None:
     name, title = session.class_name, f"{session.class_name} at {session.similarity} {session.iou:.2f}"
     curves = {
         run: evaluate(data, session.rules).curve(name, session.iou)
-        for run, data in session.runs.items()
-        if name in data.classes.labels and data.geometry is session.data.geometry and data.origin.scored
+        for run, data in runs.items()
+        if name in data.classes.labels and data.origin.scored
     }
     show_heading(title)
     show_chart("runs", figures.curves_together.spec(curves), title, session.about(run=None))
@@ -107,18 +112,6 @@ def _classes(session: Session, comparison: Comparison, name_b: str) -> None:
     columns = [f"AP of {name_a}", f"AP of {name_b}", f"lead of {ahead} over {behind}"]
     named = table.assign(delta=comparison.direction * table["delta"]).set_axis(columns, axis=1)
     tables.download_csv("class-differences", lambda: named, Columns(columns), about)
-
-
-def _presets(session: Session, lead: pd.Series, name_b: str, direction: int) -> None:
-    title = "Difference in mAP under each preset"
-    show_heading(title, "Each at its own thresholds.")
-    figure = figures.class_differences.spec(lead, session.run_name, name_b, None, direction)
-    show_chart(
-        "preset-differences",
-        figure,
-        f"{title}, at its own thresholds",
-        session.about(**_against(session, name_b), protocol=None),
-    )
 
 
 def _resamples(session: Session, comparison: Comparison, name_b: str) -> None:
