@@ -10,17 +10,20 @@ import numpy as np
 from markupsafe import Markup
 
 import aplens
-from aplens import RULES, Dataset, Protocol, words
-from aplens.analysis.compare import lead_by_preset, who_wins
+from aplens import RULES, Bridge, Dataset, Leaderboard, Protocol, words
+from aplens.analysis.compare import why_incomparable
 from aplens.analysis.readings import ap_by_reading
 from aplens.analysis.tables import usual_protocols
 from aplens.protocols import PROTOCOLS, IoU, describe, resolve
 from aplens_dashboard import figures
+from aplens_dashboard.exports.verdict import MOST_ROWS, ranked_table, verdict
 from aplens_dashboard.figures.style import Spec, captioned
 from aplens_dashboard.markup import joined, table, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import PLOTLY_JS, asset, chart_script, to_json
+from aplens_dashboard.panels.leaderboard import about_pair, findings_lines, flawed_runs, trends
 
+_MOST_RUNS_IN_FULL = 8
 _MOST_FULL_CURVES = 6
 _MOST_SMALL_CURVES = 100
 _TITLE = b"<title>aplens report</title>"  # every release writes it
@@ -63,7 +66,7 @@ class Choices(NamedTuple):
 
 
 def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
-    """Each further run is compared with the first."""
+    """The verdict, and then the runs one by one. Each further run is compared with the first."""
     charts, name, rules = _Charts(), choices.protocol, choices.rules
     first_name, first = next(iter(runs.items()))
     size = (
@@ -71,17 +74,24 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
         if rules.size == "all"
         else f" But for the summary figures, only objects of one size count: {describe('size', rules.size)}."
     )
+    problems = {run: why_incomparable(first, data) for run, data in runs.items()}
+    board = aplens.rank_runs({run: data for run, data in runs.items() if not problems[run]}, rules)
+    gap_title = f"Why {choices.gap_start} and {name} differ"
+    at = _gap_thresholds(runs[board.best], choices)
     body = [
-        tag("h1", "Detection report"),
-        tag("p", f"{title}.{size}"),
-        *_numbers(runs, choices.side_by_side, name),
+        tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}")),
+        verdict(board, name, f"{gap_title}. {at}", _bridge(runs[board.best], choices)),
+        *(snippets.notice(f"{run} is not ranked. {why}", "warning") for run, why in problems.items() if why),
+        *_all_runs(charts, board, name),
     ]
-    for run, data in list(runs.items())[1:]:
-        body += _comparison(charts, first_name, first, run, data, rules)
+    runs = _in_full(runs, board)
+    body += _numbers(runs, choices.side_by_side, name)
+    for run in list(runs)[1:]:
+        body += () if problems[run] else _comparison(charts, board, first_name, run)
     for run, data in runs.items():
         suffix = f": {run}" if len(runs) > 1 else ""
         body += [
-            tag("h2", f"Why {choices.gap_start} and {name} differ{suffix}"),
+            tag("h2", gap_title + suffix),
             *_gap(charts, run, data, choices),
         ]
         body += [
@@ -121,6 +131,24 @@ def require_replaceable(path: Path) -> None:
         )
 
 
+def _in_full(runs: Mapping[str, Dataset], board: Leaderboard) -> dict[str, Dataset]:
+    """The runs that get sections of their own: the first two, and the best."""
+    chosen = list(dict.fromkeys([*list(runs)[:2], *board.table.index, *runs]))[:_MOST_RUNS_IN_FULL]
+    return {run: data for run, data in runs.items() if run in chosen}
+
+
+def _all_runs(charts: _Charts, board: Leaderboard, protocol: str) -> Iterator[Markup]:
+    """What the verdict has no room for."""
+    if board.checkpoints:
+        yield tag("h2", "Over the training") + joined(tag("p", sentence) for sentence in trends(board))
+        yield charts.place(figures.trend.spec(board), "mAP by checkpoint", board.method(protocol))
+    if len(board.results) > MOST_ROWS:
+        yield tag("h2", f"All {len(board.results)} runs") + ranked_table(board)
+    if len(board.results) > _MOST_RUNS_IN_FULL:
+        yield findings_lines(flawed_runs(board.runs))
+        yield tag("p", f"The rest is about {_MOST_RUNS_IN_FULL} of them: the first two given, and the best.")
+
+
 def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], name: str) -> Iterator[Markup]:
     header = [
         "mAP",
@@ -132,7 +160,7 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
     maps = {
         run: [aplens.evaluate(data, rules).map for rules in protocols.values()] for run, data in runs.items()
     }
-    yield table(
+    yield tag("h2", "Under several protocols") + table(
         header,
         (
             [f"{run} ({words.plural(runs[run].geometry.noun)})", *(words.percent(value, 2) for value in row)]
@@ -151,36 +179,30 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
         )
 
 
-def _comparison(
-    charts: _Charts, name_a: str, a: Dataset, name_b: str, b: Dataset, rules: Protocol
-) -> Iterator[Markup]:
+def _comparison(charts: _Charts, board: Leaderboard, name_a: str, name_b: str) -> Iterator[Markup]:
+    comparison = board.comparison(name_a, name_b)
     yield tag("h2", f"{name_a} against {name_b}")
-    try:
-        comparison = aplens.compare(a, b, rules)
-    except aplens.InputError as refusal:
-        yield snippets.notice(refusal, "warning")
-        return
     yield tag("div.ap-headline", comparison.verdict(name_a, name_b))
-    yield tag(
-        "p",
-        f"mAP at {a.similarity(rules)} {words.thresholds(rules.thresholds)}, on "
-        f"{len(comparison.deltas):,} paired resamples of the images. ",
-        who_wins(lead_by_preset(a, b, rules.size), name_a, name_b),
-    )
+    yield from (tag("p", paragraph) for paragraph in about_pair(board, name_a, name_b))
     bars = figures.class_differences.spec(
         comparison.per_class["delta"], name_a, name_b, direction=comparison.direction
     )
     yield charts.place(bars, "Difference in AP by class")
 
 
+def _bridge(data: Dataset, choices: Choices) -> Bridge:
+    return aplens.explain(data, choices.protocols[choices.gap_start], choices.rules, choices.gap_iou)
+
+
+def _gap_thresholds(data: Dataset, choices: Choices) -> str:
+    if choices.gap_iou is None:
+        return "Each at its own thresholds."
+    return f"At {data.similarity()} {words.thresholds(choices.rules.at(choices.gap_iou).thresholds)}."
+
+
 def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator[Markup]:
-    start, end, iou = choices.gap_start, choices.protocol, choices.gap_iou
-    bridge = aplens.explain(data, choices.protocols[start], choices.rules, iou)
-    at = (
-        "Each at its own thresholds."
-        if iou is None
-        else f"At {data.similarity()} {words.thresholds(choices.rules.at(iou).thresholds)}."
-    )
+    start, end = choices.gap_start, choices.protocol
+    bridge, at = _bridge(data, choices), _gap_thresholds(data, choices)
     yield tag("div.ap-headline", bridge.headline) + snippets.muted(at)
     if not bridge.undefined:
         yield charts.place(
