@@ -29,6 +29,7 @@ from aplens.analysis.compare import Comparison, compare
 from aplens.analysis.error_types import ErrorTypes, error_types
 from aplens.analysis.gap import Bridge, Step, explain
 from aplens.analysis.identify import Candidate, Group, Identification, identify
+from aplens.analysis.leaderboard import Leaderboard, rank_runs
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
@@ -62,6 +63,7 @@ __all__ = [
     "Group",
     "Identification",
     "InputError",
+    "Leaderboard",
     "Matches",
     "OperatingPoints",
     "Point",
@@ -87,6 +89,7 @@ __all__ = [
     "limits",
     "load",
     "progress",
+    "rank_runs",
     "save_coco",
     "sweep",
     "sweep_masks",

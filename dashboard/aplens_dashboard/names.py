@@ -9,7 +9,7 @@ from itertools import count, groupby
 
 def distinct_names(names: Iterable[object], most: int) -> list[str]:
     """Shortened, keeping the parts that differ. Names that still read alike get a number."""
-    whole = [_one_line(name) for name in names]
+    whole = [one_line(name) for name in names]
     forks = _forks(whole)
     labels = [_shortened(name, most, forks[name]) for name in whole]
     uses = Counter(labels)
@@ -24,7 +24,7 @@ def distinct_names(names: Iterable[object], most: int) -> list[str]:
     return labels
 
 
-def _one_line(text: object) -> str:
+def one_line(text: object) -> str:
     """A chart shows any run of spaces as one, and an SVG file cannot hold control characters."""
     return re.sub(r"[\s\x00-\x1f\ufffe\uffff]+", " ", str(text)).strip()
 

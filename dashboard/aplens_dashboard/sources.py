@@ -1,16 +1,15 @@
 """Which files make up the data: a ground truth, its runs, and how to read them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import aplens
 import aplens_samples as samples
-from aplens import Dataset, InputError, limits
+from aplens import Dataset, InputError, limits, progress
 from aplens.loading import Node, contents, locate
 
-MOST_RUNS = 8
 _GEOMETRY_OPTIONS: dict[str, dict[str, Any]] = {
     "masks": {"masks": True},
     "keypoints": {"keypoints": True},
@@ -42,7 +41,7 @@ class Source:
     second: "Source | None" = None  # another pipeline's ground truth and runs
 
     def __post_init__(self) -> None:
-        limits.enforce(len(self.results), MOST_RUNS, "runs", self.title)
+        limits.enforce(len(self.results), limits.RUNS, "runs", self.title)
 
     @property
     def runs(self) -> dict[str, Run]:
@@ -67,7 +66,20 @@ class Source:
 
     def load(self) -> dict[str, Dataset]:
         """A dataset for each run, by the run's name."""
-        return {name: run.load(self.geometry) for name, run in self.runs.items()}
+        runs: dict[str, Dataset] = {}
+        for k, (name, run) in enumerate(self.runs.items()):
+            with progress.part(k, len(self.runs), f"Reading {name}"):
+                runs[name] = run.load(self.geometry)
+            require_room(runs.values(), name)
+        return runs
+
+
+def rows_in(datasets: Iterable[Dataset]) -> int:
+    return sum(len(data.objects) + len(data.detections) for data in datasets)
+
+
+def require_room(runs: Iterable[Dataset], last: str) -> None:
+    limits.enforce(rows_in(runs), limits.RUN_ROWS, "rows", f"The runs up to {last}")
 
 
 def by_run_name(results: Sequence[Node]) -> dict[str, Node]:

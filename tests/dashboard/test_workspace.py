@@ -307,3 +307,20 @@ def test_loaded_datasets_stay_within_their_rows():
     assert loaded.dataset(runs[0], None) is not first[0]
     in_use = [loaded.dataset(run, None, in_use=runs) for run in runs]
     assert [loaded.dataset(run, None, in_use=runs) for run in runs] == in_use
+
+
+def test_a_run_that_finds_no_room_is_refused_until_another_goes(monkeypatch):
+    monkeypatch.setattr(aplens.limits, "RUN_ROWS", 2000)
+    loaded, runs = Loaded(), list(SAMPLES["scenes"].runs.values())
+    loaded.dataset(runs[0], None, in_use=runs)
+    with pytest.raises(aplens.InputError, match="over the limit"):
+        loaded.dataset(runs[1], None, in_use=runs)
+    loaded.keep_only(runs[1:])
+    assert len(loaded.dataset(runs[1], None, in_use=runs[1:]).detections)
+
+
+def test_the_command_lines_runs_are_loaded_once_even_where_they_pass_the_bound():
+    workspaces = Workspaces(FileList.of(SAMPLES["scenes"]))
+    workspaces.loaded = Loaded(most_rows=1)
+    preloaded, workspace = workspaces.preload(), workspaces.of("browser")
+    assert [workspace.dataset(run, None) for run in workspace.runs.values()] == preloaded

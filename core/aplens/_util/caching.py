@@ -16,6 +16,8 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _lock = Lock()
+_caches: list[WeakKeyDictionary[Any, dict[Hashable, tuple[Any, int]]]] = []
+_LARGE_BYTES = 2**18
 
 
 def _arrays_in(value: object) -> Iterator[np.ndarray]:
@@ -60,6 +62,7 @@ def cached(
         function: Callable[Concatenate[Owner, Arguments], Result],
     ) -> Callable[Concatenate[Owner, Arguments], Result]:
         by_owner: WeakKeyDictionary[Any, dict[Hashable, tuple[Result, int]]] = WeakKeyDictionary()
+        _caches.append(by_owner)
 
         @wraps(function)
         def look_up(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -80,6 +83,14 @@ def cached(
         return look_up
 
     return decorate
+
+
+def forget_large(owner: object) -> None:
+    """Drop the stages that are kept for it. Small results, such as scores and findings, stay."""
+    with _lock:
+        for results in (by_owner.get(owner, {}) for by_owner in _caches):
+            for key in [key for key, (_, size) in results.items() if size > _LARGE_BYTES]:
+                del results[key]
 
 
 def frozen_property(method: Callable[[Any], Result]) -> "cached_property[Result]":

@@ -16,6 +16,7 @@ TEXT_BYTES = 128 * 2**20 * _SCALE
 ZIP_BYTES = 4 * 2**30 * _SCALE
 FILES = 500_000 * _SCALE
 ROWS = 7_000_000 * _SCALE
+RUN_ROWS = 30_000_000 * _SCALE  # of all the runs that are open together
 OVERLAPS = 20_000_000 * _SCALE
 MASK_CHARACTERS = 400_000_000 * _SCALE
 RANKED_ROWS = 1_000_000 * _SCALE
@@ -29,6 +30,7 @@ _SCALED = {
     ZIP_BYTES,
     FILES,
     ROWS,
+    RUN_ROWS,
     OVERLAPS,
     MASK_CHARACTERS,
     RANKED_ROWS,
@@ -39,6 +41,7 @@ KEPT_ROWS = 5_000_000 * _SCALE  # of the datasets that the dashboard keeps loade
 
 UPLOAD_FILES = 20_000
 CLASSES = 50_000
+RUNS = 50
 # pycocotools counts a mask's pixels in 32 bits, and takes about 100 bytes for each pixel of an outline.
 MASK_PIXELS = 2**31 - 1
 OUTLINE_PIXELS = 5_000_000

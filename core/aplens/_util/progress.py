@@ -28,6 +28,16 @@ def report(what: str, fraction: float) -> None:
         watcher(what, fraction)
 
 
+@contextmanager
+def part(index: int, count: int, what: str | None = None) -> Iterator[None]:
+    """The jobs inside are one of `count` equal parts of a longer job, which `what` can name."""
+    outer = _watcher.get() or (lambda *_: None)
+    with watching(lambda own, fraction: outer(what or own, (index + fraction) / count)):
+        yield
+    if what:
+        outer(what, (index + 1) / count)
+
+
 def tracked(items: Sequence[Item], what: str) -> Iterator[Item]:
     """The items, with a report at about every hundredth of the way."""
     stride = max(1, len(items) // 100)

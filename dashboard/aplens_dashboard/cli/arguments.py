@@ -177,11 +177,41 @@ def explain(
     explain(pipelines(gt, results, other_gt, other_results, options), question).print(json)
 
 
+@_command("compare")
+def compare(
+    gt: Truth,
+    results: Runs = None,
+    protocol: Annotated[str | None, Option(help="A preset. Default: coco, or the files' own.")] = None,
+    iou: Iou = None,
+    format: Annotated[str | None, Option(help="Print the table as md, latex or csv.")] = None,
+    max_drop: Annotated[
+        float | None,
+        Option(metavar="POINTS", help="Exit with 1 if a later run is more than this below the first."),
+    ] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Rank several runs, with intervals."""
+    from aplens_dashboard.cli import commands
+    from aplens_dashboard.cli.compare import compare
+
+    source = commands.absolute_source(gt, results or [], options)
+    raise typer.Exit(compare(source, protocol, commands.thresholds(iou), format, max_drop, json))
+
+
 @_command("identify")
 def identify(
     gt: Truth,
     results: Annotated[Path, Argument(metavar="RESULTS", help="Detections: a file, a folder or a zip.")],
-    number: Annotated[str, Argument(metavar="NUMBER", help="As the tool printed it: 48.5, 0.485 or 48.5%.")],
+    numbers: Annotated[
+        list[str],
+        Argument(
+            metavar="NUMBER...",
+            help="As the tool printed them: 48.5, 0.485 or 48.5%. With -, its output is read from the input.",
+        ),
+    ],
+    figure: FigureName = None,
+    class_name: ClassName = None,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -189,7 +219,7 @@ def identify(
     from aplens import load
     from aplens_dashboard.cli.identify import identify
 
-    identify(load(gt, results, **options), number).print(json)
+    identify(load(gt, results, **options), numbers, figure, class_name).print(json)
 
 
 @_command("check")

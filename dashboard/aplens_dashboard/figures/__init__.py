@@ -10,6 +10,7 @@ from aplens_dashboard.figures.bars import (
     resamples,
     waterfall,
 )
+from aplens_dashboard.figures.checkpoints import trend
 from aplens_dashboard.figures.curves import ap_by_iou, curves_together, difference, pr_curve
 from aplens_dashboard.figures.errors import confusion_matrix, error_bars
 from aplens_dashboard.figures.grids import heat_map, small_multiples
@@ -27,5 +28,6 @@ __all__ = [
     "pr_curve",
     "resamples",
     "small_multiples",
+    "trend",
     "waterfall",
 ]

@@ -90,7 +90,7 @@ def finding_text(finding: Finding) -> Markup:
     return tag("div.ap-finding", label, " ", tag("b", f"{finding.title}. "), in_page_words(finding.message))
 
 
-def findings_line(data: Dataset, findings: Sequence[Finding]) -> Markup | None:
+def findings_line(data: Dataset, findings: Sequence[Finding], lead: str = "") -> Markup | None:
     """Errors and warnings as one line that opens, or None if there are none."""
     serious = [finding for finding in findings if finding.serious]
     if not serious:
@@ -100,7 +100,7 @@ def findings_line(data: Dataset, findings: Sequence[Finding]) -> Markup | None:
     colour = SEVERITY_COLOURS[serious[0].severity]
     return tag(
         "details.ap-findings",
-        tag("summary", findings_summary(data, serious)),
+        tag("summary", lead, findings_summary(data, serious)),
         *details,
         more,
         style=tint(colour),

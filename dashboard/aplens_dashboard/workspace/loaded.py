@@ -5,7 +5,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from aplens import Dataset, InputError, Transform, limits
-from aplens_dashboard.sources import Run
+from aplens_dashboard.sources import Run, require_room, rows_in
 
 _LEAST_ROWS = 20_000  # what even a tiny dataset is charged, which bounds their number
 
@@ -29,13 +29,13 @@ class Loaded:
         in_use: Collection[Run] = (),
     ) -> Dataset:
         """The runs `in_use` are never dropped for it, or a page that needs them all would load each anew."""
-        key = _Key(run, geometry, repairs)
+        key, in_use = _Key(run, geometry, repairs), {run, *in_use}
         found = self._by_use.get(key) or self._make(key, in_use)
         with self._lock:
             self._by_use.pop(key, None)
             self._by_use[key] = found
             for other in list(self._by_use):
-                if other.run != run and other.run not in in_use and self.rows > self._most_rows:
+                if other.run not in in_use and self.rows > self._most_rows:
                     del self._by_use[other]
         if isinstance(found, str):
             raise InputError(found)
@@ -44,7 +44,11 @@ class Loaded:
     def _make(self, key: _Key, in_use: Collection[Run]) -> Dataset | str:
         try:
             if not key.repairs:
-                return key.run.load(key.geometry)
+                data = key.run.load(key.geometry)
+                beside = {k.run: d for k, d in list(self._by_use.items()) if isinstance(d, Dataset)}
+                open_runs = {run: beside[run] for run in in_use if run in beside} | {key.run: data}
+                require_room(open_runs.values(), (key.run.results or key.run.truth).name)
+                return data
             data, last = self.dataset(key.run, key.geometry, key.repairs[:-1], in_use), key.repairs[-1]
             return last(data) if last.applies_to(data) else data
         except InputError as error:
@@ -53,8 +57,13 @@ class Loaded:
     @property
     def rows(self) -> int:
         datasets = [data for data in self._by_use.values() if isinstance(data, Dataset)]
-        return _LEAST_ROWS * len(self._by_use) + sum(len(d.objects) + len(d.detections) for d in datasets)
+        return _LEAST_ROWS * len(self._by_use) + rows_in(datasets)
 
     def keep_only(self, runs: Container[Run]) -> None:
+        """Refusals go too, since a run that found no room may find it now."""
         with self._lock:
-            self._by_use = {key: data for key, data in self._by_use.items() if key.run in runs}
+            self._by_use = {
+                key: data
+                for key, data in self._by_use.items()
+                if key.run in runs and isinstance(data, Dataset)
+            }

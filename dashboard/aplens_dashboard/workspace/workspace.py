@@ -148,13 +148,13 @@ class Workspaces:
     def preload(self) -> list[Dataset]:
         """The runs that every browser starts with. One at least must have the geometry asked for."""
         source = self.start.source if self.start.has_data else SAMPLES["scenes"]
-        datasets, refusals = [], []
-        for run in source.runs.values():
+        datasets, refusals, runs = [], [], source.runs.values()
+        for run in runs:
             try:
-                datasets.append(self.loaded.dataset(run, source.geometry))
+                datasets.append(self.loaded.dataset(run, source.geometry, in_use=runs))
             except InputError as error:
                 refusals.append(error)
-                datasets.append(self.loaded.dataset(run, None))
+                datasets.append(self.loaded.dataset(run, None, in_use=runs))
         if len(refusals) == len(datasets):
             raise refusals[0]
         return datasets
