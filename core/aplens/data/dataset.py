@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -17,7 +17,7 @@ from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data.account import Account
 from aplens.data.instances import Attributes, Instances
-from aplens.geometry import Geometry, Measure
+from aplens.geometry import GEOMETRIES, Geometry, Measure
 from aplens.protocols.presets import PRESETS, resolve
 from aplens.protocols.protocol import Protocol
 
@@ -139,6 +139,8 @@ class Origin:
     other_geometry: str = ""  # what else the files hold, in words
     protocol: str = ""  # the preset that such files are made for, if they say: "lvis", "open-images", "dota"
     yolo_labels: bool = False  # the ground truth is in YOLO's own files, not converted by it
+    # Reads the same files for another geometry, given its key. It holds where they are, and no rows.
+    reload: Callable[[str], "Dataset"] | None = field(default=None, compare=False, repr=False)
     narrowed: bool = False  # the user chose the images, so detections on others are no mistake
     omits_backgrounds: bool = False  # the ground truth lists no images, so any without objects may be missing
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
@@ -189,6 +191,47 @@ class Dataset:
     def geometry(self) -> type[Geometry]:
         """What is overlapped, on both sides."""
         return type(self.objects.geometry)
+
+    @property
+    def geometries(self) -> list[str]:
+        """What these files can be scored by, among "boxes", "masks", "keypoints" and "oriented"."""
+        held = {key for key, kind in GEOMETRIES.items() if words.plural(kind.noun) in self.origin.geometries}
+        held.add(self.geometry.key)
+        if held & {"masks", "oriented"}:  # these have bounds, even where no box is written
+            held.add("boxes")
+        return [key for key in GEOMETRIES if key in held]
+
+    def scored_as(self, geometry: str) -> "Dataset":
+        """The same run by another of its `geometries`. Its files are read again, and its transforms applied.
+
+        Args:
+            geometry: one of `geometries`.
+
+        Returns:
+            A dataset of its own, which this one does not keep alive.
+
+        Raises:
+            InputError: if the files lack that geometry, are gone, or no longer give these detections.
+
+        Example:
+            >>> data.geometries, round(aplens.evaluate(data.scored_as("masks")).map, 3)
+            (['boxes', 'masks'], 0.204)
+        """
+        if geometry == self.geometry.key:
+            return self
+        if geometry not in self.geometries:
+            raise InputError(f"These files hold no {geometry!r:.40}, only {' and '.join(self.geometries)}.")
+        if not self.origin.reload:
+            raise InputError("This dataset was not read from files, so it has only one geometry.")
+        other = self.origin.reload(geometry)
+        for transform in self.origin.transforms:
+            other = transform(other) if transform.applies_to(other) else other
+        same_scores = np.array_equal(other.detections.score, self.detections.score, equal_nan=True)
+        if not same_scores or other.images.ids != self.images.ids:
+            raise InputError(
+                "Reading the files again gives other detections or images than this dataset has."
+            )
+        return other
 
     @property
     def protocols(self) -> dict[str, Protocol]:

@@ -1,12 +1,16 @@
 """`load`: any two files or folders into one `Dataset`."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from aplens._util.arrays import Floats
 from aplens._util.errors import InputError
-from aplens._util.files import Location, Node, locate, read_start
+from aplens._util.files import Location, MemoryPath, Node, locate, read_start
 from aplens.data import Dataset
 from aplens.formats.keypoint_rows import Sigmas
 from aplens.formats.ranked_list import is_ranking
@@ -14,6 +18,14 @@ from aplens.loading.options import Options
 from aplens.loading.pair import Pair
 from aplens.loading.ranked_list import load_ranking
 from aplens.loading.sides import GivenPaths
+
+# The options of `load` that ask for each geometry, by its key.
+GEOMETRY_OPTIONS: Mapping[str, Mapping[str, Any]] = {
+    "masks": {"masks": True},
+    "keypoints": {"keypoints": True},
+    "oriented": {"oriented": True},
+    "boxes": {"oriented": False},
+}
 
 
 @contextmanager
@@ -118,7 +130,27 @@ def load(
             raise InputError(f"{truth}: a ranked list needs the number of objects. Give it as `objects=`.")
         raise InputError(f"{truth}: give the results too, after the ground truth.")
 
-    paths = GivenPaths(truth, run or truth, split)
+    data = _join(truth, run or truth, options)
+    if len(data.geometries) == 1:
+        return data
+    reload = partial(_load_as, _anchored(gt), _anchored(results or gt), options)
+    return replace(data, origin=replace(data.origin, reload=reload))
+
+
+@_collector_paused()
+def _load_as(gt: Node, results: Node, options: Options, geometry: str) -> Dataset:
+    asked = {"masks": False, "keypoints": False, "oriented": None, **GEOMETRY_OPTIONS[geometry]}
+    data = _join(locate(gt), locate(results), replace(options, **asked))
+    return replace(data, origin=replace(data.origin, reload=partial(_load_as, gt, results, options)))
+
+
+def _anchored(location: Location) -> Node:
+    """It outlasts a change of the working folder. A zip stays closed, so that it can be pickled."""
+    return location if isinstance(location, MemoryPath) else Path(location).absolute()
+
+
+def _join(truth: Node, results: Node, options: Options) -> Dataset:
+    paths = GivenPaths(truth, results, options.split)
     best, *other_forms = paths.select_results()
     try:
         return Pair(paths, best, options).join()
