@@ -1,0 +1,120 @@
+"""Which evaluator printed these numbers?"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from aplens._util.errors import InputError
+from aplens.analysis.identify.candidate import Candidate, Group, grouped, rival_of
+from aplens.analysis.identify.identification import Identification
+from aplens.analysis.identify.logs import read_log, within_geometries
+from aplens.analysis.identify.printed import UNDEFINED, Printout, figure_name, read_typed
+from aplens.analysis.identify.rates import RATES
+from aplens.analysis.identify.scorer import Scorer
+from aplens.analysis.identify.search import Search
+from aplens.analysis.identify.undefined import MEANING, undefined_figures
+from aplens.analysis.tables import tie_note
+from aplens.data import Dataset, Key, as_key
+from aplens.data.dataset import measure_of
+from aplens.geometry import GEOMETRIES
+from aplens.protocols.protocol import Protocol
+
+__all__ = ["RATES", "Candidate", "Group", "Identification", "essential_lines", "identify", "rival_of"]
+
+
+def identify(
+    data: Dataset,
+    number: str | float | Iterable[str | float],
+    figure: str | None = None,
+    class_name: Key | None = None,
+) -> Identification:
+    """Find the evaluators and the figures that give some numbers on this data, to the digits typed.
+
+    Other geometries that the files hold are tried too, for which the files are read again.
+
+    Args:
+        data: the ground truth and the detections.
+        number: as the tool printed it: "48.5", "0.485", "48.5%", "0,485" or "-1". Text keeps its trailing
+            zeros. Or several numbers, in a list or in one text, or the output of pycocotools or Ultralytics.
+            One candidate must then give them all.
+        figure: try only this one, such as "APs", "AR100" or "precision".
+        class_name: try only this class's figures. It is a name or an id.
+
+    Returns:
+        The candidates that match, the likeliest first: mAP before other figures, presets as they are before
+        changed ones, common tools before rare ones, and then the closest.
+
+    Example:
+        >>> [(match.name, match.iou) for match in aplens.identify(data, "58.517")]
+        [('ultralytics-8.4.36', (0.5,)), ('yolov5', (0.5,))]
+        >>> [fit.figure for fit in aplens.identify(data, "29.1 32.4 47.2")[0].fits]
+        ['AP', 'APm', 'APl']
+    """
+    text = "\n".join(map(str, number)) if np.iterable(number) and not isinstance(number, str) else str(number)
+    printout = _narrowed(read_log(text, data) or read_typed(text, data), data, figure, class_name)
+    printout = within_geometries(printout, data)
+    numbers, scorer, geometry = printout.numbers, Scorer(data), data.geometry.key
+    digits = max(2, max(own.decimals for own in numbers if own.is_telling or own is numbers[0]) - 1)
+
+    if all(own.value == UNDEFINED for own in numbers):
+        matches, notes = undefined_figures(scorer, numbers[0])
+        return Identification(matches, [], 0.0, digits, data.similarity(), geometry, 0, notes)
+
+    search = Search(scorer, printout)
+    nearest = grouped(search.matches or search.nearest())[:3]
+    notes = [*printout.notes, *scorer.unread.values()]
+    if any(own.value == UNDEFINED for own in numbers):
+        notes.append(MEANING)
+    if nearest and not search.matches:
+        notes += _blame_ties(data, nearest[0].first)
+    shown = search.matches or [group.first for group in nearest]
+    similarity = " or ".join(sorted(set(map(_similarity, shown)))) or data.similarity()
+    return Identification(
+        search.matches, nearest, search.chance, digits, similarity, geometry, len(numbers), notes
+    )
+
+
+def _similarity(candidate: Candidate) -> str:
+    return GEOMETRIES[candidate.geometry].similarity_name(measure_of(candidate.protocol or Protocol()))
+
+
+def _blame_ties(data: Dataset, nearest: Candidate) -> list[str]:
+    """A near miss can be the tool's own number, with equal scores in another order."""
+    is_map = nearest.figure in ("AP", "AP50", "AP75") and nearest.class_name is None
+    if not (nearest.protocol and is_map and nearest.geometry == data.geometry.key and not nearest.repairs):
+        return []
+    note = tie_note(data, nearest.preset, nearest.protocol)
+    return [f"{nearest.figure}: {note}"] if note else []
+
+
+def _narrowed(printout: Printout, data: Dataset, figure: str | None, class_name: Key | None) -> Printout:
+    """Only the numbers of this figure and class. If none says that it is, those that say nothing."""
+    wanted: dict[str, Any] = {}
+    if figure is not None:
+        wanted["figure"] = figure_name(figure, data)
+    if class_name is not None:
+        key = class_name if class_name in data.classes.labels else as_key(class_name)
+        wanted["class_name"] = data.classes.labels[data.classes.find(key)]
+    for field, value in wanted.items():
+        kept = value if any(getattr(own, field) == value for own in printout.numbers) else None
+        blocks = [
+            replace(
+                block,
+                numbers=tuple(
+                    replace(own, **{field: value}) for own in block.numbers if getattr(own, field) == kept
+                ),
+            )
+            for block in printout.blocks
+        ]
+        printout = replace(printout, blocks=[block for block in blocks if block.numbers])
+        if not printout.blocks:
+            raise InputError(f"None of these numbers is given as that of {value}.")
+    return printout
+
+
+def essential_lines(text: str, data: Dataset) -> str:
+    """A tool's output without the lines that `identify` passes over. Other text stays as it is."""
+    printout = read_log(text, data)
+    return "\n".join(filter(None, printout.lines)) if printout else text
