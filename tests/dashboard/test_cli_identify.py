@@ -1,0 +1,50 @@
+import json
+import shlex
+
+import pytest
+from typer.testing import CliRunner
+
+import aplens_samples as samples
+from aplens_dashboard.cli.arguments import app
+from tests.printouts import pycocotools_run, scenes_json
+
+PAIR = [str(samples.SCENES_TRUTH), str(samples.DETECTOR_A)]
+
+
+def identify(*arguments, given=None):
+    line = ["identify", *PAIR, *arguments]
+    return CliRunner().invoke(app, line, given, catch_exceptions=False, env={"COLUMNS": "80"})
+
+
+def said(result):
+    return " ".join(result.output.split())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_output_is_read_from_standard_input(encoding):
+    stats, printed = pycocotools_run(*scenes_json())
+    answer = json.loads(identify("-", "--json", given=printed.replace("\n", "\r\n").encode(encoding)).stdout)
+    assert answer["matches"][0]["name"] == "coco"
+    assert [fit["value"] for fit in answer["matches"][0]["fits"]] == pytest.approx(stats)
+
+
+def test_minus_one_is_a_number_and_a_mistyped_option_is_not():
+    assert "-1 is not a score" in said(identify("-1.000"))
+    mistyped = identify("53.9", "--maks")
+    assert (mistyped.exit_code, "no option --maks" in said(mistyped)) == (2, True)
+    assert identify("-", given="").exit_code == 2
+
+
+def test_a_number_that_does_not_fit_is_marked():
+    assert "APl 0.50:0.95 48.2 47.18 no" in said(identify("29.1", "32.4", "48.2"))
+
+
+def test_a_match_leads_to_a_command_on_one_line(scenes):
+    value = pycocotools_run(*scenes_json(), "segm", catIds=[scenes.classes.ids[0]])[0][1]
+    printed = identify(f"{value:.6f}", "--class", "dog", "--figure", "AP50", "--sizes", "640x480").stdout
+    assert "AP50 of dog (masks)" in " ".join(printed.split())
+    (line,) = (line for line in printed.splitlines() if line.startswith("aplens explain"))
+    options = (
+        "--masks --sizes 640x480 --from coco --to ultralytics-8.4.36 --iou 0.50 --figure AP50 --class dog"
+    )
+    assert shlex.split(line) == ["aplens", "explain", *PAIR, *options.split()]
