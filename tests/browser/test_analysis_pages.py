@@ -43,9 +43,8 @@ def test_a_step_of_the_waterfall_opens_its_flipped_detections(visit, scenes):
 
 def test_identify_edit_and_cross_check(visit, scenes):
     visitor = visit("differ?tool=Identify+a+number")
-    visitor.page.get_by_label("The number").press_sequentially(
-        f"{aplens.evaluate(scenes, 'padilla').map:.6f}\n"
-    )
+    visitor.page.get_by_label("The number").fill(f"{aplens.evaluate(scenes, 'padilla').map:.6f}")
+    visitor.page.get_by_role("button", name="Identify", exact=True).click()
     expect(visitor.page.locator(".ap-rows")).to_contain_text("padilla")
     visitor.press("Edit the rules")
     visitor.page.get_by_role("textbox", name="Confidence threshold").press_sequentially("0.5\n")

@@ -1,30 +1,134 @@
 """Which evaluator printed this number?"""
 
+from contextlib import suppress
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 import aplens
-from aplens_dashboard.app import view
+from aplens import RULES, Candidate, Dataset, Identification, InputError, Protocol, words
+from aplens.analysis.figure import figure_names
+from aplens.analysis.identify import RATES, essential_lines, rival_of
+from aplens.protocols import COCO_THRESHOLDS, resolve
+from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.messages import progress_bar, show_heading
 from aplens_dashboard.app.pages.tables import show_table
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.markup import tag
+from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels.option_names import in_page_words
 from aplens_dashboard.panels.tables import Columns
+
+# A server refuses a very long URL, so a log is stored without its other lines, and then cut off.
+_LONG_TEXT, _MOST_TEXT = 4000, 8000
 
 
 def show(session: Session) -> None:
     below = (
-        "Type it as it was printed. Every preset is tried at 0.50, 0.75 and 0.50:0.95, then with one "
-        "common change."
+        "Type it as it was printed, or paste the output of pycocotools or Ultralytics. Every preset and "
+        "figure is tried, and then common changes. More numbers leave fewer chance matches. "
+        f"Of a long log, only the last results are kept, up to {_MOST_TEXT:,} characters."
     )
     show_heading("Which evaluator printed this number?", below)
-    look = {"placeholder": "48.5, 0.485 or 48.5%", "width": 260}
-    if typed := widgets.in_view(st.text_input, "number", view.text("number"), "The number", **look):
-        with progress_bar():
-            matches = aplens.identify(session.data, typed)
-        st.html(tag("div.ap-headline", matches.verdict))
-        table = pd.DataFrame(matches.rows(), columns=list(matches.HEADER)).rename(
-            columns={"mAP": "mAP (0-100)"}
-        )
-        show_table("matches", table, Columns(), session.about(protocol=None, size=None))
+    typed, figure, class_name = _controls(session.data)
+    if not typed.strip():
+        return
+    with progress_bar():
+        matches = aplens.identify(session.data, typed, figure, class_name)
+    st.html(tag("div.ap-headline", matches.verdict))
+    for note in matches.notes:
+        st.html(snippets.muted(in_page_words(InputError(note))))
+    if not matches.shown:
+        return
+    about = session.about(protocol=None, size=None, geometry=None)
+    _show_rows("matches", matches.HEADER, matches.rows(), about)
+    chosen = _show_way_on(session, matches)
+    if rows := matches.fit_rows(chosen):
+        _show_rows("fits", matches.FIT_HEADER, rows, about | {"protocol": chosen.name})
+
+
+def _controls(data: Dataset) -> tuple[str, str | None, str | None]:
+    def store(text: str) -> None:
+        view.choose({"number": _short_enough(text, data) or None, "match": None})
+
+    typed = view.text("number")
+    look = {
+        "placeholder": "48.5, or 0.291 0.539 0.270, or the tool's whole output",
+        "height": 200 if "\n" in typed.strip() else 68,
+    }
+    widgets.bound(
+        st.text_area, "view number", typed, store, "The number, several, or a tool's output", **look
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        figure = _any_or_one("number.figure", "Figure", [*figure_names(data), *RATES])
+        class_name = _any_or_one("number.class", "Class", list(data.classes.labels))
+        # Enter only starts a new line in a text area. It reports when it loses the focus, as to this button.
+        st.button("Identify", type="primary")
+    return typed, figure, class_name
+
+
+def _any_or_one(name: str, label: str, options: list[str]) -> str | None:
+    chosen = view.text(name) if view.text(name) in options else None
+    hint = f"If you know which {label.lower()} the number is of, fewer things match by chance."
+    look = {"index": None, "placeholder": "Any", "width": 150, "help": hint}
+    return widgets.in_view(st.selectbox, name, chosen, label, options, **look)
+
+
+def _short_enough(text: str, data: Dataset) -> str:
+    if len(text) > _LONG_TEXT:
+        with suppress(InputError):  # the page then shows it
+            text = essential_lines(text, data)
+    return text if len(text) <= _MOST_TEXT else text[:_MOST_TEXT].rsplit("\n", 1)[0]
+
+
+def _show_rows(key: str, header: tuple[str, ...], rows: list[list[str]], about: dict[str, Any]) -> None:
+    table = pd.DataFrame(rows, columns=list(header)).rename(columns={"Value": "Value (0-100)"})
+    show_table(key, table, Columns(), about)
+
+
+def _show_way_on(session: Session, matches: Identification) -> Candidate:
+    """Returns the candidate that the visitor chose; at first, the best."""
+    candidates = {matches.title(group.first): group.first for group in matches.shown}
+    title = view.one_of("match", candidates)
+    chosen = candidates[title]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if len(candidates) > 1:
+            widgets.in_view(st.selectbox, "match", title, "Look at", list(candidates), width=420)
+        if chosen.why_no_waterfall:
+            st.html(snippets.muted(chosen.why_no_waterfall))
+        else:
+            hint = "The waterfall from this evaluator to another, for the same figure."
+            st.button(
+                "See its waterfall", on_click=view.choose, args=[_waterfall(session, chosen)], help=hint
+            )
+    return chosen
+
+
+def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
+    """The choices that make the waterfall start at the match's number."""
+    rules, preset = match.protocol or Protocol(), resolve(match.preset, None, match.geometry)
+    if len(match.iou) == 1:
+        thresholds = {"at": "one", "iou": words.threshold(match.iou[0])}
+    else:
+        thresholds = {"at": "ten" if match.iou == COCO_THRESHOLDS else "own"}
+    edits = preset.at(None if thresholds["at"] == "own" else match.iou).differences(rules)
+    choices: dict[str, Any] = {
+        "tool": "Explain the gap",
+        "from": match.preset,
+        "protocol": rival_of(match, session.data, session.protocol),
+        "geometry": match.geometry,
+        "figure": match.figure,
+        "of": match.class_name,
+        "size": None,
+        "rule": None,
+        **thresholds,
+    }
+    if edits:
+        choices |= {custom.PREFIX + rule: None for rule in RULES}
+        choices |= {custom.PREFIX + rule: custom.written(rule, getattr(rules, rule)) for rule in edits}
+        choices |= {"from": custom.CUSTOM, "base": match.preset}
+        if match.preset == session.protocol:  # the change is then all of the gap
+            choices["protocol"] = match.preset
+    return choices
