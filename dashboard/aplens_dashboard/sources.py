@@ -8,14 +8,7 @@ from typing import Any, NamedTuple
 import aplens
 import aplens_samples as samples
 from aplens import Dataset, InputError, limits, progress
-from aplens.loading import Node, contents, locate
-
-_GEOMETRY_OPTIONS: dict[str, dict[str, Any]] = {
-    "masks": {"masks": True},
-    "keypoints": {"keypoints": True},
-    "oriented": {"oriented": True},
-    "boxes": {"oriented": False},
-}
+from aplens.loading import GEOMETRY_OPTIONS, Node, contents, locate
 
 
 class Run(NamedTuple):
@@ -27,7 +20,7 @@ class Run(NamedTuple):
 
     def load(self, geometry: str | None) -> Dataset:
         """With None, as `aplens.load` takes these files by itself."""
-        asked = _GEOMETRY_OPTIONS[geometry] if geometry else {}
+        asked = GEOMETRY_OPTIONS[geometry] if geometry else {}
         return aplens.load(self.truth, self.results, **asked, **dict(self.options))
 
 
@@ -101,7 +94,7 @@ def from_paths(truth: Path, results: Sequence[Path], options: Mapping[str, Any])
         runs = contents(gt).runs
     given = {name: value for name, value in options.items() if value is not None}
     switches = {name: given.pop(name, None) for name in ("masks", "keypoints", "oriented")}
-    asked = [key for key, own in _GEOMETRY_OPTIONS.items() if own.items() <= switches.items()]
+    asked = [key for key, own in GEOMETRY_OPTIONS.items() if own.items() <= switches.items()]
     if len(set(asked) - {"boxes"}) > 1:
         raise InputError("Only one of `masks=`, `keypoints=` and `oriented=` can be scored at a time.")
     return Source(truth.resolve().name, gt, by_run_name(runs), given, next(iter(asked), None))

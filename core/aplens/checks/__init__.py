@@ -24,7 +24,7 @@ from aplens.data import Dataset
 from aplens.data.account import Severity
 from aplens.data.transforms import keep_only
 
-__all__ = ["Finding", "apply_repairs", "check", "map_once_repaired", "repaired", "repairs_up_to"]
+__all__ = ["Finding", "apply_repairs", "check", "map_once_repaired", "repairs_up_to"]
 
 _Search = Callable[[Dataset], Iterator[Suspicion]]
 
@@ -143,15 +143,6 @@ def repairs_up_to(findings: Sequence[Finding], last: Finding) -> list[Finding]:
     """A finding's repair, after the earlier ones that it was judged with."""
     before = findings[: findings.index(last)]
     return [*(finding for finding in before if isinstance(finding.repair, _REPAIRS_OF_SEARCHES)), last]
-
-
-def repaired(data: Dataset) -> Iterator[tuple[Dataset, list[str]]]:
-    """The data after each repair on offer, with the codes of what was repaired."""
-    findings = check(data)
-    for last in findings:
-        if last.repair:
-            chain = repairs_up_to(findings, last)
-            yield apply_repairs(data, chain), [finding.code for finding in chain]
 
 
 def apply_repairs(data: Dataset, findings: Sequence[Finding]) -> Dataset:

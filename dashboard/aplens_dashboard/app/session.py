@@ -162,13 +162,7 @@ class Session:
     @property
     def geometries(self) -> list[str]:
         """Those that the chosen run can be scored by, and the one that the view asks for."""
-        held = {
-            key for key, kind in GEOMETRIES.items() if words.plural(kind.noun) in self.data.origin.geometries
-        }
-        held.add(self.data.geometry.key)
-        if held & {"masks", "oriented"}:  # these have bounds, even where no box is written
-            held.add("boxes")
-        return [key for key in GEOMETRIES if key in held or key == view.text("geometry")]
+        return [key for key in GEOMETRIES if key in self.data.geometries or key == view.text("geometry")]
 
     @property
     def against(self) -> str | None:

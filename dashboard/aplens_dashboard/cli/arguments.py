@@ -58,7 +58,7 @@ def _load_options(
     """Only the signature is used: it is that of `aplens.load`."""
 
 
-def _command(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _command(name: str, **settings: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Register a command whose `**options` are those of `_load_options`."""
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
@@ -73,7 +73,7 @@ def _command(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
         parameters = [*own, *inspect.signature(_load_options).parameters.values()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return app.command(name)(run)
+        return app.command(name, context_settings=settings)(run)
 
     return register
 
@@ -199,7 +199,7 @@ def compare(
     raise typer.Exit(compare(source, protocol, commands.thresholds(iou), format, max_drop, json))
 
 
-@_command("identify")
+@_command("identify", ignore_unknown_options=True)  # or -1 would be taken for an option
 def identify(
     gt: Truth,
     results: Annotated[Path, Argument(metavar="RESULTS", help="Detections: a file, a folder or a zip.")],
@@ -219,7 +219,8 @@ def identify(
     from aplens import load
     from aplens_dashboard.cli.identify import identify
 
-    identify(load(gt, results, **options), numbers, figure, class_name).print(json)
+    data = load(gt, results, **options)
+    identify(data, numbers, figure, class_name, [gt, results], options).print(json)
 
 
 @_command("check")

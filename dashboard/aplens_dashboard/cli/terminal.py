@@ -33,8 +33,17 @@ def warning(message: str) -> Text:
     return text("warning: ", _STYLES["warning"]) + text(message)
 
 
+def command_line(command: str) -> Text:
+    """It gets no line breaks, so that it can be copied."""
+    return Text(terminal_text(command), no_wrap=True)
+
+
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
 def _spelled(error: InputError) -> str:
-    return error.spelled(lambda option: "--" + option.replace("_", "-"))
+    return error.spelled(flag)
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> Table:
@@ -93,7 +102,7 @@ def print_blocks(blocks: Sequence[Block], stderr: bool = False) -> None:
     console = Console(highlight=False, stderr=stderr)
     for k, block in enumerate(blocks):
         console.print(*["\n"] * bool(k), end="")
-        console.print(block)
+        console.print(block, soft_wrap=isinstance(block, Text) and block.no_wrap)
 
 
 def say(message: str, style: str = "") -> None:
