@@ -4,6 +4,16 @@ from playwright.sync_api import expect
 
 from aplens.protocols import preset_title
 
+# On a busy machine, the server may be slow to say that it has begun to run.
+NOTE_UNANSWERED = """
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (message) {
+  window.askedAt = performance.now();
+  this.addEventListener('message', () => (window.askedAt = null), { once: true });
+  return send.call(this, message);
+};
+"""
+
 
 class Visitor:
     def __init__(self, browser, server, path="", width=1280, height=720, scheme="light"):
@@ -13,6 +23,7 @@ class Visitor:
         ).new_page()
         self.page.on("pageerror", lambda error: self.errors.append(f"{error} {error.stack}"))
         self.page.on("request", self._note)
+        self.page.add_init_script(NOTE_UNANSWERED)
         self.page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}token={server.token}")
         self.rest()
 
@@ -29,6 +40,7 @@ class Visitor:
                 .map((host) => host.querySelector('.ap-panel')?.panel);
               const calm = document.querySelector('.ap-title')
                 && document.querySelector('[data-test-script-state=notRunning]')
+                && !(window.askedAt && performance.now() - window.askedAt < 10000)
                 && !document.querySelector('[data-testid*=Skeleton]')
                 && panels.every((panel) => panel && !panel.unreported && !panel.asking)
                 && !document.querySelector('.ap-drop')?.zone?.pending

@@ -324,3 +324,20 @@ def test_the_command_lines_runs_are_loaded_once_even_where_they_pass_the_bound()
     workspaces.loaded = Loaded(most_rows=1)
     preloaded, workspace = workspaces.preload(), workspaces.of("browser")
     assert [workspace.dataset(run, None) for run in workspace.runs.values()] == preloaded
+
+
+@pytest.mark.parametrize("second", ["gt.json", "gt.json (2)"])
+def test_either_of_two_ground_truths_becomes_the_second_with_its_own_runs(workspace, second):
+    drop(workspace, TRUTH, RUN)
+    drop(workspace, TRUTH, {"b.json": OTHER_RUN["predictions.json"]})
+    entry = next(entry for entry in workspace.files.entries if entry.label == second)
+    workspace.change(lambda files: files.with_role(entry, Role.SECOND_TRUTH))
+    runs = [["b"], ["predictions"]] if second == "gt.json" else [["predictions"], ["b"]]
+    assert [list(workspace.files.source.runs), list(workspace.files.source.second_runs)] == runs
+
+
+def test_a_second_ground_truth_without_runs_of_its_own_takes_the_firsts(workspace):
+    drop(workspace, TRUTH, RUN)
+    drop(workspace, {"converted.json": samples.CONVERTED_TRUTH.read_text()})
+    workspace.change(lambda files: files.with_role(files.entries[-1], Role.SECOND_TRUTH))
+    assert list(workspace.runs) == ["predictions", "predictions on converted.json"]

@@ -27,6 +27,9 @@ ABOUT_DATA = (
     "lines",
     "other",
     "of",
+    "match",
+    "number.figure",
+    "number.class",
 )
 _SECONDS_IN_FLIGHT = 10
 FIRST_ROW = ".from"  # ends the name of the choice of a table's page

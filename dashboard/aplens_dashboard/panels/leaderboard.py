@@ -6,12 +6,13 @@ from typing import NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
-from aplens import Dataset, Finding, Leaderboard, check, words
+from aplens import Dataset, Finding, Leaderboard, check, explain, words
 from aplens.analysis.compare import who_wins
 from aplens_dashboard.markup import joined
 from aplens_dashboard.panels import snippets
 
 RUN = "Run"
+EXPORTED_APART = "The two runs were exported with different settings."
 
 
 def cells(board: Leaderboard) -> pd.DataFrame:
@@ -51,12 +52,23 @@ def trends(board: Leaderboard) -> list[str]:
     return [(f"{own.name}: " if len(trainings) > 1 else "") + board.trend(own) for own in trainings]
 
 
-def about_pair(board: Leaderboard, name_a: str, name_b: str | None) -> list[str]:
+def about_pair(board: Leaderboard, name_a: str, name_b: str | None, samples: int | None = None) -> list[str]:
     """The paragraphs that follow the verdict on two runs, in every front end."""
     if name_b is None or board.results[name_a].undefined or board.results[name_b].undefined:
         return []
     a, b = board.results[name_a], board.results[name_b]
-    return [who_wins(a.data, b.data, name_a, name_b, a.protocol.size)]
+    winner = who_wins(a.data, b.data, name_a, name_b, a.protocol.size)
+    bridge = explain(
+        a.data,
+        a.protocol,
+        b.protocol,
+        other=b.data,
+        names=(name_a, name_b),
+        samples=board.samples if samples is None else samples,
+    )
+    if any(step.source == "export" for step in bridge.steps):
+        return [f"{EXPORTED_APART} {bridge.headline}", winner]
+    return [winner]
 
 
 def about_best_two(board: Leaderboard) -> list[str]:

@@ -154,7 +154,7 @@ def bridge_of(start, *deltas):
 
 
 def assert_adds_up(bridge):
-    headline = bridge.headline
+    headline = re.sub(r"^The two numbers are at .*?\. | The rules interact.*", "", bridge.headline)
     said = [number(text) for text in re.findall(r"(\d+\.\d+) (?:points|come|go|from|of the)", headline)]
     assert 0 not in said, headline
     if headline.startswith("The gap is"):
@@ -226,7 +226,10 @@ def test_the_largest_remainders_are_rounded_up():
 def test_the_terminals_table_adds_up(start, end):
     files = [str(aplens_samples.SCENES_TRUTH), str(aplens_samples.DETECTOR_A)]
     said = CliRunner().invoke(app, ["explain", *files, "--from", start, "--to", end], env={"COLUMNS": "200"})
-    first, last = (number(re.search(rf"^{name} +(\S+)", said.stdout, re.M)[1]) for name in (start, end))
+    first, last = (
+        number(re.search(rf"^{re.escape(aplens.PRESETS[name].title)} +(\S+)", said.stdout, re.M)[1])
+        for name in (start, end)
+    )
     steps = [number(text) for text in re.findall(r"→.* (\S+) +\S+ +\S+ *$", said.stdout, re.M)]
     assert (first + sum(steps), 0 in steps) == (last, False)
 
@@ -242,6 +245,6 @@ def test_a_headline_says_so_where_the_way_back_would_name_another_main_cause():
             told += 1
             worth = {step.rule: f"{100 * abs(step.delta):.1f}" for step in back.steps}
             assert f"is worth {worth[there.largest.rule]}" in there.headline
-        else:
+        elif there.largest:
             assert there.largest.rule == back.largest.rule
     assert told

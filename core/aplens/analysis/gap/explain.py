@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from aplens._util import words
 from aplens._util.errors import InputError
+from aplens.analysis.bootstrap import SAMPLES
 from aplens.analysis.figure import Figure
 from aplens.analysis.gap.bridge import Bridge
 from aplens.analysis.gap.change import Move, Names, rule_change
@@ -29,7 +30,7 @@ def explain(
     figure: str = "AP",
     class_name: Key | None = None,
     names: Names = ("A", "B"),
-    samples: int = 1000,
+    samples: int = SAMPLES,
 ) -> Bridge:
     """Account for the gap between two evaluators, or two whole pipelines, by one change at a time.
 

@@ -15,7 +15,7 @@ from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.gap.steps import show_step, show_waterfall
 from aplens_dashboard.app.pages.messages import progress_bar
-from aplens_dashboard.app.panel import show_chart
+from aplens_dashboard.app.panel import show_chart, show_markup
 from aplens_dashboard.app.session import ALL_CLASSES, SAME_FILES, Session
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets
@@ -81,8 +81,8 @@ def show(session: Session) -> None:
     for name, own in dict.fromkeys([(start, data), (end, sides[other or session.run_name])]):
         if mismatch := evaluate(own, protocols[name]).mismatch:
             st.html(snippets.notice(f"{name}: {mismatch}", "warning"))
-    if other and (line := snippets.findings_line(sides[other], check(sides[other]))):
-        st.html(tag("div", tag("b", f"In {other}:"), line))
+    if other and (line := snippets.findings_line(sides[other], check(sides[other]), f"{other}: ")):
+        st.html(line)
 
     first, last = preset_title(start), preset_title(end)
     if other:
@@ -108,7 +108,12 @@ def show(session: Session) -> None:
 
 
 def _headline(bridge: Bridge) -> None:
-    largest = None if bridge.names else bridge.largest
+    if bridge.names and not bridge.undefined:
+        copy = tag("button.ap-button", "Copy", type="button", data_copy=bridge.headline)
+        buttons = tag("div.ap-buttons.ap-copy", copy, tag("span", role="status"))
+        show_markup("paragraph", tag("div.ap-paragraph", tag("div.ap-headline", bridge.headline), buttons))
+        return
+    largest = bridge.largest
     st.html(
         tag("div.ap-headline", bridge.headline)
         + (tag("div", largest.sentence, " ", largest.evidence) if largest else "")
