@@ -8,6 +8,7 @@ import pandas as pd
 from aplens._util.arrays import Flags, Floats, Ints, present
 from aplens.checks.finding import Suspicion, map50
 from aplens.checks.repairs import InvertScores
+from aplens.checks.scored import as_scored, findable_objects
 from aplens.checks.sign_test import IMAGES_TO_TEST, SignTest
 from aplens.data import Dataset, Instances
 from aplens.data.sample import places
@@ -19,10 +20,11 @@ def inverted_scores(data: Dataset) -> Iterator[Suspicion]:
     if not data.origin.scored:
         return
     (detections, other_image), images = _sampled(data), len(data.images)
+    objects = as_scored(findable_objects(data))
 
     # Matching would give each object to its best-scoring detection. Overlap alone does not look at scores.
     def on_objects(rows: Instances) -> Flags:
-        return present(rows.overlaps(data.objects.as_bounds(), images, 0.5).detection, len(rows))
+        return present(rows.overlaps(objects, images, 0.5).detection, len(rows))
 
     on_object = on_objects(detections)
     hits, misses = int(on_object.sum()), int((~on_object).sum())
@@ -50,7 +52,7 @@ def inverted_scores(data: Dataset) -> Iterator[Suspicion]:
 
 
 def _sampled(data: Dataset) -> tuple[Instances, Ints]:
-    """All detections of some images with objects, as boxes in a random order; and another image for each."""
+    """All detections of some images with objects, in a random order; and another image for each."""
     images, rng = len(data.images), np.random.default_rng(0)
     count = np.bincount(data.detections.image, minlength=images)
     shared = rng.permutation(np.flatnonzero((count > 0) & present(data.objects.image, images)))
@@ -58,7 +60,7 @@ def _sampled(data: Dataset) -> tuple[Instances, Ints]:
     rows = np.flatnonzero(present(shared, images)[data.detections.image])
     other_image = np.arange(images)
     other_image[shared] = np.roll(shared, 1)
-    return data.detections.as_bounds().take(rng.permutation(rows)), other_image
+    return as_scored(data.detections).take(rng.permutation(rows)), other_image
 
 
 def _lead_of_misses(image: Ints, rank: Floats, on_object: Flags, images: int) -> Floats:

@@ -7,6 +7,7 @@ from aplens._util.arrays import Floats
 from aplens.checks.box_fit import Fits, perfect_fit
 from aplens.checks.finding import Finding, Suspicion, with_repair
 from aplens.checks.rows import examples
+from aplens.checks.scored import findable_objects
 from aplens.checks.shape_repairs import ReverseAngles, SwapAxes, SwapSides, UncrossCorners
 from aplens.checks.sign_test import IMAGES_TO_TEST
 from aplens.data import Dataset, Instances
@@ -22,7 +23,7 @@ def shape_mistakes(data: Dataset) -> Iterator[Suspicion]:
     repairs = [repair for repair in (SwapSides(), SwapAxes(), ReverseAngles()) if repair.applies_to(data)]
     if not repairs:
         return
-    images, objects = len(data.images), data.objects.take(~data.objects.geometry.unlabelled)
+    images, objects = len(data.images), findable_objects(data)
     sample = OverlapSample(objects, data.detections, images, _OBJECTS, IMAGES_TO_TEST)
     objects = objects.take(sample.object_rows)
     stated = replace(data, detections=data.detections.take(sample.detection_rows))

@@ -8,6 +8,7 @@ import numpy as np
 from aplens._util import words
 from aplens._util.arrays import Floats, present
 from aplens.checks.finding import Finding, map50
+from aplens.checks.scored import ScoredSample, findable_objects
 from aplens.checks.sign_test import SignTest
 from aplens.data import Dataset, Instances
 from aplens.data.account import Severity
@@ -23,7 +24,7 @@ def unrelated_files(data: Dataset) -> Iterator[Finding]:
     detections = data.detections.take(data.images.known[data.detections.image])
     if not len(detections) or not len(data.objects) or not map50(data) < _WORKING_DETECTOR:
         return
-    sample = OverlapSample(data.objects, detections, len(data.images), 3000, least_images=10)
+    sample = ScoredSample(findable_objects(data), detections, len(data.images), 3000, least_images=10)
     if _beats_chance(sample):
         return
     if len(sample.image):

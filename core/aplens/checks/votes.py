@@ -7,6 +7,7 @@ import numpy as np
 
 from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.caching import cached
+from aplens.checks.scored import ScoredSample, findable_objects
 from aplens.checks.sign_test import IMAGES_TO_TEST
 from aplens.data import Dataset
 from aplens.data.sample import OverlapSample
@@ -41,5 +42,5 @@ class Votes:
 
 @cached(keep=1)
 def votes_of(data: Dataset) -> Votes:
-    sample = OverlapSample(data.objects, data.detections, len(data.images), _OBJECTS, IMAGES_TO_TEST)
+    sample = ScoredSample(findable_objects(data), data.detections, len(data.images), _OBJECTS, IMAGES_TO_TEST)
     return Votes.of(sample, len(data.images))
