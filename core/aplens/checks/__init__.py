@@ -20,6 +20,7 @@ from aplens.checks.some_boxes import mistakes_in_some_boxes
 from aplens.checks.spelling import spelling_mistakes
 from aplens.checks.units import unit_boxes
 from aplens.checks.unrelated import unrelated_files
+from aplens.checks.written_boxes import written_box_mistakes
 from aplens.data import Dataset
 from aplens.data.account import Severity
 from aplens.data.transforms import keep_only
@@ -34,6 +35,7 @@ _SEARCHES: tuple[_Search, ...] = (
     mistakes_in_some_boxes,
     box_mistakes,
     shape_mistakes,
+    written_box_mistakes,
     spelling_mistakes,
     class_mistakes,
     inverted_scores,

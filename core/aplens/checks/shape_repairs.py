@@ -1,4 +1,4 @@
-"""Repairs of keypoints and oriented boxes."""
+"""Repairs of keypoints, masks and oriented boxes."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import numpy as np
 from aplens._util.arrays import Flags, Floats
 from aplens.data import Dataset, Instances
 from aplens.data.transforms import Transform
-from aplens.geometry import Geometry, Keypoints, OrientedBoxes
+from aplens.geometry import Geometry, Keypoints, Masks, OrientedBoxes
 
 # COCO's person has the nose, and then each left point before its right one.
 _OTHER_SIDE = [0, *(point for left in range(1, 17, 2) for point in (left + 1, left))]
@@ -77,6 +77,22 @@ class ReverseAngles(RereadShapes):
         assert isinstance(shapes, OrientedBoxes)
         centre = shapes.corners.mean(axis=1, keepdims=True)
         return OrientedBoxes.from_corners(centre + (shapes.corners - centre) * [1, -1])
+
+
+@dataclass(frozen=True)
+class DropWrittenBoxes(RereadShapes):
+    code, title, reading = "stray_boxes", "Boxes miss their shapes", "without their written boxes"
+
+    def applies_to(self, data: Dataset) -> bool:
+        return data.geometry in (Keypoints, Masks)
+
+    def _reread(self, shapes: Geometry) -> Geometry:
+        box = Keypoints.of(shapes.points).box if isinstance(shapes, Keypoints) else shapes.bounds
+        return replace(shapes, box=box)
+
+    def _apply(self, data: Dataset) -> Dataset:
+        rows = super()._apply(data).detections
+        return replace(data, detections=rows.with_columns(stated_area=np.full(len(rows), np.nan)))
 
 
 @dataclass(frozen=True)
