@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from aplens.loading.splits import is_split, split_names
 from aplens.loading.survey import Group, Survey, files_of, survey
 
 Candidate = list[Group]  # files that make one side together
+
+_MOST_CHOICES = 8
 
 
 def _of_one_format(groups: Sequence[Group]) -> list[Candidate]:
@@ -68,9 +70,20 @@ def _nothing_in(found: Survey, what: str) -> InputError:
     return InputError(f"{str(found.root) or 'The upload'}: no {what} found in it. {advice}")
 
 
+def _choices(candidates: Sequence[Candidate]) -> Iterator[Node]:
+    """Paths that settle it. A folder that also holds a rival would only raise the same question."""
+    for candidate in candidates:
+        path, rivals = _path(candidate), (other for other in candidates if other is not candidate)
+        if any(is_within(group.path, path) for rival in rivals for group in rival):
+            yield from (group.path for group in candidate)
+        else:
+            yield path
+
+
 def _several(found: Survey, what: str, candidates: Sequence[Candidate], advice: str = "") -> InputError:
-    paths = words.some(map(_path, candidates))
-    formats = words.some(dict.fromkeys(candidate[0].format.name for candidate in candidates))
+    below = ("/".join(parts_below(found.root, path)) or "its own files" for path in _choices(candidates))
+    paths = words.some(dict.fromkeys(below), _MOST_CHOICES)
+    formats = words.some(dict.fromkeys(each[0].format.name for each in candidates), _MOST_CHOICES)
     return InputError(
         f"{str(found.root) or 'The upload'}: several could be the {what} ({paths}), as {formats}. "
         f"Give the one that you mean{advice}."

@@ -147,6 +147,17 @@ def test_two_runs_in_one_folder_are_not_merged(read):
         read(files, ".", None)
 
 
+def test_each_path_that_is_offered_settles_which_results_are_meant(read):
+    row = {"image_id": "a", "category_id": 0, "bbox": BOX, "score": 0.9}
+    files = {"labels/a.txt": LABEL, "runs/json/found.json": json.dumps([row])}
+    files |= {"runs/first/a.txt": FOUND, "runs/second/a.txt": FOUND}
+    with pytest.raises(InputError, match="several could be the results") as refusal:
+        read(files, "labels", "runs")
+    offered = re.search(r"results \((.*?)\)", str(refusal.value))[1].split(", ")
+    assert sorted(offered) == ["first", "json/found.json", "second"]
+    assert [map50(read(files, "labels", f"runs/{path}", sizes="100x100")) for path in offered] == [1, 1, 1]
+
+
 def test_stems_are_text(read):
     files = {"labels/01.txt": LABEL, "labels/1617.txt": LABEL, "run/1.txt": FOUND, "run/1617.000.txt": FOUND}
     assert sorted(read(files, "labels", score_column="last").origin.unlabelled) == ["1", "1617.000"]
