@@ -1,11 +1,14 @@
 """The command line on keypoints, oriented boxes, LVIS and Open Images."""
 
+import json
+
 import pytest
 
 import aplens
 import aplens_samples as samples
 from tests.dashboard.test_cli import as_json, run
 from tests.gathered import KINDS, PAW_SIGMAS, dataset
+from tests.simulate import one_image
 
 
 @pytest.fixture
@@ -62,3 +65,15 @@ def test_lvis_comes_first_and_coco_gets_a_warning(saved):
 def test_the_report_defaults_to_a_protocol_that_suits_the_files(saved, tmp_path, kind, options, protocol):
     run("report", *saved(kind), *options, "-o", page := tmp_path / "report.html")
     assert f"{100 * aplens.evaluate(dataset(kind), protocol).map:.1f}" in page.read_text("utf-8")
+
+
+def test_classes_without_objects_are_counted_in_one_line(tmp_path):
+    truth, results = one_image([[0, 0, 9, 9]], [[0, 0, 9, 9]])
+    truth["categories"] += [{"id": k, "name": f"unseen {k}"} for k in range(10, 40)]
+    files = tmp_path / "gt.json", tmp_path / "run.json"
+    for file, content in zip(files, (truth, results), strict=True):
+        file.write_text(json.dumps(content))
+    printed = run("eval", *files).stdout
+    assert ("31 classes with no objects" in printed, "unseen" in printed) == (True, False)
+    assert "\ndog " in printed
+    assert len(as_json("eval", *files)["results"][0]["per_class"]) == 32

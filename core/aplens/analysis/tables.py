@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aplens._util import words
-from aplens._util.arrays import present
+from aplens._util.arrays import Ints, present
 from aplens._util.caching import cached
 from aplens._util.words import VISIBLE
 from aplens.analysis.operating import OperatingPoints
@@ -60,6 +60,12 @@ def _along_curves(data: Dataset, rules: Protocol) -> np.ndarray:
     return rows
 
 
+def classes_to_list(data: Dataset, results: Iterable[Evaluation]) -> Ints:
+    """Those with objects, and those that a protocol scores without any."""
+    is_scored = np.isfinite([result.ap for result in results]).any(axis=0)
+    return np.flatnonzero(is_scored | present(data.objects.label, len(data.classes)))
+
+
 def map_by_score_cut(data: Dataset, protocols: Mapping[str, Protocol], cuts: Sequence[float]) -> pd.DataFrame:
     """mAP had the results been cut at each score. A protocol's own floor holds where it is higher."""
 
@@ -80,6 +86,15 @@ def map_by_iou(data: Dataset, protocols: Mapping[str, Protocol], thresholds: Seq
 def similarity_of(results: Iterable[Evaluation]) -> str:
     """What the thresholds of several evaluations measure, as in "IoU or ProbIoU"."""
     return " or ".join(sorted({result.similarity for result in results})) or "IoU"
+
+
+def mismatch_lines(results: Mapping[str, Evaluation]) -> list[str]:
+    """What these protocols get wrong about the files, said once for those that share it."""
+    sharing: dict[str, list[str]] = {}
+    for name, result in results.items():
+        if result.mismatch:
+            sharing.setdefault(result.mismatch, []).append(name)
+    return [f"{', '.join(names)}: {mismatch}" for mismatch, names in sharing.items()]
 
 
 def geometry_note(data: Dataset, name: str) -> str | None:

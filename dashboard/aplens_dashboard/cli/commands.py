@@ -11,7 +11,14 @@ import aplens
 from aplens import Dataset, Evaluation, words
 from aplens.adapters import crosscheck, write_whole
 from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
-from aplens.analysis.tables import geometry_note, similarity_of, tie_note, usual_gap, usual_protocols
+from aplens.analysis.tables import (
+    classes_to_list,
+    geometry_note,
+    similarity_of,
+    tie_note,
+    usual_gap,
+    usual_protocols,
+)
 from aplens.loading import one_size
 from aplens.protocols import CLASSICS, IoU, name_note, parse_thresholds, preset_name, preset_title
 from aplens_dashboard import sources
@@ -86,9 +93,8 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
         ]
     else:
         aps = [result.ap for result in results.values()]
-        by_class = [
-            [label, *(words.percent(ap[k], 2) for ap in aps)] for k, label in enumerate(data.classes.labels)
-        ]
+        listed = classes_to_list(data, results.values())
+        by_class = [[data.classes.labels[k], *(words.percent(ap[k], 2) for ap in aps)] for k in listed]
         header = [
             "",
             *(
@@ -97,7 +103,10 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
             ),
         ]
         blocks = [table(header, [[text("mAP", "bold"), *maps], *by_class])]
-        if any(np.isnan(r.ap).any() for r in results.values() if not r.undefined):
+        if unlisted := len(data.classes) - len(listed):
+            empty = words.count(unlisted, "class")
+            blocks.append(text(f"Not listed, and not in the mean: {empty} with no objects.", "dim"))
+        if any(np.isnan(r.ap[listed]).any() for r in results.values() if not r.undefined):
             blocks.append(
                 text(f"{words.DASH} marks a class that is not in the mean, having no objects.", "dim")
             )

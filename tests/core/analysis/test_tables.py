@@ -6,8 +6,16 @@ import pytest
 
 import aplens
 from aplens import PROTOCOLS
-from aplens.analysis.tables import class_table, first_class_with_curve, map_by_iou, map_by_score_cut, tie_note
+from aplens.analysis.tables import (
+    class_table,
+    first_class_with_curve,
+    map_by_iou,
+    map_by_score_cut,
+    mismatch_lines,
+    tie_note,
+)
 from tests import slow_reference
+from tests.gathered import dataset
 from tests.simulate import awkward_pair, load, one_image
 
 VOC = {name: PROTOCOLS[name] for name in ("voc2007", "voc2012")}
@@ -56,3 +64,9 @@ def test_the_tie_note_gives_the_range_only_for_ties_in_a_tool_that_sorts_unstabl
 def test_the_first_class_shown_has_objects_and_if_possible_detections(objects, detections, first):
     rows = ([([0, 0, 10, 10], {"category_id": k}) for k in side] for side in (objects, detections))
     assert first_class_with_curve(load(*one_image(*rows))) == first
+
+
+def test_a_caveat_is_said_once_for_the_protocols_that_share_it():
+    results = {name: aplens.evaluate(dataset("lvis"), name) for name in ("coco", "lvis", "voc2012")}
+    (line,) = mismatch_lines(results)
+    assert line.startswith("coco, voc2012: These files are made for lvis.")
