@@ -169,14 +169,13 @@ class Confusion:
     detection: Ints
     object: Ints
 
-    def most_confused(self, label: int, most: int) -> Ints:
-        """This class, and then those that are most often taken for it or it for them."""
+    def confused_with(self, label: int) -> list[int]:
+        """The classes that are taken for this one or it for them, the most frequent first."""
         partners = np.concatenate(
             [self.actual[self.predicted == label], self.predicted[self.actual == label]]
         )
-        times = np.bincount(partners[partners != NOTHING_THERE], minlength=self._classes).astype(float)
-        times[label] = np.inf
-        return np.argsort(-times, kind="stable")[:most]
+        others, times = np.unique(partners[~np.isin(partners, (NOTHING_THERE, label))], return_counts=True)
+        return [int(other) for other in others[np.argsort(-times, kind="stable")]]
 
     def names(self, shown: Ints) -> list[str]:
         """Of the rows, and of the columns."""

@@ -45,11 +45,16 @@ class OperatingPanel:
 
     @cached_property
     def shown(self) -> Ints:
-        """The classes of the matrix. They stay put while the threshold moves."""
+        """The classes of the matrix. They stay put while the threshold moves.
+
+        A few classes are all shown. Of many, only those that are confused with this one.
+        """
         room = _MOST_COLUMNS - 1  # background takes one column, and other classes take another
-        return self.confusion(self.start).most_confused(
-            self.label, room if len(self.data.classes) <= room else room - 1
-        )
+        first = [self.label, *self.confusion(self.start).confused_with(self.label)]
+        if len(self.data.classes) <= room:
+            return np.array(list(dict.fromkeys([*first, *range(len(self.data.classes))])))
+        at_any_score = confusion(self.matches, -np.inf).confused_with(self.label)
+        return np.array(list(dict.fromkeys(first + at_any_score))[: room - 1])
 
     def confusion(self, values: Values) -> Confusion:
         return confusion(self.matches, float(values["score"]))
@@ -123,8 +128,8 @@ class OperatingPanel:
     def _matrix_note(self) -> str:
         note = "Green: true positives. Red: errors. Background: paired with no object, or with no detection."
         if self._has_others:
-            others = len(self.data.classes) - len(self.shown)
-            note += f" Of the other {others:,} classes only the errors are drawn; the CSV has every class."
+            others = words.count(len(self.data.classes) - len(self.shown), "class")
+            note += f" Of the other {others} only the errors are drawn; the CSV has every class."
         return note
 
     def _advice(self, target: float) -> Markup:
