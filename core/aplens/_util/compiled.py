@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -21,6 +20,7 @@ def _source_digest() -> str:
 
 
 _SOURCES = _source_digest()
+_not_kept: list[str] = []
 
 
 def compiled(function: Function) -> Function:
@@ -29,6 +29,12 @@ def compiled(function: Function) -> Function:
     # It names its cache after the function, so with the digest in that name stale code is never found.
     function.__qualname__ += f"_{_SOURCES}"
     loop = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # raised where no folder is writable; then each run compiles
+    try:
         loop.enable_caching()
+    except RuntimeError:  # no folder is writable
+        _not_kept.append(function.__name__)
     return cast(Function, loop)
+
+
+def keeps_machine_code() -> bool:
+    return not _not_kept

@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from numba.core import event
 
+from aplens._util.compiled import keeps_machine_code
+
 Item = TypeVar("Item")
 Watcher = Callable[[str, float], None]
 
@@ -46,6 +48,16 @@ def tracked(items: Sequence[Item], what: str) -> Iterator[Item]:
             report(what, index / len(items))
         yield item
     report(what, 1)
+
+
+def compilation_notice() -> str:
+    """Each loop is compiled when it is first needed, so another command or geometry may compile more."""
+    later = (
+        "Each part is compiled only once."
+        if keeps_machine_code()
+        else "To keep them for the next run, set NUMBA_CACHE_DIR to a writable folder."
+    )
+    return f"Compiling parts of the engine that have not run here yet, which takes a few seconds. {later}"
 
 
 @contextmanager
