@@ -46,3 +46,7 @@ def test_a_click_keeps_the_size_and_the_iou_and_back_returns(visit, scenes):
     assert visitor.readings()[2] == f"{100 * at_65:.2f}"
     visitor.back()
     expect(visitor.page.locator(".ap-heading").first).to_have_text("AP at IoU 0.50")
+
+
+def test_one_class_is_spoken_of_in_the_singular(visit):
+    visit("classes?data=poses").sees("The only class. Best F1")

@@ -48,7 +48,5 @@ def box_mistakes(data: Dataset) -> Iterator[Suspicion]:
 def _message(data: Dataset, repair: RereadBoxes) -> str:
     side, rows = ("ground truth's", data.objects) if repair.in_truth else ("results'", data.detections)
     first = ", ".join(f"{value:g}" for value in rows.geometry.box[0])
-    return (
-        f"The {side} boxes fit the other side best when read {repair.reading}. "
-        f"All {len(rows):,} rows are affected; the first is [{first}]."
-    )
+    affected = f"All {len(rows):,} rows are affected; the first" if len(rows) > 1 else "The only row"
+    return f"The {side} boxes fit the other side best when read {repair.reading}. {affected} is [{first}]."

@@ -93,13 +93,12 @@ def _what_is_listed(table: pd.DataFrame, listed: Ints, order: str, least: int, r
         if order == "AP"
         else f"by {order.removeprefix('-')}" + (", falling" if order[0] == "-" else "")
     )
-    classes = words.count(len(table), "class")
-    which = (
-        f"All {classes}"
-        if len(listed) == len(table)
-        else f"{len(listed):,} of {classes} have at least {words.count(least, noun)}"
-    )
-    return f"{which}; {first}."
+    classes, verb = words.count(len(table), "class"), "has" if 1 in (len(listed), len(table)) else "have"
+    if len(listed) == len(table):
+        which = "The only class" if len(table) == 1 else f"All {classes}"
+    else:
+        which = f"{len(listed):,} of {classes} {verb} at least {words.count(least, noun)}"
+    return f"{which}; {first}." if len(listed) > 1 else f"{which}."
 
 
 def _small_curves(
