@@ -95,3 +95,10 @@ def test_the_buttons_keep_typed_scores(visit):
     visitor = visit("learn?step=6&objects=3&list=0.3,TP%0A0.9,FP")
     visitor.press("Add a TP")
     expect(visitor.page.locator("textarea")).to_have_value("score,correct\n0.9,FP\n0.3,TP\n0.3,TP")
+
+
+def test_on_a_phone_the_heat_maps_title_clears_its_ticks(visit):
+    figure = visit("learn?step=5", width=390).figure("picture")
+    title, whole = figure.locator(".xtitle").bounding_box(), figure.bounding_box()
+    ticks = min(tick.bounding_box()["y"] for tick in figure.locator(".xtick text").all())
+    assert whole["y"] <= title["y"] <= ticks - title["height"] - 4

@@ -197,5 +197,6 @@ def heat_map(
     if len(headings) > _MOST_COLUMNS_WITH_DECIMALS:
         whole_points = [[words.percent(value, 0) for value in row] for row in ap]
         narrow["data"] = {0: {"text": whole_points, "textfont": {"size": 10}, "xgap": 1}}
-        narrow["layout"] |= {"xaxis": {"tickangle": -90, "tickfont": small}, "height": 26 * len(rows) + 140}
+        upright = {"tickangle": -90, "tickfont": small, "title": {"standoff": 18}}
+        narrow["layout"] |= {"xaxis": upright, "height": 26 * len(rows) + 140}
     return spec | when_narrow(narrow, below=200 + 44 * len(headings))

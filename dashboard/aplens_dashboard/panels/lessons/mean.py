@@ -52,7 +52,7 @@ def _draw(values: Values) -> Frame:
     ]
     text = paragraphs(
         "Each cell is the AP of one class at one IoU threshold, for a simulated detector. It is written "
-        "out of 100, as papers do. Means are taken before rounding, so yours may differ by 0.1."
+        "out of 100, as papers do. Means are taken before rounding, so yours may differ in the last digit."
     )
     text += snippets.reading(
         f"mAP at IoU {iou}",
