@@ -2,11 +2,13 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 import aplens
 import aplens_samples as samples
 from tests import writers
+from tests.gathered import KINDS
 from tests.simulate import one_image
 
 
@@ -100,3 +102,24 @@ def test_open_images_labels_beside_the_boxes_are_used_and_not_listed_as_unused(v
     expect(visitor.file_row(f"{tmp_path.name}/boxes.csv")).to_contain_text("labels.csv")
     visitor.go("Curves")
     assert visitor.map() == "50.00"
+
+
+def test_a_number_under_rules_that_do_not_suit_the_files_carries_its_caveat(visit, tmp_path):
+    visitor = visit("data")
+    visitor.upload(*KINDS["lvis"][0]().save(tmp_path))
+    visitor.go("Curves")
+    assert visitor.page.locator("td", has_text="*").all_inner_texts() == ["coco *"]
+    visitor.sees("* coco: These files are made for lvis.")
+
+
+def test_probiou_is_not_called_iou(visit):
+    visitor = visit("?data=oriented&protocol=dota")
+    expect(visitor.page.locator("tr", has_text="ultralytics")).to_contain_text("ProbIoU 0.50:0.95")
+    header = visit("errors?data=oriented&protocol=ultralytics").download("CSV").read_text().splitlines()[0]
+    assert {"IoU", "ProbIoU"} & set(header.split(",")) == {"ProbIoU"}
+
+
+@pytest.mark.parametrize("protocol", ["voc2007", "coco"])
+def test_classes_leads_with_the_protocols_own_number(visit, scenes, protocol):
+    first = visit(f"classes?protocol={protocol}").page.locator("[data-stat]").first
+    expect(first).to_have_text(f"{100 * aplens.evaluate(scenes, protocol).map:.2f}")

@@ -314,9 +314,7 @@ class Session:
             "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
             "protocol": self.protocol,
             "rules": self._edits if self.protocol == CUSTOM and "protocol" not in more else None,
-            self.data.similarity(None if "protocol" in more else self.rules): None
-            if iou is None
-            else words.thresholds(self.rules.at(iou).thresholds),
+            self.similarity: None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
             "size": self.rules.size,
         }
         return {name: value for name, value in (facts | more).items() if value is not None}

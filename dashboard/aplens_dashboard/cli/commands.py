@@ -14,6 +14,7 @@ from aplens.analysis.sweep import WHY_THEY_DIFFER, beside_ap
 from aplens.analysis.tables import (
     classes_to_list,
     geometry_note,
+    mismatch_lines,
     similarity_of,
     tie_note,
     usual_gap,
@@ -177,12 +178,7 @@ def _summary(name: str, result: Evaluation) -> str:
 
 
 def mismatches(data: Dataset, names: Iterable[str]) -> list[str]:
-    """What these presets get wrong about the files, said once for those that share it."""
-    sharing: dict[str, list[str]] = {}
-    for name in names:
-        if mismatch := aplens.evaluate(data, name).mismatch:
-            sharing.setdefault(mismatch, []).append(name)
-    return [f"{', '.join(presets)}: {mismatch}" for mismatch, presets in sharing.items()]
+    return mismatch_lines({name: aplens.evaluate(data, name) for name in names})
 
 
 def check(data: Dataset) -> Answer:

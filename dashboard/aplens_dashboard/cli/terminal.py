@@ -115,7 +115,7 @@ def reporting() -> Iterator[None]:
     began, console = time.monotonic(), Console(stderr=True)
 
     def announce() -> None:
-        say("Compiling the engine for this machine. This happens once, and takes a few seconds.", "dim")
+        say(progress.compilation_notice(), "dim")
 
     bar = Progress(console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
     task = bar.add_task("", total=1)

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from aplens import Dataset, Protocol, evaluate, words
 from aplens.analysis.readings import ap_by_reading
+from aplens.analysis.tables import mismatch_lines
 from aplens_dashboard import figures
 from aplens_dashboard.figures.curves import pr_chart
 from aplens_dashboard.figures.style import BLUE, captioned, note
@@ -77,10 +78,11 @@ def _whole_run(data: Dataset, protocol: str, whole: Mapping[str, Protocol], labe
         value,
         style=snippets.tint(BLUE),
     )
+    is_mixed = any(result.similarity != chosen.similarity for result in results.values())
     rows = (
         [
-            name,
-            words.thresholds(r.protocol.thresholds),
+            f"{name} *" if r.mismatch else name,
+            (f"{r.similarity} " if is_mixed else "") + words.thresholds(r.protocol.thresholds),
             words.percent(r.ap[label], 2),
             words.percent(r.map, 2),
         ]
@@ -93,6 +95,7 @@ def _whole_run(data: Dataset, protocol: str, whole: Mapping[str, Protocol], labe
         "div.ap-apart",
         headline,
         snippets.muted("What each evaluator prints, by its own rules:"),
-        table(["", data.similarity(), "This class", "mAP"], rows),
+        table(["", "Threshold" if is_mixed else chosen.similarity, "This class", "mAP"], rows),
+        *(snippets.muted(f"* {caveat}") for caveat in mismatch_lines(results)),
         *map(snippets.muted, notes),
     )

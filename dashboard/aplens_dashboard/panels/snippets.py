@@ -76,13 +76,19 @@ def stats(figures: Mapping[str, str]) -> Markup:
 
 
 def summary_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
-    summary = evaluate(data, replace(rules, size="all"), COCO_THRESHOLDS).summary
-    caption = f"Under {name}, for all sizes and {data.similarity(rules)} 0.50:0.95 unless named"
+    """The protocol's own mAP, and then COCO's figures under its rules."""
+    own = evaluate(data, replace(rules, size="all"))
+    at = f"{own.similarity} {words.thresholds(rules.thresholds)}"
+    lead = stats({f"mAP under {name}, at its own {at}, for all sizes": words.percent(own.map, 2)})
+    summary = evaluate(data, own.protocol, COCO_THRESHOLDS).summary
+    caption = f"COCO's figures by the rules of {name}, at {own.similarity} 0.50:0.95 unless named"
+    if rules.thresholds != COCO_THRESHOLDS:
+        caption += ", so this AP is not the mAP above"
     if "APr" in summary:
         caption += ". APr, APc and APf are for rare, common and frequent classes"
     if any(map(math.isnan, summary.values())):
         caption += ". A dash: no such objects, or no image sizes to tell by"
-    return muted(caption) + stats({key: words.percent(value) for key, value in summary.items()})
+    return lead + muted(caption) + stats({key: words.percent(value) for key, value in summary.items()})
 
 
 def finding_text(finding: Finding) -> Markup:
