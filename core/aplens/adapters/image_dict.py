@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from aplens._util import words
 from aplens._util.arrays import Floats, Ints, as_array
 from aplens._util.errors import InputError
 from aplens.data import Instances
@@ -48,7 +49,7 @@ class ImageDict:
         masks = Masks.from_arrays(self._fields.get("masks", []), self._name)
         if len(masks) != self._rows:
             raise InputError(
-                f"{self._name} has {self._rows} labels and {len(masks)} masks. Give a mask for each."
+                f"{self._name} has {words.count(self._rows, 'label')} and {words.count(len(masks), 'mask')}. Give a mask for each."
             )
         return replace(masks, box=self._boxes().box) if "boxes" in self._fields else masks
 

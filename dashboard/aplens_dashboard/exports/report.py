@@ -197,7 +197,7 @@ def _bridge(data: Dataset, choices: Choices) -> Bridge:
 def _gap_thresholds(data: Dataset, choices: Choices) -> str:
     if choices.gap_iou is None:
         return "Each at its own thresholds."
-    return f"At {data.similarity()} {words.thresholds(choices.rules.at(choices.gap_iou).thresholds)}."
+    return f"At the threshold {words.thresholds(choices.rules.at(choices.gap_iou).thresholds)}."
 
 
 def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator[Markup]:
@@ -227,7 +227,7 @@ def _classes(charts: _Charts, run: str, data: Dataset, choices: Choices, in_full
         largest = [k for k in np.argsort(-objects, kind="stable")[:_MOST_SMALL_CURVES] if objects[k]]
         yield tag(
             "p",
-            f"Curves and AP {at}, for the {len(largest)} classes with the most objects.",
+            f"Curves and AP {at}, for the {words.count(len(largest), 'class')} with the most objects.",
         )
         yield charts.place(
             figures.small_multiples.spec(

@@ -157,6 +157,12 @@ class Step:
         return (before[shows_best],) * 2
 
     @property
+    def at(self) -> str:
+        """`thresholds` in words, such as "IoU 0.50" or "ProbIoU 0.50 and IoU 0.50"."""
+        sides = zip((self.before, self.after), self.thresholds, strict=True)
+        return " and ".join(dict.fromkeys(f"{side.similarity} {words.threshold(iou)}" for side, iou in sides))
+
+    @property
     def matches(self) -> tuple[Matches, Matches]:
         """Before and after, at `thresholds`."""
         before, after = self.thresholds
@@ -228,9 +234,8 @@ class Step:
             parts.append(f"{words.count(len(self.flipped), 'verdict')} flipped")
         if self.source == "detections" and self._touched:
             first, second = (words.count(len(touched.rows), "object") for touched in self._touched)
-            at = f"{self.after.similarity} {words.threshold(self.thresholds[0])}"
             parts.append(
-                f"at {at}, only {self.values[0]} finds {first}, and only {self.values[1]} finds {second}"
+                f"at {self.at}, only {self.values[0]} finds {first}, and only {self.values[1]} finds {second}"
             )
         for names, verb in ((self.entered, "entered"), (self.left, "left")):
             if names:

@@ -79,33 +79,31 @@ def _overlay(step: Step, about: Mapping[str, Any]) -> None:
         ]
         st.html(Markup().join(rows))
         return
-    data, name = step.before.data, moved.index[0]
+    name = moved.index[0]
     sides = (step.before.protocol, step.after.protocol)
     curves = [
         side.curve(name, iou) for side, iou in zip((step.before, step.after), step.thresholds, strict=True)
     ]
-    at = " and ".join(dict.fromkeys(map(words.threshold, step.thresholds)))
     title = f"{name} moves most: {words.signed(moved.iloc[0])} points"
-    show_heading(title, f"What is summed before and after, at {data.similarity()} {at}.")
+    show_heading(title, f"What is summed before and after, at {step.at}.")
     show_chart(
         "difference",
         figures.difference.spec(step.values, curves, sides),
         title,
-        {**about, data.similarity(): at},
+        {**about, "shown at": step.at},
     )
 
 
 def _flips(step: Step, about: Mapping[str, Any]) -> None:
-    count, at = len(step.flipped), " and ".join(dict.fromkeys(map(words.threshold, step.thresholds)))
-    similarity = step.before.data.similarity()
+    count = len(step.flipped)
     which = f"The {_MOST_ROWS} best-scoring of {count:,}. " if count > _MOST_ROWS else ""
     show_heading(
-        f"Detections whose verdict flips, at {similarity} {at}",
+        f"Detections whose verdict flips, at {step.at}",
         f"{which}Click a row to see it on its picture.",
     )
     columns = Columns(digits={"score": 3}, shown=["class", "score", "before", "after", "image"])
     clicked = show_rows("flipped", step.flips(_MOST_ROWS), columns, clickable=True)
-    download_csv("flipped", step.flips, columns, {**about, similarity: at})
+    download_csv("flipped", step.flips, columns, {**about, "shown at": step.at})
     if clicked is not None:
         rows, (before, after) = step.flipped[clicked:].tolist(), step.matches
 
@@ -117,10 +115,9 @@ def _flips(step: Step, about: Mapping[str, Any]) -> None:
 
 
 def _examples(step: Step, examples: list[Example], about: Mapping[str, Any]) -> None:
-    at = {step.after.similarity: words.threshold(step.thresholds[1])}
     which = f"The {_MOST_ROWS} that tell most. " if len(examples) == _MOST_ROWS else ""
     show_heading(
-        f"What this step is about, at {step.after.similarity} {at[step.after.similarity]}",
+        f"What this step is about, at {step.at}",
         f"{which}Click a row to see it on its picture.",
     )
     table = pd.DataFrame(
@@ -128,7 +125,9 @@ def _examples(step: Step, examples: list[Example], about: Mapping[str, Any]) -> 
         columns=["class", "change", "outcome", "score", "image"],
     )
     columns = Columns(digits={"score": 3}, shown=list(table.columns))
-    clicked = show_table("examples", table.rename_axis("example"), columns, {**about, **at}, clickable=True)
+    clicked = show_table(
+        "examples", table.rename_axis("example"), columns, {**about, "shown at": step.at}, clickable=True
+    )
     if clicked is not None:
         title = f"{step.title}: {' → '.join(step.values)}"
         gallery.open_gallery(

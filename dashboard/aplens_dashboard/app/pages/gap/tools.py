@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 import aplens
-from aplens import Dataset
+from aplens import Dataset, evaluate
 from aplens.adapters import crosscheck
-from aplens.analysis.tables import map_by_iou, map_by_score_cut, usual_protocols
+from aplens.analysis.tables import map_by_iou, map_by_score_cut, similarity_of, usual_protocols
 from aplens.protocols import preset_title
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
@@ -53,7 +53,7 @@ def sensitivity(session: Session) -> None:
         by_cut = map_by_score_cut(
             session.data, {name: session.protocols[name].at(session.iou) for name in names}, _CUTS
         )
-        at = f"{session.data.similarity()} {session.iou:.2f}"
+        at = f"{similarity_of(evaluate(session.data, session.protocols[name]) for name in names)} {session.iou:.2f}"
         below = f"Had detections up to this confidence been dropped before scoring, at {at}."
         _lines(
             "map-by-score-cut",
