@@ -48,9 +48,8 @@ class ImageDict:
     def _masks(self) -> Masks:
         masks = Masks.from_arrays(self._fields.get("masks", []), self._name)
         if len(masks) != self._rows:
-            raise InputError(
-                f"{self._name} has {words.count(self._rows, 'label')} and {words.count(len(masks), 'mask')}. Give a mask for each."
-            )
+            counts = f"{words.count(self._rows, 'label')} and {words.count(len(masks), 'mask')}"
+            raise InputError(f"{self._name} has {counts}. Give a mask for each.")
         return replace(masks, box=self._boxes().box) if "boxes" in self._fields else masks
 
     def _keypoints(self) -> Keypoints:

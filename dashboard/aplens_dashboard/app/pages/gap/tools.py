@@ -53,7 +53,8 @@ def sensitivity(session: Session) -> None:
         by_cut = map_by_score_cut(
             session.data, {name: session.protocols[name].at(session.iou) for name in names}, _CUTS
         )
-        at = f"{similarity_of(evaluate(session.data, session.protocols[name]) for name in names)} {session.iou:.2f}"
+        results = [evaluate(session.data, session.protocols[name], session.iou) for name in names]
+        at = f"{similarity_of(results)} {session.iou:.2f}"
         below = f"Had detections up to this confidence been dropped before scoring, at {at}."
         _lines(
             "map-by-score-cut",
