@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tracemalloc
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -123,6 +124,20 @@ def write_report(data):
     return report("Simulated", {"run": data}, Choices.of_presets(data, "coco", "ultralytics-8.4.36", None))
 
 
+def two_pipelines():
+    """Another model with a score cut, on a ground truth without its crowd flags and its smallest objects."""
+    other = aplens.ScoreCut(0.01)(loader("standard", 1)())
+    objects = other.objects.take(other.objects.area > 16**2)
+    objects = objects.with_columns(crowd=np.zeros(len(objects)), stated_area=objects.geometry.area)
+    return loader("standard")(), replace(other, objects=objects)
+
+
+def explain_two(runs):
+    bridge = aplens.explain(runs[0], "ultralytics-8.4.36", "voc2007", other=runs[1], samples=0)
+    assert {step.source for step in bridge.steps} == {"ground truth", "export", "detections", "evaluator"}
+    return bridge.headline, bridge.largest.evidence
+
+
 FEATURES = {
     "all presets": (lambda data: [aplens.evaluate(data, name).map for name in aplens.PROTOCOLS], 3),
     "explain": (lambda data: aplens.explain(data, "ultralytics-8.4.36", "voc2007").largest.evidence, 1.5),
@@ -137,6 +152,7 @@ FEATURES = {
 def features():
     for job, _ in FEATURES.values():
         job(loader("tiny")())
+    explain_two(two_pipelines())
     taken = {
         shape: {
             name: timed(job, loader(shape), 1 if shape == "tenfold" else 3)
@@ -159,6 +175,12 @@ def features():
     targets += [
         at_most(
             "Report size", len(write_report(loader("standard")()).encode()) / 1e6, 10, "{:.1f} MB".format
+        ),
+        at_most(
+            "Two pipelines, as a multiple of one dataset's explain",
+            timed(explain_two, two_pipelines) / taken["standard"]["explain"],
+            3,
+            times,
         ),
         at_most(
             "1,000 bootstrap samples of two runs", timed(lambda runs: aplens.compare(*runs), both, 1), 10
