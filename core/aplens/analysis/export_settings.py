@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from aplens._util import words
-from aplens._util.arrays import Flags, Floats, ranges
+from aplens._util.arrays import Flags, Floats
 from aplens._util.caching import cached
 from aplens.checks.sign_test import FALSE_ALARM_RATE, binomial_tail
 from aplens.data import Dataset
+from aplens.data.ranking import by_score
 from aplens.data.transforms import NMS, DetectionCap, DropsDetections, ScoreCut
 
 # In the order in which a detector applies them.
@@ -95,7 +96,8 @@ def _sample(data: Dataset, like: Dataset) -> Dataset:
 
 @cached(keep=1)
 def _at_edges(data: Dataset) -> tuple[Setting, ...]:
-    return *_score_edge(data.detections.score), *_nms_edges(_unclipped_overlaps(data)), *_count_edge(data)
+    ascending = data.detections.score[by_score(data, True)[::-1]]
+    return *_score_edge(ascending), *_nms_edges(_unclipped_overlaps(data)), *_count_edge(data)
 
 
 def _passes_edge(data: Dataset, transform: DropsDetections) -> bool:
@@ -113,10 +115,10 @@ def _is_dense_at_edge(depth: Floats, reach: float, blur: float = 0.0) -> bool:
     Ever more of the nearest are weighed, evenly spread against thinning out in a straight line, until
     one of the two is a thousand times as likely.
     """
+    depth = depth[np.abs(depth) <= reach]
     inside, outside = np.sort(depth[depth >= 0]), -depth[depth < 0]
-    for count in _WINDOWS:
-        if count >= len(inside) or (width := inside[count]) > reach:
-            break
+    for count in (count for count in _WINDOWS if count < len(inside)):
+        width = inside[count]
         if width <= blur or (outside <= width).sum() > _MOST_LEAKED * count:
             continue
         beyond = 1 / math.sqrt(count)  # a tail that thins out ends a little past its last value
@@ -137,25 +139,20 @@ def _log_odds_against_a_tail(lowest: Floats) -> float:
 
 
 def _score_edge(score: Floats) -> Iterator[Setting]:
-    values, counts = np.unique(score, return_counts=True)
-    if len(values) <= _FEWEST:
+    """From all scores, lowest first."""
+    first = np.flatnonzero(np.diff(score, prepend=-np.inf))  # of each distinct score
+    if len(first) <= _FEWEST:
         return
     # Scores that were rounded to one value are spread evenly up to the next.
-    counts = counts[: min(len(values) - 1, _WINDOWS[-1])]
-    value = np.repeat(np.arange(len(counts)), counts)
-    share = ranges(np.zeros_like(counts), counts) / counts[value]
-    depth = values[value] + share * (values[value + 1] - values[value]) - values[0]
-    windows = (values[0] + depth[:count] for count in _WINDOWS if count <= max(len(depth) // 4, _WINDOWS[1]))
-    is_dense = _is_dense_at_edge(depth, reach=float(np.median(score) - values[0]))
+    spread = np.interp(np.arange(min(first[-1], _WINDOWS[-1] + 1)), first, score[first])
+    depth, fewest = spread - score[0], _WINDOWS[0]
+    windows = (spread[:count] for count in _WINDOWS if count <= max(len(score) // 4, _WINDOWS[1]))
+    is_dense = _is_dense_at_edge(depth, reach=score[len(score) // 2] - score[0])
     if is_dense and any(_log_odds_against_a_tail(lowest) > _CLEAR for lowest in windows):
-        longest_gap = 8 * depth[_WINDOWS[0]] / _WINDOWS[0]
-        cut = next(cut for cut in _cuts_below(values[0]) if values[0] - cut.score <= longest_gap)
-        near = values[0] + depth[_WINDOWS[0]]
-        evidence = (
-            f"scores stop abruptly at {values[0]:.4g}, with {(score <= near).sum():,} of them "
-            f"within {depth[_WINDOWS[0]]:.1g} of that"
-        )
-        yield Setting("score_cut", cut, evidence)
+        longest_gap = 8 * depth[fewest] / fewest
+        cut = next(cut for cut in _cuts_below(score[0]) if score[0] - cut.score <= longest_gap)
+        near = f"{(score <= spread[fewest]).sum():,} of them within {depth[fewest]:.1g} of that"
+        yield Setting("score_cut", cut, f"scores stop abruptly at {score[0]:.4g}, with {near}")
 
 
 def _cuts_below(lowest: float) -> list[ScoreCut]:
