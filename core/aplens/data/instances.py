@@ -75,7 +75,10 @@ class Instances(Columns):
     @frozen_property
     def area(self) -> Floats:
         """As the file states it; failing that, the shape's."""
-        return np.where(np.isnan(self.stated_area), self.geometry.area, self.stated_area)
+        lacking = np.isnan(self.stated_area)
+        return (
+            self.geometry.area if lacking.all() else np.where(lacking, self.geometry.area, self.stated_area)
+        )
 
     def with_columns(self, **columns: ArrayLike) -> Self:
         """A copy in which these plain columns are replaced."""

@@ -9,6 +9,9 @@ from aplens._util.compiled import compiled
 from aplens.data.dataset import Dataset
 from aplens.protocols.protocol import Cap
 
+_DIGIT_BITS, _ROW_BITS = 11, 31
+_DIGITS = 1 << _DIGIT_BITS
+
 
 @cached(keep=2)
 def by_score(data: Dataset, ties_by_image: bool) -> Ints:
@@ -33,15 +36,10 @@ def _by_score(image: Ints, score: Floats, images: int, ties_by_image: bool) -> I
 def _descending(score: Floats) -> Ints:
     """A stable descending argsort.
 
-    NumPy sorts plain integers several times faster than it argsorts floats, so each row's number rides
-    in the low bits of its score. That blurs only scores that agree to nine digits; a second sort, of
-    rows that are then almost in order, settles those.
+    A radix sort on the leading bits is several times as fast as NumPy's sorts. It blurs only scores that
+    agree to about nine digits; a second sort, of rows that are then almost in order, settles those.
     """
-    low_bits = np.int64((1 << len(score).bit_length()) - 1)
-    keys = _sort_keys((0.0 - score).view(np.int64), low_bits)
-    keys.sort()
-    order = keys.astype(np.int32)
-    order &= np.int32(low_bits)
+    order = _by_leading_bits((0.0 - score).view(np.int64))
     ranked = score.take(order)
     if (ranked[1:] > ranked[:-1]).any():
         order = order[np.argsort(-ranked, kind="stable")]
@@ -49,12 +47,38 @@ def _descending(score: Floats) -> Ints:
 
 
 @compiled
-def _sort_keys(bits: NDArray[np.int64], low_bits: np.int64) -> NDArray[np.int64]:
-    for row in range(len(bits)):
+def _by_leading_bits(keys: NDArray[np.int64]) -> Ints:
+    """`keys` are the bits of floats, and are overwritten: each gets three digits, with its row below them."""
+    if not len(keys):
+        return np.zeros(0, np.int32)
+    for row in range(len(keys)):
         # Flipping a negative float's other bits makes integer order agree with float order.
-        ordered = bits[row] ^ ((bits[row] >> 63) & 0x7FFFFFFFFFFFFFFF)
-        bits[row] = (ordered & ~low_bits) | row
-    return bits
+        keys[row] = (keys[row] ^ ((keys[row] >> 63) & 0x7FFFFFFFFFFFFFFF)) >> 1
+    lowest, shift = keys.min(), 0
+    span = keys.max() - lowest
+    while span >> shift >= _DIGITS**3:
+        shift += 1
+    start = np.zeros((3, _DIGITS + 1), np.int32)
+    for row in range(len(keys)):
+        keys[row] = ((keys[row] - lowest) >> shift << _ROW_BITS) | row
+        for place in range(3):
+            start[place, _digit(keys[row], place) + 1] += 1
+    spare = np.empty_like(keys)
+    for place in range(3):
+        free = np.cumsum(start[place])
+        for key in keys:
+            spare[free[_digit(key, place)]] = key
+            free[_digit(key, place)] += 1
+        keys, spare = spare, keys
+    order = np.empty(len(keys), np.int32)
+    for k in range(len(keys)):
+        order[k] = keys[k] & ((1 << _ROW_BITS) - 1)
+    return order
+
+
+@compiled
+def _digit(key: int, place: int) -> int:
+    return (key >> (_ROW_BITS + place * _DIGIT_BITS)) & (_DIGITS - 1)
 
 
 @compiled

@@ -1,6 +1,7 @@
 """Which detections are of a class that was checked in their image, or only partly labelled there."""
 
 from collections.abc import Sequence
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def of_incomplete_class(data: Dataset) -> Flags:
 
 def _pairs(data: Dataset, ids_by_image: Sequence[Sequence[Key]]) -> tuple[Ints, Ints]:
     position = {key: k for k, key in enumerate(data.classes.ids)}
-    label = np.array([position.get(key, -1) for ids in ids_by_image for key in ids], np.int32)
+    label = np.fromiter(map(position.get, chain.from_iterable(ids_by_image), repeat(-1)), np.int32)
     image = np.repeat(
         np.arange(len(ids_by_image), dtype=np.int32), np.array(list(map(len, ids_by_image)), int)
     )

@@ -91,18 +91,20 @@ def _corners(
         room += 2 * min(objects[label], start[label + 1] - start[label])
     tp_at, fp_at, first = np.empty(room, np.int32), np.empty(room, np.int32), np.zeros(classes + 1, np.int64)
     total_tp, total_fp = np.empty(classes, np.int64), np.empty(classes, np.int64)
+    true_positive, listed_fp_at = np.empty(room + 1, np.uint32), np.empty(room + 1, np.int32)
     point = 0
     for label in range(classes):
         tp, listed_fp, fp_at_last_tp = 0, 0, 0
         for k in range(start[label], start[label + 1]):
-            if reason[k] != Reason.MATCHED:
-                listed_fp += IS_FP[reason[k]]
-                continue
-            fp = listed_fp + unlisted_fp[k] - unlisted_fp_start[label]
-            tp_at[point], fp_at[point] = tp, fp
+            # Each is written down, and only a true positive moves on: no processor predicts that branch.
+            true_positive[tp], listed_fp_at[tp] = k, listed_fp
+            tp += reason[k] == Reason.MATCHED
+            listed_fp += IS_FP[np.uint8(reason[k])]
+        for earlier in range(tp):
+            fp = listed_fp_at[earlier] + unlisted_fp[true_positive[earlier]] - unlisted_fp_start[label]
+            tp_at[point], fp_at[point] = earlier, fp
             point += fp > fp_at_last_tp  # the bottom of a run of false positives, if there was one
-            tp, fp_at_last_tp = tp + 1, fp
-            tp_at[point], fp_at[point] = tp, fp
+            tp_at[point], fp_at[point], fp_at_last_tp = earlier + 1, fp, fp
             point += 1
         fp = listed_fp + unlisted_fp_start[label + 1] - unlisted_fp_start[label]
         if fp > fp_at_last_tp and objects[label]:

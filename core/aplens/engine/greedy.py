@@ -12,6 +12,22 @@ from aplens.geometry import Overlaps
 from aplens.protocols.protocol import Protocol
 
 
+def _outcomes_on_one_object() -> Ints:
+    """By its role, whether it is free, and the detection's reason if unmatched. 0 for other roles."""
+    table, unmatched = np.zeros((max(Role) + 1, 2, max(Reason) + 1), np.int8), np.arange(max(Reason) + 1)
+    for role, reason in (
+        (Role.COUNTS, Reason.MATCHED),
+        (Role.IGNORES_ONE, Reason.ON_OTHER_SIZE),
+        (Role.IGNORES_ONE_UNLABELLED, Reason.ON_UNLABELLED),
+    ):
+        table[role, 0], table[role, 1] = unmatched, reason
+    table[Role.COUNTS, 0, Reason.LOW_IOU] = Reason.OBJECT_TAKEN
+    return table
+
+
+_ON_ONE_OBJECT = _outcomes_on_one_object()
+
+
 class Candidates(NamedTuple):
     """The objects that each of some ranked detections overlaps."""
 
@@ -96,6 +112,16 @@ def _assign(candidates: Candidates, role: Ints, unmatched: Ints, rules: _MatchRu
 
     taken = np.zeros(len(role), np.bool_)
     for k in passing[:count]:
+        # Most detections overlap one plain object. Their outcome is looked up, again to spare the branches.
+        only = np.uint32(start[k])
+        row = np.uint32(objects[only])
+        is_free = not taken[row]
+        outcome = _ON_ONE_OBJECT[np.uint8(role[row]), np.uint8(is_free), np.uint8(unmatched[k])]
+        if (outcome > 0) & (start[k + 1] - start[k] == 1) & (iou[only] >= rules.least_iou):
+            decides = is_free | (role[row] == Role.COUNTS)
+            reason[k], decided_by[k], taken[row] = outcome, decides * (start[k] + 1) - 1, True
+            continue
+
         best, best_iou = -1, 0.0
         blocked = -1  # a counted object that passes, but is taken
         has_other_objects = False

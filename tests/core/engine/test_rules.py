@@ -162,6 +162,14 @@ def test_ranking_tells_apart_scores_that_differ_in_their_last_bit():
     assert by_score(data, False).tolist() == np.argsort(-scores, kind="stable").tolist()
 
 
+@pytest.mark.parametrize("scale", [1e-300, 1e-3, 1, 1e300])
+def test_ranking_is_a_stable_sort_over_any_range_of_scores(scale):
+    rng = np.random.default_rng(0)
+    for scores in (rng.random(3000), rng.random(3000).round(2), rng.normal(size=3000), np.ones(3)):
+        data = aplens.from_ranking([False] * len(scores), 1, scale * scores)
+        assert by_score(data, False).tolist() == np.argsort(-scores, kind="stable").tolist()
+
+
 def test_threads_give_the_same_numbers(monkeypatch):
     alone = aplens.evaluate(load(*awkward_pair(2))).summary
     monkeypatch.setattr("aplens._util.threads.WORTH_THREADS", 0)
