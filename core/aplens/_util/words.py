@@ -22,6 +22,13 @@ def signed(value: float, digits: int = 1) -> str:
     return ("+" if value > 0 else "−") + size
 
 
+def interval(low: float, high: float, digits: int = 1) -> str:
+    """Of a difference in points, with enough digits to show on which side of 0 each end lies."""
+    nearest = min((abs(end) for end in (low, high) if abs(end) > 1e-12), default=1)
+    digits = next((own for own in range(digits, 4) if float(percent(nearest, own))), 4)
+    return f"{signed(low, digits)} to {signed(high, digits)}"
+
+
 def plural(noun: str) -> str:
     return noun + ("es" if noun.endswith(("s", "x")) else "s")
 

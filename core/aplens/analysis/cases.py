@@ -39,7 +39,7 @@ class Cases:
         """Best score first. Each is worked out only when it is asked for."""
         row, partner = int(self.detection[self._order[k]]), int(self.object[self._order[k]])
         if row < 0:
-            return missed_case(self.matches, partner, self.threshold)
+            return missed_case(self.matches, partner, self.threshold, is_unclaimed=True)
         return detection_case(self.matches, row, partner, self.threshold)
 
     @frozen_property
@@ -74,13 +74,16 @@ def detection_case(
     return _case(matches, row, nearest, why, threshold)
 
 
-def missed_case(matches: Matches, row: int, threshold: float = -np.inf) -> Case:
-    """A counted object that no kept detection finds or is counted against, with the one that tells most."""
-    detection, why = _why_missed(matches, row, threshold)
+def missed_case(matches: Matches, row: int, threshold: float = -np.inf, is_unclaimed: bool = False) -> Case:
+    """A counted object that no kept detection finds, with the one that tells most.
+
+    `is_unclaimed` says that no error is counted against it either.
+    """
+    detection, why = _why_missed(matches, row, threshold, is_unclaimed)
     return _case(matches, detection, row, why, threshold)._replace(missed=True)
 
 
-def _why_missed(matches: Matches, row: int, threshold: float) -> tuple[int, str]:
+def _why_missed(matches: Matches, row: int, threshold: float, is_unclaimed: bool) -> tuple[int, str]:
     detections, objects = matches.data.detections, matches.data.objects
     pairs = matches.measure(np.flatnonzero(detections.image == objects.image[row]), np.array([row]))
     same_class = detections.label[pairs.detection] == objects.label[row]
@@ -110,7 +113,8 @@ def _why_missed(matches: Matches, row: int, threshold: float) -> tuple[int, str]
             matches.data.classes.labels[detections.label[other]],
             _how_much(matches, row, others.iou[0]),
         )
-        return other, f"taken for “{name}”, at {at}, by a detection that is counted against another object"
+        elsewhere = ", by a detection that is counted against another object" if is_unclaimed else ""
+        return other, f"taken for “{name}”, at {at}{elsewhere}"
     if best >= 0:
         return (
             best,

@@ -94,7 +94,7 @@ class Comparison:
             return f"{lead}, on too few images to tell that from noise."
         low, high = sorted(self.direction * end for end in self.interval)
         meaning = "which is more than noise" if self.significant else "and the difference could be noise"
-        return f"{lead}, {meaning} (95% interval {words.signed(low)} to {words.signed(high)})."
+        return f"{lead}, {meaning} (95% interval {words.interval(low, high)})."
 
     def __repr__(self) -> str:
         return f"<Comparison {self.verdict()}>"

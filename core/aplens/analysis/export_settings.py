@@ -84,7 +84,7 @@ def _as_suppressed(data: Dataset) -> Dataset:
     return replace(data, detections=data.detections.as_boxes()) if data.geometry.suppressed_as_box else data
 
 
-def _sample(data: Dataset, like: Dataset) -> Dataset:
+def first_images(data: Dataset, like: Dataset) -> Dataset:
     """With the detections of the first images, as many as `like` has a sample's worth on."""
     so_far = np.cumsum(np.bincount(like.detections.image, minlength=len(like.images)))
     chosen = data.detections.image <= np.searchsorted(so_far, _SAMPLE)
@@ -178,7 +178,7 @@ def _overlaps_within(sample: Dataset) -> tuple[Floats, Floats]:
 @cached(keep=1)
 def _unclipped_overlaps(data: Dataset) -> tuple[Floats, Floats]:
     """Boxes at the border are left out: many tools clip them after NMS, which raises their overlaps."""
-    sample = _sample(data, data)
+    sample = first_images(data, data)
     rows = sample.detections
     size = np.where(sample.images.relative[:, None], 1.0, sample.images.size)[rows.image]
     corner, far_corner = rows.geometry.box[:, :2], rows.geometry.box[:, :2] + rows.geometry.box[:, 2:]
@@ -228,7 +228,7 @@ def _with_those_of_one_model(
 ) -> list[Setting]:
     """`shown`, and the fewest further settings that turn the one file into the other, if any do."""
     only_shown = [shown[kind] for kind in KINDS if kind in shown]
-    ours, theirs = _sample(loose, loose), _sample(strict, loose)
+    ours, theirs = first_images(loose, loose), first_images(strict, loose)
     lacking = ~np.isin(_fingerprints(ours), _fingerprints(theirs))
     expected = shared_classes[ours.detections.label]
     if not (lacking & expected).any() or (~lacking).sum() < max(
@@ -244,18 +244,21 @@ def _with_those_of_one_model(
 
     evidence = "the rows are the other file's own, less just those that this setting removes"
     settings: list[Setting] = []
-    for kind, possible in zip(KINDS, _possible_settings(strict, theirs), strict=True):
+    possible = dict(zip(KINDS, _possible_settings(strict, theirs), strict=True))
+    for kind in KINDS:
         if kind in shown:
             settings.append(shown[kind])
             continue
         kept = left_by(settings)
-        removed = kept & ~_kept_by(possible[-1:], ours, kept)
+        removed = kept & ~_kept_by(possible[kind][-1:], ours, kept)
         if removed.any() and lacking[removed].all():
-            roundest = next(t for t in possible if np.array_equal(_kept_by([t], ours, kept), kept & ~removed))
-            settings.append(Setting(kind, roundest, evidence))
+            settings.append(Setting(kind, possible[kind][-1], evidence))
     for setting in [setting for setting in reversed(settings) if setting.kind not in shown]:
-        if differences(others := [own for own in settings if own is not setting]) <= differences(settings):
-            settings = others
+        # It goes if the others do as well without it, and else gets the roundest value that does.
+        place, best = settings.index(setting), differences(settings)
+        stand_ins = [[], *([setting._replace(transform=own)] for own in possible[setting.kind])]
+        variants = ([*settings[:place], *own, *settings[place + 1 :]] for own in stand_ins)
+        settings = next(variant for variant in variants if differences(variant) <= best)
     is_explained = differences(settings) <= (1 - _LEAST_EXPLAINED) * differences(only_shown)
     return settings if is_explained else only_shown
 

@@ -154,7 +154,7 @@ def bridge_of(start, *deltas):
 
 
 def assert_adds_up(bridge):
-    headline = re.sub(r"^The two numbers are at .*?\. | The rules interact.*", "", bridge.headline)
+    headline = re.sub(r"^The two numbers are at .*?\. | Taken in the other order.*", "", bridge.headline)
     said = [number(text) for text in re.findall(r"(\d+\.\d+) (?:points|come|go|from|of the)", headline)]
     assert 0 not in said, headline
     if headline.startswith("The gap is"):
@@ -235,16 +235,16 @@ def test_the_terminals_table_adds_up(start, end):
 
 
 def test_a_headline_says_so_where_the_way_back_would_name_another_main_cause():
-    data = aplens.load(aplens_samples.SCENES_TRUTH, aplens_samples.DETECTOR_A)
     told = 0
-    for start, end in itertools.combinations(
-        ["voc2007", "coco", "yolov5", "darknet", "tide", "mmdet", "ultralytics"], 2
-    ):
-        there, back = aplens.explain(data, start, end, 0.75), aplens.explain(data, end, start, 0.75)
-        if "interact" in there.headline:
+    for seed in range(12):
+        data = load(*awkward_pair(seed))
+        there, back = (
+            aplens.explain(data, "voc2007", "coco", 0.5),
+            aplens.explain(data, "coco", "voc2007", 0.5),
+        )
+        if found := re.search(r"Taken in the other order, .* is worth (\S+) and", there.headline):
             told += 1
-            worth = {step.rule: f"{100 * abs(step.delta):.1f}" for step in back.steps}
-            assert f"is worth {worth[there.largest.rule]}" in there.headline
-        elif there.largest:
-            assert there.largest.rule == back.largest.rule
-    assert told
+            worth = next(abs(step.delta) for step in back.steps if step.rule == there.largest.rule)
+            assert float(found[1]) == pytest.approx(100 * worth, abs=0.05)
+            assert back.largest.rule != there.largest.rule
+    assert 0 < told < 12

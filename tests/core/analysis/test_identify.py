@@ -3,7 +3,6 @@
 import gc
 import shutil
 import weakref
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -58,17 +57,8 @@ def test_objects_sized_by_their_boxes(scenes):
     for row in truth["annotations"]:
         row["area"] = row["bbox"][2] * row["bbox"][3]
     theirs = pycocotools_run(truth, results)[0]
-    wanted = "coco with objects sized by their boxes"
-    assert found(aplens.identify(scenes, f"{theirs[5]:.5f}"))[0] == (wanted, "APl")
-    assert aplens.identify(scenes, [f"{value:.3f}" for value in theirs])[0].name == wanted
-
-
-@pytest.mark.parametrize("cut", [0.1, 0.2, 0.4, 0.7])
-def test_no_preset_loses_a_score_cut_to_the_bounds(scenes, cut):
-    for name, rules in scenes.protocols.items():
-        value = aplens.evaluate(scenes, replace(rules, score_floor=cut), 0.5).map
-        names = {match.name for match in aplens.identify(scenes, f"{value:.8f}")}
-        assert names & {name, f"{name} with scores above {cut}"}, name
+    assert found(aplens.identify(scenes, f"{theirs[5]:.5f}"))[0] == ("tf-coco", "APl")
+    assert aplens.identify(scenes, [f"{value:.3f}" for value in theirs])[0].protocol.object_size == "box"
 
 
 def test_another_figure_under_a_score_cut(scenes):

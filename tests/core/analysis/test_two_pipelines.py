@@ -13,6 +13,7 @@ from pycocotools.cocoeval import COCOeval
 
 import aplens
 from aplens import InputError
+from aplens.analysis.gap import carried_over
 from tests.pipelines import CLASSES, detector, edited, exported, ground_truth, of_classes, on_images
 from tests.simulate import awkward_pair, load, with_angles, with_keypoints, with_masks
 
@@ -235,6 +236,62 @@ def test_images_that_were_only_renamed_are_joined_by_id():
         "images": [image | {"file_name": f"x.rf.{image['id']:x}a.jpg"} for image in TRUTH["images"]]
     }
     assert explain((TRUTH, ROWS), (other, ROWS)).steps == []
+
+
+@pytest.mark.parametrize("name", ["bus", "vehicle"])
+def test_merged_classes_are_one_step_in_either_direction(name):
+    def merged(row):
+        return {"category_id": min(row["category_id"], 3)}
+
+    categories = [*TRUTH["categories"][:2], {"id": 3, "name": name}]
+    other = edited(TRUTH, merged) | {"categories": categories}, [row | merged(row) for row in ROWS]
+    gap = by_pycocotools(*other) - by_pycocotools(TRUTH, ROWS)
+    assert worth(explain((TRUTH, ROWS), other)) == pytest.approx({"classes_merged": gap})
+    assert worth(explain(other, (TRUTH, ROWS))) == pytest.approx({"classes_split": -gap})
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda row: {"bbox": [int(value) for value in row["bbox"]]},
+        lambda row: {"bbox": [round(row["bbox"][0] + 1, 1), round(row["bbox"][1] + 1, 1), *row["bbox"][2:]]},
+        lambda row: {"score": round(row["score"], 1)},
+    ],
+)
+def test_the_same_detections_with_other_digits_are_no_other_model(written):
+    rows = exported(ROWS, cut=0.02)
+    bridge = explain((TRUTH, rows), (TRUTH, [row | written(row) for row in rows]))
+    assert [(step.source, step.rule) for step in bridge.steps] == [("export", "digits")]
+    assert "models" not in bridge.headline
+
+
+def test_results_for_only_some_images_are_not_blamed_on_the_model():
+    headline = explain((TRUTH, ROWS), (TRUTH, [row for row in ROWS if row["image_id"] <= 40])).headline
+    assert headline.endswith("until the files of B are mended: results for only some images.")
+
+
+@pytest.mark.parametrize("names", [True, False])
+def test_detections_are_carried_over_to_a_converted_ground_truth(tmp_path, names):
+    first, converted = load(TRUTH, ROWS), as_yolo(tmp_path, TRUTH, [], names)
+    second = carried_over(first, converted, ("A", "B"))
+    assert aplens.evaluate(second, "coco").map == pytest.approx(
+        by_pycocotools(*CONVERSIONS["crowd_flags"](TRUTH, ROWS))
+    )
+    assert list(worth(aplens.explain(first, "coco", "coco", other=second))) == ["crowd_flags"]
+
+
+def test_roboflows_names_are_joined_to_the_originals():
+    def renamed(image):
+        return {
+            "id": 99 - image["id"],
+            "file_name": image["file_name"].replace(".jpg", f"_jpg.rf.{image['id']:x}a.jpg"),
+        }
+
+    def moved(row):
+        return {"image_id": 99 - row["image_id"]}
+
+    other = edited(TRUTH, moved) | {"images": [image | renamed(image) for image in TRUTH["images"]]}
+    assert explain((TRUTH, ROWS), (other, [row | moved(row) for row in ROWS])).steps == []
 
 
 def test_a_class_that_the_other_lacks_is_refused():

@@ -153,10 +153,8 @@ class Bridge:
             return ""
         digits = _digits_for([self.gap, worth[1]])
         first, second = (words.percent(abs(delta), digits) for delta in worth)
-        return (
-            f" The rules interact: starting from the other number, {two[0].cause} is worth {first}, "
-            f"and {two[1].cause} {second}."
-        )
+        one, other = (_titles([step]) for step in two)
+        return f" Taken in the other order, {one} is worth {first} and {other} {second}."
 
     def _from_the_other_end(self, step: Step) -> float:
         later = {
@@ -181,7 +179,7 @@ class Bridge:
         parts = parts_of(self._moving)
         largest = max((abs(sum(step.delta for step in part)) for part in parts), default=0)
         digits = _digits_for([self.gap, largest])
-        gap, *sizes = self._in_last_digits(parts, digits)
+        digits, (gap, *sizes) = self._in_last_digits(parts, digits)
         first, second = self.printed_ends
         figure = f"{self.figure} at {self.at}" if self.at else self.figure
         opening = f"{figure} is {first} for {names[0]} and {second} for {names[1]}."
@@ -197,7 +195,9 @@ class Bridge:
         remainder = self.gap - ranked[0].delta
         is_negligible = abs(remainder) <= _NEGLIGIBLE_SHARE * abs(self.gap)
         digits = _digits_for([self.gap, ranked[0].delta, 0 if is_negligible else remainder])
-        gap, first, second, others = self._in_last_digits([ranked[:1], ranked[1:2], ranked[2:]], digits)
+        digits, (gap, first, second, others) = self._in_last_digits(
+            [ranked[:1], ranked[1:2], ranked[2:]], digits
+        )
         rest, cause = second + others, ranked[0].cause
         rest_cause = ranked[1].cause if second and not others else "the other rules"
 
@@ -226,17 +226,17 @@ class Bridge:
             )
         return f"{lead}, and {points(rest)} from {rest_cause}."
 
-    def _in_last_digits(self, parts: list[list[Step]], digits: int) -> list[int]:
-        """The gap, and then each part of it, positive along the gap.
+    def _in_last_digits(self, parts: list[list[Step]], digits: int) -> tuple[int, list[int]]:
+        """The decimals used; and the gap and then each part of it, positive along the gap.
 
-        They are rounded from the table's numbers, so that the two agree.
+        They are rounded from the table's numbers. If they then do not add up, they keep its decimals.
         """
         finer = max(digits, STEP_DIGITS)
         deltas, scale = self._rounded_deltas(finer), 10 ** (finer - digits)
         sign = -1 if self.gap < 0 else 1
         sizes = [sign * sum(deltas[step] for step in part) for part in parts]
-        gap = round(sum(sizes) / scale)
-        return [gap, *apportion([size / scale for size in sizes], gap)]
+        gap, *rounded = (round(size / scale) for size in (sum(sizes), *sizes))
+        return (digits, [gap, *rounded]) if gap == sum(rounded) else (finer, [sum(sizes), *sizes])
 
 
 def _unit(digits: int) -> float:

@@ -20,13 +20,7 @@ def to_shared_images(a: Descent, b: Descent) -> None:
         data = arranged(own.data, np.flatnonzero(own.data.images.known))
         is_declared = data.classes.declared[data.objects.label]
         own.go(data if is_declared.all() else replace(data, objects=data.objects.take(is_declared)))
-    found, is_doubtful = joining.join_images(a.data.images, b.data.images, f"The ground truth of {a.name}")
-    if (found < 0).all() or (is_doubtful and not _objects_agree(a.data, b.data, found)):
-        ours, theirs = (words.some(side.data.images.names, 2) or "none" for side in (a, b))
-        raise InputError(
-            f"The two ground truths share no images, so their numbers cannot be compared. Those of {a.name} "
-            f"are {ours}, and those of {b.name} are {theirs}."
-        )
+    found = _shared_images(a.data, b.data, a.names)
     # A ground truth that lists no images has all the other's backgrounds, whether or not results name them.
     only_a = _backgrounds(a.data, found < 0, b.data)
     only_b = _backgrounds(b.data, inverse(found, len(b.data.images)) < 0, a.data)
@@ -39,6 +33,17 @@ def to_shared_images(a: Descent, b: Descent) -> None:
     a.drop("image", found >= 0)
     b.drop("image", present(found[found >= 0], len(b.data.images)))
     a.go(arranged(a.data, np.argsort(found[found >= 0])), _image_order(a.names), is_certain=False)
+
+
+def _shared_images(first: Dataset, second: Dataset, names: Names) -> Ints:
+    found, is_doubtful = joining.join_images(first.images, second.images, f"The ground truth of {names[0]}")
+    if (found < 0).all() or (is_doubtful and not _objects_agree(first, second, found)):
+        ours, theirs = (words.some(data.images.names, 2) or "none" for data in (first, second))
+        raise InputError(
+            f"The two ground truths share no images, so their numbers cannot be compared. Those of "
+            f"{names[0]} are {ours}, and those of {names[1]} are {theirs}. Copies need the same file names."
+        )
+    return found
 
 
 def _backgrounds(data: Dataset, is_one_sided: Flags, other: Dataset) -> Ints:
@@ -104,7 +109,9 @@ def resizing_of(own: Dataset, other: Dataset, names: Names) -> Move | None:
 
 def to_shared_classes(a: Descent, b: Descent) -> dict[str, str]:
     """Both end on the same classes, with the second's order and names. Returns what each was called."""
-    found = joining.join_classes(a.data, b.data)
+    found, merged, other_merged = joining.join_classes(a.data, b.data)
+    a.merge(merged)
+    b.merge(other_merged)
     # A class without objects is no difference between the ground truths: only its detections count.
     only_a, only_b = (
         np.flatnonzero(is_one_sided & ~present(own.data.objects.label, len(is_one_sided)))
@@ -116,7 +123,9 @@ def to_shared_classes(a: Descent, b: Descent) -> dict[str, str]:
     a.go(joining.with_empty_classes(a.data, more_for_a))
     b.go(joining.with_empty_classes(b.data, more_for_b))
     renamed = {
-        own: b.data.classes.labels[k] for own, k in zip(a.top.classes.labels, found, strict=False) if k >= 0
+        own: b.data.classes.labels[k]
+        for own, k in zip(a.top.classes.labels, found, strict=False)
+        if 0 <= k < len(b.top.classes)
     }
 
     for own, is_shared in ((a, found >= 0), (b, present(found[found >= 0], len(b.data.classes)))):
@@ -142,4 +151,34 @@ def _image_order(names: Names) -> Change:
         (f"as in {names[0]}", f"as in {names[1]}"),
         "Detections with equal scores are ranked by their image, and a conversion may number images anew.",
         "the order of the images, which ranks equal scores",
+    )
+
+
+def carried_over(data: Dataset, truth: Dataset, names: Names) -> Dataset:
+    """`truth` with the detections of `data`, in its own images, units and classes."""
+    data = arranged(data, np.flatnonzero(data.images.known))
+    found = _shared_images(data, truth, names)
+    backgrounds = _backgrounds(data, found < 0, truth)
+    found[backgrounds] = len(truth.images) + np.arange(len(backgrounds))
+    truth = joining.with_empty_images(truth, data.images.take(backgrounds))
+
+    own, other = arranged(data, np.flatnonzero(found >= 0)), arranged(truth, found[found >= 0])
+    if resizing := resizing_of(own, other, names):
+        own = resizing.data
+    label, merged, _ = joining.join_classes(own, other)
+    label[list(merged)] = label[list(merged.values())]
+    strangers = np.flatnonzero(label < 0)
+    label[strangers] = len(truth.classes) + np.arange(len(strangers))
+    rows = own.detections
+    return replace(
+        joining.with_empty_classes(truth, own.classes.take(strangers)),
+        detections=rows.with_columns(image=found[found >= 0][rows.image], label=label[rows.label]),
+        origin=replace(
+            truth.origin,
+            formats=f"{truth.origin.formats.partition(' with ')[0]} with the results of {names[0]}",
+            other_geometry="",
+            geometries=frozenset(),
+            reload=None,
+            scored=data.origin.scored,
+        ),
     )

@@ -1,6 +1,6 @@
 """One pipeline, brought down step by step to what it has in common with another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -85,6 +85,33 @@ class Descent:
             self._touched(objects, detections, f"only {self.name} has its {noun}"),
         )
         self.go(arranged(data, **{plural: np.flatnonzero(is_shared)}), change)
+
+    def merge(self, into: Mapping[int, int]) -> None:
+        """Objects and detections of these classes go to those that hold them in the other pipeline."""
+        if not into:
+            return
+        data, labels = self.data, self.data.classes.labels
+        new = np.array([into.get(k, k) for k in range(len(labels))])
+        objects, detections = (
+            rows.with_columns(label=new[rows.label]) for rows in (data.objects, data.detections)
+        )
+        merges = words.some(f"{labels[old]} in {labels[kept]}" for old, kept in into.items())
+        count = words.count(len(into), "class")
+        change = Change(
+            "ground truth",
+            "classes_split" if self.is_second else "classes_merged",
+            "Classes split" if self.is_second else "Classes merged",
+            self._in_order(f"{count} apart", f"{count} merged"),
+            "Within a merged class no confusion is an error, and the mean is over fewer classes.",
+            f"{count} that {self.other_name} merges into others",
+            f"{self.other_name} has the objects of {merges}. Their detections go with them here.",
+            self._touched(
+                objects.label != data.objects.label,
+                detections.label != data.detections.label,
+                f"{self.other_name} merges its class",
+            ),
+        )
+        self.go(replace(data, objects=objects, detections=detections), change)
 
     def level(self, loose: Dataset, strict: Dataset) -> None:
         """Down to the other's export settings. A cap counts the classes that only one side has, too."""

@@ -1,10 +1,12 @@
 """Which image, object and class of one ground truth is which of another."""
 
+import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from aplens._util.arrays import Flags, Floats, Ints, best_rows, inverse, present
+from aplens._util.arrays import Flags, Floats, Ints, best_rows, inverse, pick, present
 from aplens.data import Classes, Dataset, Images, Instances
 from aplens.formats.side import ImageRef
 from aplens.geometry import Boxes, Measure
@@ -13,6 +15,9 @@ from aplens.loading.join_images import match_images
 
 # The IoU at which two annotations are of one object: if they agree on its class, and if they do not.
 SAME_OBJECT, SAME_PLACE = 0.3, 0.8
+_ROBOFLOW = re.compile(
+    r"_([A-Za-z]{3,4})\.rf\.[0-9A-Za-z]+(\.[A-Za-z]{3,4})?$"
+)  # what it makes of a name's suffix
 _PIXELS_IN_A_UNIT = 1000  # where boxes are in 0-1 units
 
 
@@ -21,6 +26,11 @@ def join_images(own: Images, other: Images, where: str) -> tuple[Ints, bool]:
     if own.ids == other.ids and own.names == other.names:
         return np.arange(len(own)), False
     wanted, have = _refs(own), _refs(other)
+    if any(map(_ROBOFLOW.search, own.names)) != any(map(_ROBOFLOW.search, other.names)):
+        wanted, have = (
+            [ref._replace(name=ref.name and _ROBOFLOW.sub(r".\1", ref.name)) for ref in refs]
+            for refs in (wanted, have)
+        )
     found, by_id = match_images(wanted, have, where)
     return found, by_id and all(any(ref.name for ref in refs) for refs in (wanted, have))
 
@@ -68,14 +78,21 @@ def _as_plain_boxes(rows: Instances, relative: Flags) -> Instances:
     return Instances.of(Boxes(rows.geometry.bounds * scale), image=rows.image, label=rows.label)
 
 
-def join_classes(own: Dataset, other: Dataset) -> Ints:
-    """For each class, its position among the others, or -1. The two are on the same images.
+class JoinedClasses(NamedTuple):
+    found: Ints  # for each class, its position among the others, or -1
+    merged: dict[int, int]  # a class whose objects the other side has in a joined class: that one, of its own
+    other_merged: dict[int, int]  # the same for the other side
+
+
+def join_classes(own: Dataset, other: Dataset) -> JoinedClasses:
+    """The two are on the same images.
 
     Names decide. A class that is renamed or has only a number goes by its objects, and last by its id.
     """
-    found = np.full(len(own.classes), -1)
-    if own.classes.ids == other.classes.ids and own.classes.names == other.classes.names:
-        return np.arange(len(found))
+    is_listed_alike = own.classes.ids == other.classes.ids and own.classes.names == other.classes.names
+    if is_listed_alike and np.array_equal(np.unique(own.objects.label), np.unique(other.objects.label)):
+        return JoinedClasses(np.arange(len(own.classes)), {}, {})
+    found, links = np.full(len(own.classes), -1), _links(own, other)
 
     def join(keys: list[object], other_keys: list[object]) -> None:
         free = {key: k for k, key in enumerate(other_keys) if key is not None and k not in taken}
@@ -87,13 +104,32 @@ def join_classes(own: Dataset, other: Dataset) -> Ints:
     taken: set[int] = set()
     for strictness in (0, 1):
         join(*(_name_keys(data, strictness) for data in (own, other)))
-    join(_by_objects(own, other), list(range(len(other.classes))))
+    for link in links:
+        if found[link.label] < 0 and link.other_label not in taken:
+            found[link.label] = link.other_label
+            taken.add(link.other_label)
     is_numbered = not all(any(_names(data.classes)) for data in (own, other))
     if is_numbered and all(
         own.classes.ids[k] == other.classes.ids[found[k]] for k in np.flatnonzero(found >= 0)
     ):
         join(list(own.classes.ids), list(other.classes.ids))
-    return found
+    back = inverse(found, len(other.classes))
+    there, here = (present(data.objects.label, len(data.classes)) for data in (other, own))
+    # A class that stays on the other's list, with no objects left, was merged too.
+    lone, other_lone = ~pick(there, found, False), ~pick(here, back, False)
+    return JoinedClasses(
+        found,
+        {
+            k.label: int(back[k.other_label])
+            for k in links
+            if k.holds_most and lone[k.label] and back[k.other_label] >= 0
+        },
+        {
+            k.other_label: int(found[k.label])
+            for k in links
+            if k.holds_most_other and other_lone[k.other_label] and found[k.label] >= 0
+        },
+    )
 
 
 def _names(classes: Classes) -> list[str | None]:
@@ -116,14 +152,27 @@ def _name_keys(data: Dataset, strictness: int) -> list[object]:
     ]
 
 
-def _by_objects(own: Dataset, other: Dataset) -> list[object]:
-    """For each class, the other class with which it shares most of the paired objects of both, or None."""
+class _Link(NamedTuple):
+    label: int
+    other_label: int
+    holds_most: bool  # the two share most of the paired objects of `label`
+    holds_most_other: bool
+
+
+def _links(own: Dataset, other: Dataset) -> list[_Link]:
+    """Two classes that share most of the paired objects of either. Those that share more come first."""
     partner = pair_objects(own, other.objects, by_class=False)[0]
     ours, theirs = own.objects.label[partner >= 0], other.objects.label[partner[partner >= 0]]
-    (label, other_label), shared = np.unique([ours, theirs], axis=1, return_counts=True)
-    is_most = 2 * shared > np.maximum(np.bincount(ours)[label], np.bincount(theirs)[other_label])
-    meant = dict(zip(label[is_most].tolist(), other_label[is_most].tolist(), strict=True))
-    return [meant.get(k) for k in range(len(own.classes))]
+    keys, shared = np.unique(ours.astype(np.int64) << 32 | theirs, return_counts=True)
+    label, other_label = keys >> 32, keys & 0xFFFFFFFF
+    columns = (
+        label,
+        other_label,
+        2 * shared > np.bincount(ours)[label],
+        2 * shared > np.bincount(theirs)[other_label],
+    )
+    links = map(_Link, *(column[np.argsort(-shared, kind="stable")].tolist() for column in columns))
+    return [link for link in links if link.holds_most or link.holds_most_other]
 
 
 def with_empty_images(data: Dataset, more: Images) -> Dataset:
@@ -148,5 +197,5 @@ def with_empty_classes(data: Dataset, more: Classes) -> Dataset:
     own = data.classes
     declared = np.concatenate([own.declared, np.zeros(len(more), bool)])
     frequency = own.frequency and own.frequency + ("",) * len(more)
-    ids = tuple(f"added {key}" for key in more.ids)  # their own may be taken
+    ids = tuple(f"{label} (other)" for label in more.labels)  # their own may be taken
     return replace(data, classes=Classes(own.ids + ids, own.names + more.labels, declared, frequency))

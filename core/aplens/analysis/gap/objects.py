@@ -118,8 +118,16 @@ def _coordinates(data: Dataset, target: Instances, end: Dataset, names: Names) -
         return
     moved, count = target.geometry.bounds - data.objects.geometry.bounds, words.count(differs.sum(), "object")
     unit = "of the image" if data.images.relative.any() else "px"
-    shift = np.median(moved, axis=0).round(6)
-    if shift.any() and (np.abs(moved - shift).max(axis=1) <= 0.01 * np.abs(shift).max()).mean() >= _ALIKE:
+    is_whole = [
+        np.array_equal(own.bounds, own.bounds.round()) for own in (data.objects.geometry, target.geometry)
+    ]
+    is_rounded = sum(is_whole) == 1
+    shift = np.median(moved, axis=0).round(0 if is_rounded else 6)
+    room = 1 if is_rounded else 0.01 * np.abs(shift).max()
+    is_shift = (
+        np.abs(np.median(moved, axis=0)).max() > 0.75 if is_rounded else shift.any()
+    )  # truncation gives 0.5
+    if is_shift and (np.abs(moved - shift).max(axis=1) <= room).mean() >= _ALIKE:
         by = ", ".join(
             f"{side} {value:+.3g}" for side, value in zip("xywh", shift.tolist(), strict=True) if value
         )
@@ -131,11 +139,7 @@ def _coordinates(data: Dataset, target: Instances, end: Dataset, names: Names) -
             )
             evidence += " So are its detections, which move with them here."
     else:
-        is_whole = [
-            np.array_equal(shapes.bounds, shapes.bounds.round())
-            for shapes in (data.objects.geometry, target.geometry)
-        ]
-        is_rounded = sum(is_whole) == 1 and np.abs(moved).max() < 2
+        is_rounded = is_rounded and np.abs(moved).max() < 2
         how = "rounded" if is_rounded else "differing"
         evidence = (
             f"{names[is_whole[1]]} has whole pixels, and {names[is_whole[0]]} has not."

@@ -6,8 +6,13 @@ from typing import NamedTuple
 from aplens._util import words
 from aplens.analysis.gap.change import Names
 from aplens.analysis.gap.step import Step
+from aplens.checks import check
+from aplens.data import Dataset
 
 _MOSTLY = 0.6
+# From this difference on, the weaker side's files are checked before its model is blamed.
+_SUSPICIOUS = 0.02
+_PARTIAL = ("partial_results", "unrelated_files")
 
 
 class Part(NamedTuple):
@@ -73,10 +78,23 @@ def _models(step: Step | None, size: str, digits: int, names: Names, follows_cau
         return "The models are level."
     models = step.comparison
     lead = f"The models differ by {size} in favour of {names[models.direction > 0]}"
+    behind = (step.after, step.before)[models.direction > 0].data
+    if abs(step.delta) >= _SUSPICIOUS and (titles := _mistakes(behind)):
+        return (
+            f"The detections differ by {size}, but that is not the models' difference until the files of "
+            f"{names[models.direction < 0]} are mended: {words.some(titles)}."
+        )
     if not len(models.deltas):
         return f"{lead}."
-    low, high = (
-        words.signed(end, digits) for end in sorted(models.direction * end for end in models.interval)
-    )
     verdict = "more than noise" if models.significant else "within noise"
-    return f"{lead}, which is {verdict} (95% interval {low} to {high})."
+    low, high = sorted(models.direction * end for end in models.interval)
+    return f"{lead}, which is {verdict} (95% interval {words.interval(low, high, digits)})."
+
+
+def _mistakes(data: Dataset) -> list[str]:
+    """Findings that make a model look worse than it is."""
+    return [
+        f.title[0].lower() + f.title[1:]
+        for f in check(data)
+        if f.severity == "error" or (f.serious and f.code in _PARTIAL)
+    ]

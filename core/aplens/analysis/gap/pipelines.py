@@ -18,6 +18,7 @@ from aplens.analysis.gap import objects
 from aplens.analysis.gap.change import Change, Move, Names
 from aplens.analysis.gap.common_ground import resizing_of, to_shared_classes, to_shared_images
 from aplens.analysis.gap.descent import Descent
+from aplens.analysis.gap.digits import other_digits
 from aplens.data import Dataset, Instances
 from aplens.geometry import Keypoints
 
@@ -60,9 +61,13 @@ def _way(first: Dataset, second: Dataset, names: Names) -> Way:
     a.go(
         replace(b.data, detections=a.data.detections, origin=origin), _other_details(names), is_certain=False
     )
-    a.level(*exported)
-    b.level(*exported[::-1])
-    across = Move(b.data, _models(names), is_certain=not _same_rows(a.data.detections, b.data.detections))
+    # Rounded scores can pass another file's cut, although no row was lost.
+    if len(a.data.detections) != len(b.data.detections) or not other_digits(a.data, b.data, names):
+        a.level(*exported)
+        b.level(*exported[::-1])
+    is_same = _same_rows(a.data.detections, b.data.detections)
+    digits = None if is_same else other_digits(a.data, b.data, names)
+    across = Move(b.data, digits or _models(names), is_certain=not (is_same or digits))
     return Way((*a.moves, across, *b.ascent()), renamed)
 
 

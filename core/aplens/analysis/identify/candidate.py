@@ -105,7 +105,7 @@ class Group:
 
     Example:
         >>> aplens.identify(data, "53.861").groups[0].presets
-        ['coco', 'pycocotools', 'supervision', 'fiftyone']
+        ['coco', 'pycocotools', 'detectron2', 'mmdet-coco', 'tf-coco', 'supervision', 'fiftyone']
     """
 
     presets: list[str]

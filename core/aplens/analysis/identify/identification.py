@@ -31,7 +31,7 @@ class Identification(list[Candidate]):
     Example:
         >>> candidates = aplens.identify(data, "53.9")
         >>> candidates[0].name, round(candidates.chance, 2)
-        ('coco', 0.12)
+        ('coco', 0.13)
     """
 
     def __init__(
@@ -136,7 +136,7 @@ class Identification(list[Candidate]):
         odds = "less than once in 1,000"
         if self.chance >= _LEAST_CHANCE:
             odds = f"about once in {float(f'{1 / self.chance:.1g}'):,.0f}"
-        return f"One evaluator gives {_all(self._numbers)}, which chance would do {odds} times. " + (
+        return f"One set of rules gives {_all(self._numbers)}, which chance would do {odds} times. " + (
             f"They are{other}, and come from:" if other else "They come from:"
         )
 
