@@ -8,7 +8,7 @@ from aplens_samples.make import make
 def test_the_script_makes_the_bundled_files(tmp_path):
     make(tmp_path)
     bundled = [path for path in samples.FOLDER.rglob("*") if path.suffix in (".json", ".csv")]
-    assert len(bundled) == 11
+    assert len(bundled) == 13
     for path in bundled:
         assert (tmp_path / path.relative_to(samples.FOLDER)).read_text() == path.read_text()
 

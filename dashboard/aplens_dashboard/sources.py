@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import aplens
 import aplens_samples as samples
 from aplens import Dataset, InputError, limits, progress
-from aplens.loading import GEOMETRY_OPTIONS, Node, contents, locate
+from aplens.analysis.gap import carried_over
+from aplens.loading import GEOMETRY_OPTIONS, MemoryPath, Node, contents, locate
 
 
 class Run(NamedTuple):
@@ -17,11 +18,23 @@ class Run(NamedTuple):
     truth: Node
     results: Node | None  # None for a ranked list
     options: tuple[tuple[str, Any], ...]
+    made_for: Node | None = None  # the ground truth whose ids the results use, if it is another
 
     def load(self, geometry: str | None) -> Dataset:
         """With None, as `aplens.load` takes these files by itself."""
         asked = GEOMETRY_OPTIONS[geometry] if geometry else {}
-        return aplens.load(self.truth, self.results, **asked, **dict(self.options))
+        options = {**asked, **dict(self.options)}
+        if self.made_for is None:
+            return aplens.load(self.truth, self.results, **options)
+        return on_other_truth(
+            aplens.load(self.made_for, self.results, **options), self.truth, options, "the first"
+        )
+
+
+def on_other_truth(data: Dataset, truth: Node, options: Mapping[str, Any], name: str) -> Dataset:
+    """A converted ground truth has ids of its own, so the detections follow the join of the two."""
+    alone = aplens.load(truth, MemoryPath("no results"), **{**options, **GEOMETRY_OPTIONS[data.geometry.key]})
+    return carried_over(data, alone, (name, truth.name))
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,7 @@ class Source:
     options: Mapping[str, Any] = field(default_factory=dict)  # of `aplens.load`
     geometry: str | None = None
     second: "Source | None" = None  # another pipeline's ground truth and runs
+    made_for: Node | None = None  # as in `Run`
 
     def __post_init__(self) -> None:
         limits.enforce(len(self.results), limits.RUNS, "runs", self.title)
@@ -39,7 +53,9 @@ class Source:
     @property
     def runs(self) -> dict[str, Run]:
         options = tuple(sorted(self.options.items()))
-        runs = {name: Run(self.truth, results, options) for name, results in self.results.items()}
+        runs = {
+            name: Run(self.truth, results, options, self.made_for) for name, results in self.results.items()
+        }
         return runs or {self.truth.stem: Run(self.truth, None, options)}
 
     @property

@@ -326,3 +326,20 @@ def test_the_choices_about_a_dataset_return_with_it(visit):
     visitor.press("Simulated scenes")
     visitor.press("Your files")
     is_back()
+
+
+def test_a_slow_double_click_removes_one_file(visit):
+    visitor = visit("data")
+    visitor.upload(samples.SCENES_TRUTH, samples.DETECTOR_A, samples.DETECTOR_B, samples.PLANTED_MISTAKES)
+    before = visitor.files()
+    box = visitor.file_row(before[1][0]).get_by_role("button", name="Remove").bounding_box()
+    visitor.page.mouse.click(box["x"] + 20, box["y"] + 10)
+    visitor.page.wait_for_timeout(350)
+    visitor.page.mouse.click(box["x"] + 20, box["y"] + 10)
+    visitor.rest()
+    assert visitor.files() == [before[0], *before[2:]]
+
+
+def test_an_option_that_the_files_do_not_use_says_so(visit):
+    with dashboard("show", samples.SCENES_TRUTH, samples.DETECTOR_A, "--result-layout", "corners") as server:
+        visit("", server).sees("corners, not used")

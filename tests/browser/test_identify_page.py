@@ -24,7 +24,7 @@ def test_a_long_log_outlasts_a_reload_and_a_change_leads_to_its_waterfall(visit)
     visitor = visit(f"{PAGE}&rule.pixels=inclusive")
     ask(visitor, ("iter 20 <b>loss</b> 0.31 " * 100 + "\n") * 30 + printed)
     visitor.reload()
-    visitor.sees("One evaluator gives all 12 numbers")
+    visitor.sees("One set of rules gives all 12 numbers")
     expect(visitor.rows(0).first).to_contain_text("with scores above 0.2")
     expect(visitor.rows(1)).to_have_count(12)
 

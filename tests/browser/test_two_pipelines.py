@@ -43,9 +43,9 @@ def test_two_uploaded_pipelines_are_taken_apart(visit, tmp_path):
     visitor.go("Why do they differ?")
     assert "evaluator" not in headline(visitor)
     visitor.choose_preset("From", "yolov5")
-    assert headline(visitor) == by_library(iou=0.5).headline
+    assert headline(visitor) == by_library().headline
     assert list(visitor.traces("waterfall").values())[1]["text"] == [
-        step.delta for step in by_library(iou=0.5).printed.values()
+        step.delta for step in by_library().printed.values()
     ]
 
     for step, caption in [

@@ -184,3 +184,21 @@ def test_eval_fails_under_a_number_of_points(options, status):
 def test_an_undefined_map_fails_any_number(tmp_path):
     folder = write_pair(tmp_path, *one_image([], [[0, 0, 5, 5]]))
     assert run("eval", folder / "gt.json", folder / "results.json", "--fail-under", 0).exit_code == 1
+
+
+def test_one_results_file_follows_a_renumbered_ground_truth(tmp_path):
+    truth = json.loads(samples.SCENES_TRUTH.read_text())
+    for row in truth["categories"]:
+        row["id"] += 20
+    for row in truth["annotations"]:
+        row["category_id"] += 20
+    answer = as_json("explain", *PAIR, "--other-gt", write_pair(tmp_path, truth, []) / "gt.json", "--masks")
+    assert (answer["steps"], answer["end"]) == ([], answer["start"])
+
+
+@pytest.mark.parametrize("options", [[], ["--format", "md"]])
+def test_compare_does_not_weigh_a_score_cut_against_noise(options):
+    printed = " ".join(run("compare", *PAIR, samples.CONVERTED_RESULTS, *options).stdout.split())
+    assert "exported with different settings" in printed
+    assert "score cut at 0.4 in yours" in printed
+    assert "is ahead by" not in printed

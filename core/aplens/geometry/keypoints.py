@@ -82,7 +82,8 @@ class Keypoints(Geometry):
             and len(self)
         ):
             return (
-                f"COCO has sigmas only for 17 keypoints, and these are {self.count}. Set the sigmas option."
+                f"COCO has sigmas only for 17 keypoints, and these are {self.count}. Set the sigmas option: "
+                f"one for each keypoint, or one for all, such as Ultralytics' {1 / self.count:.3g}."
             )
         return None
 

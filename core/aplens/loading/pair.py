@@ -1,6 +1,6 @@
 """One ground truth and one run: read each, join their images and classes, and close the account."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -14,6 +14,7 @@ from aplens.formats import coco, dota, image_labels, run_lengths, text
 from aplens.formats.format import Request, Source
 from aplens.formats.side import ImageRef, Side
 from aplens.geometry import Keypoints
+from aplens.geometry.boxes import LAYOUTS
 from aplens.loading import nearby, verified
 from aplens.loading.account import Taken, close_account
 from aplens.loading.assemble import Reading, choose_reading
@@ -117,6 +118,9 @@ class Pair:
             *results.decisions,
             *geometry.decisions,
             *layout_decisions,
+            *_unused_layouts(
+                {"labels": (truth, options.gt_layout), "results": (results, options.result_layout)}
+            ),
             *images.decisions,
             *size_decisions,
             classes.decision,
@@ -320,3 +324,10 @@ def _require_roles(truth: Side, results: Side, need_scores: bool) -> None:
         raise InputError(
             f"{results.place(0)}: the results have no score, so there is no ranking and no curve. {advice}"
         )
+
+
+def _unused_layouts(asked: Mapping[str, tuple[Side, str | None]]) -> Iterator[str]:
+    """An option can outlast the text files that it was set for, so it must not bend a COCO file."""
+    for what, (side, layout) in asked.items():
+        if layout in LAYOUTS and side.format in (coco.DATASET, coco.LIST):
+            yield f"the layout {layout} is not used for the {what}, since COCO JSON has its own"

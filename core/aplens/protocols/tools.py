@@ -124,10 +124,11 @@ TOOLS = (
         ),
         Release("supervision", "0.30.7", ran="0.30.9, 0.31.0, 0.34.4", read="0.30.7"),
     ),
+    # With a version, "mmdet" names the package, which has several evaluators.
     _tool(
         "mmdet",
         remark="that is not its COCO metric, so name mmdet-coco if your log says bbox_mAP or segm_mAP",
-    ),
+    )._replace(has_versions=False),
     _tool(
         "mmdet-coco coco-metric",
         _COCO_METRIC,

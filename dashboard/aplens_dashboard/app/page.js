@@ -9,6 +9,15 @@ if (!window.aplensPage) {
     if (response?.status === 403) location.reload();
   }, 2000);
 
+  // A removed row makes room for the next, whose button the second click of a slow double click would hit.
+  let removed = null;
+  addEventListener("click", (event) => {
+    if (!event.target.closest("[class*=st-key-remove-] button") || !event.detail) return;
+    const isRepeat = removed && event.timeStamp - removed.timeStamp < 800 && Math.abs(event.clientY - removed.clientY) < 8;
+    if (isRepeat) event.stopPropagation();
+    else removed = event;
+  }, true);
+
   // One act is one step of the history, although Streamlit changes the choices and the page in two.
   let hasActed = true;
   for (const type of ["pointerup", "keydown", "input", "drop", "popstate"]) addEventListener(type, () => (hasActed = true), true);

@@ -291,10 +291,10 @@ class Session:
             self.notices["of"] = f"There is no class “{view.text('of'):.80}” here, so this is of all classes."
         return Figure.named(name, self.data, None if class_name == ALL_CLASSES else class_name)
 
-    def thresholds(self, name: str) -> IoU | None:
+    def thresholds(self, name: str, default: str = "one") -> IoU | None:
         """As the choice of this name has them. None stands for each protocol's own."""
         choices: dict[str, IoU | None] = {"one": self.iou, "ten": COCO_THRESHOLDS, "own": None}
-        return choices[view.one_of(name, choices)]
+        return choices[view.one_of(name, choices, default)]
 
     # For what leaves the page
 

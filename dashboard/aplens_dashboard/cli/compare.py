@@ -17,7 +17,7 @@ from aplens_dashboard.cli.terminal import Block, say, text, warning
 from aplens_dashboard.exports.table_text import caption, text_format
 from aplens_dashboard.markup import terminal_text
 from aplens_dashboard.names import one_line
-from aplens_dashboard.panels.leaderboard import RUN, about_best_two, cells, flawed_runs, trends
+from aplens_dashboard.panels.leaderboard import RUN, about_best_two, cells, flawed_runs, headline, trends
 from aplens_dashboard.sources import Source
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -63,7 +63,7 @@ def compare(
 
 
 def _answer(board: Leaderboard, protocol: str) -> Iterator[Block]:
-    yield text(board.headline, "bold")
+    yield text(headline(board), "bold")
     yield _table(board)
     yield text(board.method(protocol), "dim")
     if checkpoints := board.checkpoints:
@@ -104,7 +104,7 @@ def _content(board: Leaderboard, protocol: str) -> dict[str, Any]:
         "protocol": protocol,
         "similarity": best.similarity,
         "iou": best.protocol.thresholds,
-        "headline": board.headline,
+        "headline": headline(board),
         "method": board.method(protocol),
         "trends": trends(board),
         "notes": about_best_two(board),

@@ -10,7 +10,7 @@ from aplens.analysis.tables import geometry_note
 from aplens.protocols import IoU, preset_title
 from aplens_dashboard.cli.commands import default_gap, mismatches
 from aplens_dashboard.cli.terminal import Answer, about_files, finding_blocks, table, text, warning
-from aplens_dashboard.sources import by_run_name
+from aplens_dashboard.sources import by_run_name, on_other_truth
 
 
 class Question(NamedTuple):
@@ -28,13 +28,15 @@ def pipelines(
     other_results: Path | None,
     options: Mapping[str, Any],
 ) -> dict[str, Dataset]:
-    """One, or two by names that tell them apart. The second shares any file that it is not given."""
+    """One, or two by names that tell them apart."""
     first = aplens.load(gt, results, **options)
     if not (other_gt or other_results):
         return {gt.name: first}
-    second = aplens.load(other_gt or gt, other_results or results, **options)
     differing = [results, other_results] if results and other_results else [gt, other_gt or gt]
-    return dict(zip(by_run_name([path.absolute() for path in differing]), (first, second), strict=True))
+    name, other_name = by_run_name([path.absolute() for path in differing])
+    if other_gt and results and not other_results:
+        return {name: first, other_name: on_other_truth(first, other_gt, options, name)}
+    return {name: first, other_name: aplens.load(other_gt or gt, other_results, **options)}
 
 
 def explain(runs: Mapping[str, Dataset], question: Question) -> Answer:

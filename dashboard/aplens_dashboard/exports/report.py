@@ -21,7 +21,7 @@ from aplens_dashboard.figures.style import Spec, captioned
 from aplens_dashboard.markup import joined, table, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import PLOTLY_JS, asset, chart_script, to_json
-from aplens_dashboard.panels.leaderboard import about_pair, findings_lines, flawed_runs, trends
+from aplens_dashboard.panels.leaderboard import about_pair, findings_lines, flawed_runs, pair_verdict, trends
 
 _MOST_RUNS_IN_FULL = 8
 _MOST_FULL_CURVES = 6
@@ -182,7 +182,7 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
 def _comparison(charts: _Charts, board: Leaderboard, name_a: str, name_b: str) -> Iterator[Markup]:
     comparison = board.comparison(name_a, name_b)
     yield tag("h2", f"{name_a} against {name_b}")
-    yield tag("div.ap-headline", comparison.verdict(name_a, name_b))
+    yield tag("div.ap-headline", pair_verdict(board, comparison, name_a, name_b))
     yield from (tag("p", paragraph) for paragraph in about_pair(board, name_a, name_b))
     bars = figures.class_differences.spec(
         comparison.per_class["delta"], name_a, name_b, direction=comparison.direction

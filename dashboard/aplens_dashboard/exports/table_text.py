@@ -7,7 +7,7 @@ import pandas as pd
 
 from aplens import InputError, Leaderboard, words
 from aplens_dashboard.markup import latex_text, markdown_text
-from aplens_dashboard.panels.leaderboard import RUN, cells, flawed_runs
+from aplens_dashboard.panels.leaderboard import RUN, cells, export_caveat, flawed_runs
 from aplens_dashboard.panels.tables import Columns
 
 _CSV_NAMES = {
@@ -27,7 +27,7 @@ def caption(board: Leaderboard, protocol_name: str) -> str:
     flawed = flawed_runs(board.runs)
     mistaken = [name for own in flawed if own.findings[0].severity == "error" for name in own.names]
     doubt = f" aplens finds errors in the files of {words.some(mistaken)}." if mistaken else ""
-    return board.method(protocol_name) + doubt
+    return f"{board.method(protocol_name)}{doubt} {export_caveat(board)}".strip()
 
 
 def _markdown(board: Leaderboard, caption: str) -> str:
@@ -62,7 +62,9 @@ def _latex(board: Leaderboard, caption: str) -> str:
 
 def _csv(board: Leaderboard, caption: str) -> str:
     """Numbers with all their digits. The caption is a column, so that every row is a run."""
-    table: pd.DataFrame = board.table.rename(columns=_CSV_NAMES | {"significant": "beyond noise"})
+    is_known = board.table["behind_low"].notna() & (board.table.index != board.best)
+    table: pd.DataFrame = board.table.assign(significant=board.table["significant"].where(is_known, None))
+    table = table.rename(columns=_CSV_NAMES | {"significant": "beyond noise"})
     return Columns(shares=list(_CSV_NAMES.values())).csv_text(table, {"method": caption})
 
 

@@ -15,6 +15,7 @@ from aplens_dashboard.panels.leaderboard import (
     cells,
     findings_lines,
     flawed_runs,
+    headline,
     interval,
 )
 
@@ -63,7 +64,7 @@ def _findings(board: Leaderboard) -> Iterator[Markup]:
 
 def _ranking(board: Leaderboard) -> Iterator[Markup]:
     if len(board.results) > 1:
-        yield snippets.heading(board.headline) + ranked_table(board, MOST_ROWS)
+        yield snippets.heading(headline(board)) + ranked_table(board, MOST_ROWS)
         yield from (tag("div", paragraph) for paragraph in about_best_two(board))
 
 

@@ -1,18 +1,21 @@
 """The ranked table of runs in words, as the page, the report, the terminal and a copy all have it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
 
-from aplens import Dataset, Finding, Leaderboard, check, explain, words
+from aplens import PRESETS, Bridge, Comparison, Dataset, Finding, Leaderboard, check, explain, words
+from aplens.analysis.bootstrap import SAMPLES
 from aplens.analysis.compare import who_wins
+from aplens.protocols import resolve
 from aplens_dashboard.markup import joined
 from aplens_dashboard.panels import snippets
 
 RUN = "Run"
-EXPORTED_APART = "The two runs were exported with different settings."
+_EXPORTED_APART = "The two runs were exported with different settings."
 
 
 def cells(board: Leaderboard) -> pd.DataFrame:
@@ -28,7 +31,7 @@ def cells(board: Leaderboard) -> pd.DataFrame:
             "AP75": words.percent(own["ap75"]),
         }
         has_gap = name != board.best and not pd.isna(own["behind_low"])
-        ends = " to ".join(words.signed(own[end]) for end in ("behind_low", "behind_high"))
+        ends = words.interval(own["behind_low"], own["behind_high"])
         return texts | {
             "Behind best": words.DASH if name == board.best else words.percent(own["behind"]),
             "Its interval": ends if has_gap else words.DASH,
@@ -52,23 +55,46 @@ def trends(board: Leaderboard) -> list[str]:
     return [(f"{own.name}: " if len(trainings) > 1 else "") + board.trend(own) for own in trainings]
 
 
-def about_pair(board: Leaderboard, name_a: str, name_b: str | None, samples: int | None = None) -> list[str]:
+def _export_gap(board: Leaderboard, name_a: str, name_b: str | None, samples: int) -> Bridge | None:
+    """The gap between two ranked runs, if they were exported with different settings."""
+    results = board.results
+    if name_b is None or name_b not in results or results[name_a].undefined or results[name_b].undefined:
+        return None
+    a, b = results[name_a], results[name_b]
+    bridge = explain(a.data, a.protocol, b.protocol, other=b.data, names=(name_a, name_b), samples=samples)
+    return bridge if any(step.source == "export" for step in bridge.steps) else None
+
+
+def pair_verdict(board: Leaderboard, comparison: Comparison, name_a: str, name_b: str) -> str:
+    """A lead that comes partly from the export is not weighed against noise: the models' own is."""
+    bridge = _export_gap(board, name_a, name_b, SAMPLES if len(comparison.deltas) else 0)
+    return f"{_EXPORTED_APART} {bridge.headline}" if bridge else comparison.verdict(name_a, name_b)
+
+
+def export_caveat(board: Leaderboard) -> str:
+    """About the best run and its nearest rival, or ""."""
+    bridge = _export_gap(board, board.best, board.rival_of(board.best), board.samples)
+    opening = (
+        _EXPORTED_APART if len(board.results) == 2 else "The best two were exported with different settings."
+    )
+    return f"{opening} {bridge.headline}" if bridge else ""
+
+
+def headline(board: Leaderboard) -> str:
+    caveat = export_caveat(board)
+    return caveat if caveat and len(board.results) == 2 else f"{board.headline} {caveat}".strip()
+
+
+def about_pair(board: Leaderboard, name_a: str, name_b: str | None) -> list[str]:
     """The paragraphs that follow the verdict on two runs, in every front end."""
     if name_b is None or board.results[name_a].undefined or board.results[name_b].undefined:
         return []
     a, b = board.results[name_a], board.results[name_b]
-    winner = who_wins(a.data, b.data, name_a, name_b, a.protocol.size)
-    bridge = explain(
-        a.data,
-        a.protocol,
-        b.protocol,
-        other=b.data,
-        names=(name_a, name_b),
-        samples=board.samples if samples is None else samples,
-    )
-    if any(step.source == "export" for step in bridge.steps):
-        return [f"{EXPORTED_APART} {bridge.headline}", winner]
-    return [winner]
+    own = replace(a.protocol, size="all")
+    presets = (resolve(name, None, a.data.geometry.key) for name in PRESETS)
+    is_preset = any(own == rules.at(own.thresholds) for rules in presets)
+    lead = "" if is_preset else "That is under rules of your own. "
+    return [lead + who_wins(a.data, b.data, name_a, name_b, a.protocol.size)]
 
 
 def about_best_two(board: Leaderboard) -> list[str]:

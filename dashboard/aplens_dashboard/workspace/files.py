@@ -226,7 +226,11 @@ class FileList:
         second_results = {entry.run_name: entry.node for entry in self.having(Role.SECOND_RESULTS)}
         for entry in self.having(Role.SECOND_TRUTH):
             second = replace(
-                first, title=entry.label, truth=entry.part or entry.node, results=second_results or results
+                first,
+                title=entry.label,
+                truth=entry.part or entry.node,
+                results=second_results or results,
+                made_for=None if second_results else truth,
             )
             return replace(first, second=second)
         return first

@@ -40,7 +40,7 @@ MEANT = {
         "\N{ZERO WIDTH SPACE}ultralytics\N{NO-BREAK SPACE}8.3.40",
     ],
     "yolov5": ["YOLOv5s", "yolov5 v7.0", "yolov9"],
-    "mmdet": ["MMDet", "mmdet==3.3.0"],
+    "mmdet": ["MMDet"],
     "mmdet-coco": ["MMDetection", "CocoMetric", "mmdet_coco 3.3.0"],
     "pycocotools": ["YOLOX", "faster_coco_eval", "pycocotools 2.0.7"],
     "tf-coco": ["TensorFlow Object Detection API", "tf2"],
@@ -119,7 +119,6 @@ def test_a_presets_own_name_needs_no_note(typed):
     ("typed", "parts"),
     [
         ("mmdet", ["VOC-style", "name mmdet-coco"]),
-        ("mmdet==3.3.0", ["VOC-style", "name mmdet-coco"]),
         ("mmdet-coco", ["keeps 100 ", "keep 1000"]),
         ("YOLOv8n", ["yolov8 is taken as ultralytics,", "ultralytics-8.3.40"]),
         ("yolov8==8.3.40", ["yolov8 8.3.40 is taken as ultralytics-8.4.36,", "checked against 8.3.40"]),
@@ -151,3 +150,8 @@ def test_the_library_warns_only_where_a_preset_merely_comes_near(scenes):
     assert caught[0].filename == __file__
     with warnings.catch_warnings(action="error"):
         aplens.evaluate(scenes, "yolov8")
+
+
+def test_the_package_mmdet_is_not_taken_for_its_voc_style_code():
+    with pytest.raises(aplens.InputError, match="mmdet-coco"):
+        aplens.evaluate(aplens.from_ranking([True], 1), "mmdet==3.3.0")

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from aplens import Comparison, Dataset, InputError, Leaderboard, compare, evaluate, words
-from aplens.analysis.bootstrap import SAMPLES
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import header, leaderboard, tables, widgets
@@ -14,8 +12,7 @@ from aplens_dashboard.app.pages.messages import progress_bar, show_error, show_h
 from aplens_dashboard.app.panel import show_chart
 from aplens_dashboard.app.session import Session, current
 from aplens_dashboard.markup import joined, tag
-from aplens_dashboard.panels import snippets
-from aplens_dashboard.panels.leaderboard import EXPORTED_APART, about_pair
+from aplens_dashboard.panels.leaderboard import about_pair, pair_verdict
 from aplens_dashboard.panels.tables import Columns
 
 _FEW_CLASSES, _MANY_CLASSES = 24, 400
@@ -63,9 +60,11 @@ def _pair(session: Session, board: Leaderboard, name_b: str) -> None:
     with verdict:
         show_heading(f"{name_a} against {name_b}")
         headline = st.empty()
-        headline.html(tag("div.ap-headline", first.verdict(name_a, name_b)))
-        below = st.empty()
-        _paragraphs(below, board, name_a, name_b, board.samples)
+        with progress_bar():
+            headline.html(tag("div.ap-headline", pair_verdict(board, first, name_a, name_b)))
+            paragraphs = about_pair(board, name_a, name_b)
+        if paragraphs:
+            st.html(joined(tag("div", text) for text in paragraphs))
     left, right = st.columns(2, gap="large")
     with left:
         _curves(session, {name_a: a, name_b: b} | (board.runs if len(board.runs) <= _MOST_CURVES else {}))
@@ -73,22 +72,9 @@ def _pair(session: Session, board: Leaderboard, name_b: str) -> None:
         _classes(session, first, name_b)
     with verdict, progress_bar():
         resampled = compare(a, b, session.rules)
-    headline.html(tag("div.ap-headline", resampled.verdict(name_a, name_b)))
-    with verdict:
-        _paragraphs(below, board, name_a, name_b, SAMPLES)
+        headline.html(tag("div.ap-headline", pair_verdict(board, resampled, name_a, name_b)))
     with left:
         _resamples(session, resampled, name_b)
-
-
-def _paragraphs(place: DeltaGenerator, board: Leaderboard, name_a: str, name_b: str, samples: int) -> None:
-    with progress_bar():
-        paragraphs = about_pair(board, name_a, name_b, samples)
-    lines = (
-        snippets.notice(text, "warning") if text.startswith(EXPORTED_APART) else tag("div", text)
-        for text in paragraphs
-    )
-    if paragraphs:
-        place.html(joined(lines))
 
 
 def _curves(session: Session, runs: Mapping[str, Dataset]) -> None:

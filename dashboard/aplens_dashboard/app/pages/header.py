@@ -81,10 +81,12 @@ def data_label(session: Session) -> Markup:
     ]
     # Typed options outlast a change of files, so they stay in sight.
     typed = {} if session.sample else session.workspace.files.options
+    unused = " ".join(said for said in session.data.origin.decisions if " not used" in said)
     badges += (
         tag(
             "span.ap-badge",
-            f"{OPTION_LABELS[name]}: {words.shortened(value, 24)}",
+            f"{OPTION_LABELS[name]}: {words.shortened(value, 24)}"
+            + (", not used" if _is_named(name, value, unused) else ""),
             style=snippets.tint(style.GREY),
         )
         for name, value in typed.items()
@@ -92,6 +94,11 @@ def data_label(session: Session) -> Markup:
     is_lone_run = len(session.source.results) == 1 and not session.sample
     name = f"{session.run_name} on {session.source.title}" if is_lone_run else session.source.title
     return tag("span.ap-data", joined(badges), tag("b", name), ".")
+
+
+def _is_named(option: str, value: object, said: str) -> bool:
+    side = {"gt_layout": "labels", "result_layout": "results"}.get(option)
+    return (f"{value} is not used for the {side}" if side else f"the {option} ") in said
 
 
 def run_box(session: Session) -> None:

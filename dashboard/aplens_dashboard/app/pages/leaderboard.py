@@ -15,7 +15,7 @@ from aplens_dashboard.app.panel import panel, show_chart
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.exports.table_text import FORMATS, caption
 from aplens_dashboard.markup import joined, tag
-from aplens_dashboard.panels import controls, snippets
+from aplens_dashboard.panels import controls, leaderboard, snippets
 from aplens_dashboard.panels.frames import Frame
 from aplens_dashboard.panels.leaderboard import RUN, cells, findings_lines, flawed_runs, trends
 from aplens_dashboard.panels.option_names import in_page_words
@@ -69,7 +69,7 @@ def show_leaderboard(session: Session, board: Leaderboard, chosen: tuple[str, st
     with progress_bar():
         flawed = flawed_runs(others)  # the header has the chosen run's
     # With two runs, the verdict is right below.
-    headline = tag("div.ap-headline", board.headline) if len(board.runs) > 2 else None
+    headline = tag("div.ap-headline", leaderboard.headline(board)) if len(board.runs) > 2 else None
     place = st.empty()  # always there, so that the table keeps its place
     if top := findings_lines(flawed) + (headline or ""):
         place.html(top)

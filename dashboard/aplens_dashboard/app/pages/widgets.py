@@ -88,10 +88,12 @@ def iou_box(session: Session) -> None:
     )
 
 
-def thresholds_box(session: Session, name: str, choices: Sequence[str], hint: str) -> None:
+def thresholds_box(
+    session: Session, name: str, choices: Sequence[str], hint: str, default: str | None = None
+) -> None:
     """One threshold, with its box, or several. `Session.thresholds` reads the choice."""
     spelled = {"one": "One threshold", "ten": "0.50:0.95", "own": "Each one's own"}
-    chosen = view.one_of(name, choices)
+    chosen = view.one_of(name, choices, default)
     in_view(
         st.selectbox, name, chosen, session.similarity, choices, format_func=spelled.get, width=170, help=hint
     )

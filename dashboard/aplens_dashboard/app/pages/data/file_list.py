@@ -49,7 +49,7 @@ def _follow_list(before: Session) -> None:
     files = before.workspace.files
     if before.sample and not files.has_data:
         return
-    with progress_bar():
+    with st.bottom, progress_bar():  # in a callback, anything in the page itself would push the menu down
         before.switch_to(UPLOADS if files.has_uploads and files.has_data else None)
 
 

@@ -12,7 +12,7 @@ from aplens.analysis.tables import tie_note
 from aplens.protocols import preset_title
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
-from aplens_dashboard.app.pages import widgets
+from aplens_dashboard.app.pages import header, widgets
 from aplens_dashboard.app.pages.gap.steps import show_step, show_waterfall
 from aplens_dashboard.app.pages.messages import progress_bar
 from aplens_dashboard.app.panel import show_chart, show_markup
@@ -28,7 +28,12 @@ def _controls(session: Session, start: str) -> None:
         _other_box(session)
         if not session.figure.fixes_threshold:
             hint = "With each evaluator's own thresholds, their difference is one more step."
-            widgets.thresholds_box(session, "at", ["one", "ten", "own"], hint)
+            widgets.thresholds_box(session, "at", ["one", "ten", "own"], hint, _usual_thresholds(session))
+
+
+def _usual_thresholds(session: Session) -> str:
+    """Two people quote what their tools print. Between two evaluators, one threshold shows the rules best."""
+    return "own" if session.other else "one"
 
 
 def _other_box(session: Session) -> None:
@@ -60,7 +65,7 @@ def show(session: Session) -> None:
     # Between two pipelines, no second evaluator is assumed.
     start = end if other and not view.text("from") else session.gap_start
     _controls(session, start)
-    iou = session.thresholds("at")
+    iou = session.thresholds("at", _usual_thresholds(session))
     protocols = {
         name: figure.rules(replace(rules, size="all").at(iou)) for name, rules in session.protocols.items()
     }
@@ -95,6 +100,8 @@ def show(session: Session) -> None:
             _evaluators(data, protocols, figure, (start, end), about)
     with headline, progress_bar():  # last, since it may wait for the bootstrap
         _headline(bridge)
+        if any(evaluate(data, protocols[name]).inapplicable for name in (start, end)):
+            header.link_to(session, "data", "Options are under Details, on the Data page")
     if step:
         show_step(bridge, step, about)
     for name in dict.fromkeys((start, end)):

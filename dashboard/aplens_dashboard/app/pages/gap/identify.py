@@ -15,7 +15,7 @@ from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.messages import progress_bar, show_heading
 from aplens_dashboard.app.pages.tables import show_table
-from aplens_dashboard.app.session import Session
+from aplens_dashboard.app.session import SAME_FILES, Session
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets
 from aplens_dashboard.panels.option_names import in_page_words
@@ -33,6 +33,9 @@ def show(session: Session) -> None:
     )
     show_heading("Which evaluator printed this number?", below)
     typed, figure, class_name = _controls(session.data)
+    if session.source.second:
+        only = f"Only “{session.run_name}” on the first ground truth is tried, and not the second pipeline."
+        st.html(snippets.muted(only))
     if not typed.strip():
         return
     with progress_bar():
@@ -121,6 +124,7 @@ def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
         "geometry": match.geometry,
         "figure": match.figure,
         "of": match.class_name,
+        "other": SAME_FILES,
         "size": None,
         "rule": None,
         **thresholds,

@@ -52,8 +52,8 @@ def show_step(bridge: Bridge, step: Step, about: Mapping[str, Any]) -> None:
         if step.source == "evaluator":
             worth += f"; changed alone, {printed[step.rule].alone}"
         elif step.comparison and len(step.comparison.deltas):
-            low, high = (words.signed(end, 2) for end in step.comparison.interval)
-            worth += f", with a 95% interval of {low} to {high} over resamples of the images"
+            ends = words.interval(*step.comparison.interval, 2)
+            worth += f", with a 95% interval of {ends} over resamples of the images"
         st.html(tag("div.ap-text", *(tag("p", line) for line in (step.sentence, f"{worth}.", step.evidence))))
         show_table("moved-classes", step.classes, Columns(shares=("before", "after", "delta")), about, 213)
     if len(step.flipped):
@@ -84,13 +84,19 @@ def _overlay(step: Step, about: Mapping[str, Any]) -> None:
     curves = [
         side.curve(name, iou) for side, iou in zip((step.before, step.after), step.thresholds, strict=True)
     ]
-    title = f"{name} moves most: {words.signed(moved.iloc[0])} points"
-    show_heading(title, f"What is summed before and after, at {step.at}.")
+    thresholds = dict.fromkeys(words.thresholds(rules.thresholds) for rules in sides)
+    size = f"{words.signed(moved.iloc[0])} points of {step.figure.name}"
+    title = f"{name} moves most: {size} at {' and '.join(thresholds)}"
+    before, after = (
+        words.percent(side.class_ap_at(name, [iou])[0])
+        for side, iou in zip((step.before, step.after), step.thresholds, strict=True)
+    )
+    show_heading(title, f"What is summed at {step.at}, where its AP is {before} before and {after} after.")
     show_chart(
         "difference",
         figures.difference.spec(step.values, curves, sides),
         title,
-        {**about, "shown at": step.at},
+        {**about, "shown at": step.at, "AP there": f"{before} and {after}"},
     )
 
 
