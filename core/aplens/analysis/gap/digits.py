@@ -34,7 +34,7 @@ def other_digits(first: Dataset, second: Dataset, names: Names) -> Change | None
     moved, rescored = other.geometry.box - own.geometry.box, np.abs(other.score - own.score)
     noise = _UNIT_NOISE if first.images.relative.any() else _PIXEL_NOISE
     # A width that comes from two rounded corners is off by up to two steps.
-    room = max(noise, 2 * _last_digit(own.geometry.box), 2 * _last_digit(other.geometry.box))
+    room = max(noise, *(2 * _last_digit(column) for rows in (own, other) for column in rows.geometry.box.T))
     is_alike = (np.abs(moved - shift).max(axis=1) <= room) & (own.label == other.label)
     is_alike &= rescored <= min(_COARSEST_SCORE, max(_last_digit(own.score), _last_digit(other.score)))
     if is_alike.sum() < _ALIKE * rows:
