@@ -39,8 +39,9 @@ def _descending(score: Floats) -> Ints:
     A radix sort on the leading bits is several times as fast as NumPy's sorts. It blurs only scores that
     agree to about nine digits; a second sort, of rows that are then almost in order, settles those.
     """
-    order = _by_leading_bits((0.0 - score).view(np.int64))
-    ranked = score.take(order)
+    keys = 0.0 - score
+    order = _by_leading_bits(keys.view(np.int64))
+    ranked = score.take(order, out=keys, mode="clip")
     if (ranked[1:] > ranked[:-1]).any():
         order = order[np.argsort(-ranked, kind="stable")]
     return order
@@ -132,4 +133,13 @@ def beyond_cap(data: Dataset, order: Ints, cap: Cap) -> Ints:
 
 @cached(keep=1)
 def most_in_one_image(data: Dataset) -> int:
-    return int(np.bincount(data.detections.image, minlength=1).max())
+    return int(_counts(data.detections.image, len(data.images)).max(initial=0))
+
+
+@compiled
+def _counts(image: Ints, images: int) -> Ints:
+    """`np.bincount` would first copy the column, and fresh memory costs more than the counting."""
+    counts = np.zeros(images, np.int32)
+    for row in range(len(image)):
+        counts[image[row]] += 1
+    return counts

@@ -173,8 +173,9 @@ class Evaluation:
         """
         figures = {"AP": self.map, "AP50": self.map_at(0.5), "AP75": self.map_at(0.75)}
         jobs: list[Callable[[], Any]] = [partial(self.of_size, size) for size in sizes.values()]
-        *by_size, capped = all_at_once(
-            [*jobs, lambda: {most: _mean(self.capped_recall(most)) for most in caps}],
+        # The caps go first, or two threads would each prepare what all sizes share.
+        capped, *by_size = all_at_once(
+            [lambda: {most: _mean(self.capped_recall(most)) for most in caps}, *jobs],
             len(self.data.detections),
         )
         sized = dict(zip(sizes, by_size, strict=True))

@@ -123,7 +123,7 @@ class Geometry(Columns, ABC):
     @property
     def empty(self) -> Flags:
         """The shapes with no area, which match nothing."""
-        return np.minimum(self.bounds[:, 2], self.bounds[:, 3]) <= 0
+        return (self.bounds[:, 2] <= 0) | (self.bounds[:, 3] <= 0)
 
     @property
     def image_size(self) -> Floats:
