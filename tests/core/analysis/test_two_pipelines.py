@@ -265,6 +265,11 @@ def test_the_same_detections_with_other_digits_are_no_other_model(written):
     assert "models" not in bridge.headline
 
 
+def test_a_class_that_keeps_its_detections_was_relabelled_and_not_merged():
+    other = edited(TRUTH, lambda row: {"category_id": min(row["category_id"], 3)})
+    assert list(worth(explain((TRUTH, ROWS), (other, ROWS)))) == ["object_classes"]
+
+
 def test_results_for_only_some_images_are_not_blamed_on_the_model():
     headline = explain((TRUTH, ROWS), (TRUTH, [row for row in ROWS if row["image_id"] <= 40])).headline
     assert headline.endswith("until the files of B are mended: results for only some images.")

@@ -28,8 +28,11 @@ def other_digits(first: Dataset, second: Dataset, names: Names) -> Change | None
     if 2 * (partner >= 0).sum() <= len(own):
         return None
     # As from counting pixels from 1.
-    shift = np.median(other.geometry.box[partner] - own.geometry.box, axis=0).round().clip(-1, 1)
-    partner, rows = _partners(first, own, other, shift) if shift.any() else partner, max(len(own), len(other))
+    moved = other.geometry.box[partner[partner >= 0]] - own.geometry.box[partner >= 0]
+    shift = np.median(moved, axis=0).round().clip(-1, 1)
+    if shift.any():
+        partner = _partners(first, own, other, shift)
+    rows = max(len(own), len(other))
     own, other = own.take(partner >= 0), other.take(partner[partner >= 0])
     moved, rescored = other.geometry.box - own.geometry.box, np.abs(other.score - own.score)
     noise = _UNIT_NOISE if first.images.relative.any() else _PIXEL_NOISE
@@ -41,9 +44,8 @@ def other_digits(first: Dataset, second: Dataset, names: Names) -> Change | None
         return None
     parts = {"boxes": np.abs(moved[is_alike]).max(), "scores": rescored[is_alike].max()}
     sizes = [f"{what} differ by up to {most:.2g}" for what, most in parts.items() if most > 1e-9]
-    if not sizes and (
-        is_alike.sum() < rows or counts[0] != counts[1]
-    ):  # the few others are a real difference
+    # Without other digits to blame, the few rows that differ are a real difference.
+    if not sizes and (is_alike.sum() < rows or counts[0] != counts[1]):
         return None
     return Change(
         "export",

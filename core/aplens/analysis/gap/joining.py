@@ -114,8 +114,8 @@ def join_classes(own: Dataset, other: Dataset) -> JoinedClasses:
     ):
         join(list(own.classes.ids), list(other.classes.ids))
     back = inverse(found, len(other.classes))
-    there, here = (present(data.objects.label, len(data.classes)) for data in (other, own))
-    # A class that stays on the other's list, with no objects left, was merged too.
+    # A class that stays on the other's list, with no rows left, was merged too.
+    there, here = (_in_use(data) for data in (other, own))
     lone, other_lone = ~pick(there, found, False), ~pick(here, back, False)
     return JoinedClasses(
         found,
@@ -130,6 +130,13 @@ def join_classes(own: Dataset, other: Dataset) -> JoinedClasses:
             if k.holds_most_other and other_lone[k.other_label] and found[k.label] >= 0
         },
     )
+
+
+def _in_use(data: Dataset) -> Flags:
+    """Without results, a listed class may be meant for them."""
+    if not len(data.detections):
+        return np.ones(len(data.classes), bool)
+    return present(data.objects.label, len(data.classes)) | present(data.detections.label, len(data.classes))
 
 
 def _names(classes: Classes) -> list[str | None]:

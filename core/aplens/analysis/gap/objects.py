@@ -122,12 +122,7 @@ def _coordinates(data: Dataset, target: Instances, end: Dataset, names: Names) -
         np.array_equal(own.bounds, own.bounds.round()) for own in (data.objects.geometry, target.geometry)
     ]
     is_rounded = sum(is_whole) == 1
-    shift = np.median(moved, axis=0).round(0 if is_rounded else 6)
-    room = 1 if is_rounded else 0.01 * np.abs(shift).max()
-    is_shift = (
-        np.abs(np.median(moved, axis=0)).max() > 0.75 if is_rounded else shift.any()
-    )  # truncation gives 0.5
-    if is_shift and (np.abs(moved - shift).max(axis=1) <= room).mean() >= _ALIKE:
+    if (shift := _common_shift(moved, is_rounded)).any():
         by = ", ".join(
             f"{side} {value:+.3g}" for side, value in zip("xywh", shift.tolist(), strict=True) if value
         )
@@ -159,6 +154,14 @@ def _coordinates(data: Dataset, target: Instances, end: Dataset, names: Names) -
     yield _in_place(
         data, replace(data.objects, geometry=target.geometry), differs, change, "its shape differs"
     )
+
+
+def _common_shift(moved: Floats, is_rounded: bool) -> Floats:
+    """What nearly all objects' x, y, w, h are moved by, or zeros. Cutting off decimals is no shift."""
+    shift = np.median(moved, axis=0)
+    shift = np.where(np.abs(shift) > 0.75, shift.round(), 0) if is_rounded else shift.round(6)
+    room = 1 if is_rounded else 0.01 * np.abs(shift).max()
+    return shift if (np.abs(moved - shift).max(axis=1) <= room).mean() >= _ALIKE else np.zeros(4)
 
 
 def _shapes_differ(own: Geometry, other: Geometry) -> Flags:
