@@ -14,7 +14,7 @@ from aplens import RULES, Bridge, Dataset, Leaderboard, Protocol, words
 from aplens.analysis.compare import why_incomparable
 from aplens.analysis.readings import ap_by_reading
 from aplens.analysis.tables import usual_protocols
-from aplens.protocols import PROTOCOLS, IoU, describe, resolve
+from aplens.protocols import PROTOCOLS, IoU, describe, preset_title, resolve
 from aplens_dashboard import figures
 from aplens_dashboard.exports.verdict import MOST_ROWS, ranked_table, verdict
 from aplens_dashboard.figures.style import Spec, captioned
@@ -76,7 +76,7 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
     )
     problems = {run: why_incomparable(first, data) for run, data in runs.items()}
     board = aplens.rank_runs({run: data for run, data in runs.items() if not problems[run]}, rules)
-    gap_title = f"Why {choices.gap_start} and {name} differ"
+    gap_title = f"Why {preset_title(choices.gap_start)} and {preset_title(name)} differ"
     at = _gap_thresholds(runs[board.best], choices)
     body = [
         tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}")),
@@ -201,7 +201,7 @@ def _gap_thresholds(data: Dataset, choices: Choices) -> str:
 
 
 def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator[Markup]:
-    start, end = choices.gap_start, choices.protocol
+    start, end = preset_title(choices.gap_start), preset_title(choices.protocol)
     bridge, at = _bridge(data, choices), _gap_thresholds(data, choices)
     yield tag("div.ap-headline", bridge.headline) + snippets.muted(at)
     if not bridge.undefined:

@@ -67,18 +67,24 @@ def evaluators(maps: Mapping[str, float], chosen: Collection[str] = (), title: s
     x = [100 * maps[names[0]] for names in rows]
     lit = [names[0] in chosen for names in rows]
 
-    titles = [preset_title(name) for name in maps]
-    short = dict(zip(maps, distinct_labels(titles, 34), strict=True))
+    titles = {name: words.shortened(preset_title(name), 40) for name in maps}
 
-    def label(names: list[str], separator: str, more: str) -> str:
-        shown = [f"<b>{short[name]}</b>" for name in names if name in chosen] or [short[names[0]]]
-        return separator.join(shown) + (more.format(len(names) - len(shown)) if names[len(shown) :] else "")
+    def label(names: list[str], letters: int) -> str:
+        shown = [name for name in names if name in chosen] or names[:1]
+        lines = "<br>".join(chart_text(line) for name in shown for line in wrap(titles[name], letters))
+        more = f" +{len(names) - len(shown)}" if len(names) > len(shown) else ""
+        return (f"<b>{lines}</b>" if names[0] in chosen else lines) + more
 
     colours = [style.BLUE if on else style.GREY for on in lit]
-    details = [[names[0], "<br>".join(short[name] for name in names)] for names in rows]
+    details = [[names[0], "<br>".join(chart_text(titles[name]) for name in names)] for names in rows]
     trace = dots("mAP", x, list(range(len(rows))), colours, 11, **hover("%{customdata[1]}", details))
-    trace |= {"mode": "markers+text", "text": list(groups), "textposition": "middle right"}
-    y = rows_axis([label(names, "<br>", " and {} more") for names in rows], showgrid=True)
+    trace |= {
+        "mode": "markers+text",
+        "text": list(groups),
+        "textposition": "middle right",
+        "cliponaxis": False,
+    }
+    y = rows_axis([label(names, 34) for names in rows], showgrid=True)
     spec = chart(
         [trace],
         axis(chart_text(title), range=_span(x, 0.08, 0.25), fixedrange=True),
@@ -86,9 +92,9 @@ def evaluators(maps: Mapping[str, float], chosen: Collection[str] = (), title: s
         max(330, 22 * len(rows) + 80),
     )
     narrow = {
-        "xaxis": {"range": _span(x, 0.08, 0.4)},
-        "yaxis": {"ticktext": [label(names, "<br>", " +{}") for names in rows]},
-        "height": max(330, 28 * len(rows) + 100),
+        "xaxis": {"range": _span(x, 0.08, 0.6)},
+        "yaxis": {"ticktext": [label(names, 21) for names in rows]},
+        "height": max(330, 38 * len(rows) + 100),
     }
     return spec | when_narrow({"layout": narrow}, below=420)
 

@@ -90,7 +90,8 @@ def _table(
     session: Session, board: Leaderboard, chosen: tuple[str, str], on_pick: Callable[[int], None]
 ) -> None:
     frame, edits = cells(board), session.about().get("rules")
-    text = caption(board, f"{session.protocol} ({edits})" if edits else session.protocol)
+    protocol = f"{session.protocol} ({edits})" if edits else session.protocol
+    text = caption(board, protocol)
     columns = Columns(numbers=[name for name in frame.columns if name != RUN])
     copies = (
         tag("button.ap-button", own.title, type="button", data_copy=own.write(board, text))
@@ -100,7 +101,9 @@ def _table(
         "div.ap-ranked",
         table_markup(frame, columns, _HEIGHT, True, None),
         tag("div.ap-buttons.ap-copy", snippets.muted("Copy as"), *copies, tag("span", role="status")),
-        snippets.muted(text, " Choose a row to compare it with the best." if len(frame) > 2 else None),
+        snippets.muted(
+            board.method(protocol), " Choose a row to compare it with the best." if len(frame) > 2 else None
+        ),
         controls.slot("chosen"),
     )
     # As a style, since a table that is written anew loses its focus and its scrolling.

@@ -176,7 +176,7 @@ def _list_buttons(session: Session) -> None:
     files, start = session.workspace.files, session.workspace.start
     with st.container(horizontal=True):
         if files.entries or files.options:
-            with st.popover("Clear all"):
+            with st.popover("Clear all", width=120):
                 st.write("This forgets the list, its details and its repairs. The files on disk stay.")
                 st.button("Yes, clear", type="primary", on_click=_edit, args=(session, lambda _: FileList()))
         if start.entries and not {entry.number for entry in files.entries} >= {

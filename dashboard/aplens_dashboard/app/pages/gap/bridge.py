@@ -93,7 +93,7 @@ def show(session: Session) -> None:
     if other:
         step = show_waterfall(bridge, f"{session.run_name}: {first}", f"{other}: {last}", about)
     else:
-        left, right = st.columns([3, 2], gap="large")
+        left, right = st.columns(2, gap="large")
         with left:
             step = show_waterfall(bridge, first, last, about)
         with right:
@@ -139,4 +139,8 @@ def _evaluators(
     show_chart(
         "evaluators", spec, f"{figure} by evaluator", about, on_pick=lambda name: view.choose({"from": name})
     )
-    st.html(snippets.muted("Every evaluator on this data. Click one to start from it."))
+    st.html(
+        snippets.muted(
+            "Every evaluator on this data; + counts more with that number. Click one to start there."
+        )
+    )

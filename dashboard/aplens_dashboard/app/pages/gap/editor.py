@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from aplens import RULES, InputError, Protocol, explain
-from aplens.protocols import describe
+from aplens.protocols import describe, preset_title
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.custom import CUSTOM, PREFIX
 from aplens_dashboard.app.pages import widgets
@@ -71,7 +71,7 @@ def show(session: Session) -> None:
                 bridge.headline if bridge.steps else "Change a rule, and its effect shows here.",
             )
         )
-        step = show_waterfall(bridge, base, CUSTOM, about) if bridge.steps else None
+        step = show_waterfall(bridge, preset_title(base), CUSTOM, about) if bridge.steps else None
         if bridge.steps:
             st.html(
                 snippets.muted("To use these rules on the other pages, choose the protocol “custom” there.")
