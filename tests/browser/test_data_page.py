@@ -343,3 +343,16 @@ def test_a_slow_double_click_removes_one_file(visit):
 def test_an_option_that_the_files_do_not_use_says_so(visit):
     with dashboard("show", samples.SCENES_TRUTH, samples.DETECTOR_A, "--result-layout", "corners") as server:
         visit("", server).sees("corners, not used")
+
+
+def test_a_choice_that_the_visitor_left_does_not_return(visit):
+    visitor = visit("data")
+    visitor.upload(samples.SCENES_TRUTH, samples.DETECTOR_A)
+    for path, upload in (
+        ("data?data=uploads&class=bus", samples.DETECTOR_B),
+        ("data?data=uploads", samples.PLANTED_MISTAKES),
+    ):
+        visitor.page.goto(f"{visitor.url}/{path}")
+        visitor.rest()
+        visitor.upload(upload)
+        assert ("class=bus" in visitor.page.url) == ("class=bus" in path)

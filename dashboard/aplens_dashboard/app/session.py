@@ -61,17 +61,21 @@ class Session:
         Choices that the data does not offer leave the view, and return once it offers them again.
         """
         earlier, now = self.workspace.earlier_choices, view.whole()
-        if self.data_key is not None:
-            made = {name: now[name] for name in _KEPT_WITH_DATA if name in now}
-            earlier[self.data_key] = earlier.get(self.data_key, {}) | made
+        made = {name: now[name] for name in _KEPT_WITH_DATA if name in now}
         with view.trying({"data": data}):
             after = self.open(self.workspace, self.pages)
-        stays = not (self.sample or after.sample) or self.data_key == after.data_key
-        changes: dict[str, str | None] = {"data": data} | ({} if stays else dict.fromkeys(view.ABOUT_DATA))
-        changes |= earlier.get(after.data_key, {}) if after.data_key is not None else {}
-        with suppress(InputError), view.trying(changes):
-            changes |= dict.fromkeys(after.unmet_choices())
-        view.choose(changes)
+        wanted = earlier.pop(after.data_key, {})
+        changes: dict[str, str | None] = {"data": data}
+        if self.data_key == after.data_key:
+            wanted |= made
+        else:
+            earlier[self.data_key] = earlier.get(self.data_key, {}) | made
+            changes |= dict.fromkeys(view.ABOUT_DATA if self.sample or after.sample else ())
+        unmet: list[str] = []
+        with suppress(InputError), view.trying(changes | wanted):
+            unmet = after.unmet_choices()
+        earlier[after.data_key] = {name: wanted[name] for name in unmet if name in wanted}
+        view.choose(changes | wanted | dict.fromkeys(unmet))
 
     def _known(self, name: str, noun: str, options: Collection[str], default: str) -> str:
         wanted = view.text(name, default)

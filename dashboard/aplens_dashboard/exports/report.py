@@ -69,11 +69,7 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
     """The verdict, and then the runs one by one. Each further run is compared with the first."""
     charts, name, rules = _Charts(), choices.protocol, choices.rules
     first_name, first = next(iter(runs.items()))
-    size = (
-        ""
-        if rules.size == "all"
-        else f" But for the summary figures, only objects of one size count: {describe('size', rules.size)}."
-    )
+    size = "" if rules.size == "all" else f" Only objects of one size count: {describe('size', rules.size)}."
     problems = {run: why_incomparable(first, data) for run, data in runs.items()}
     board = aplens.rank_runs({run: data for run, data in runs.items() if not problems[run]}, rules)
     gap_title = f"Why {preset_title(choices.gap_start)} and {preset_title(name)} differ"

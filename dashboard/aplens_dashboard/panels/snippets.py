@@ -9,7 +9,7 @@ from markupsafe import Markup
 from aplens import Dataset, Finding, Protocol, evaluate, words
 from aplens.checks import map_once_repaired
 from aplens.checks.finding import map50, own_protocol
-from aplens.protocols import COCO_THRESHOLDS
+from aplens.protocols import COCO_THRESHOLDS, describe
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.curves import layer_colour, layer_name
 from aplens_dashboard.markup import joined, tag
@@ -77,12 +77,14 @@ def stats(figures: Mapping[str, str]) -> Markup:
 
 def summary_figures(data: Dataset, name: str, rules: Protocol) -> Markup:
     """The protocol's own mAP, and then COCO's figures under its rules."""
-    own = evaluate(data, replace(rules, size="all"))
+    own = evaluate(data, rules)
+    of_size = "" if rules.size == "all" else f", for {describe('size', rules.size)} objects only"
     at = f"{own.similarity} {words.thresholds(rules.thresholds)}"
-    lead = stats({f"mAP under {name}, at its own {at}, for all sizes": words.percent(own.map, 2)})
-    summary = evaluate(data, own.protocol, COCO_THRESHOLDS).summary
-    caption = f"COCO's figures by the rules of {name}, at {own.similarity} 0.50:0.95 unless named"
-    if rules.thresholds != COCO_THRESHOLDS:
+    lead = stats({f"mAP under {name}, at its own {at}{of_size}": words.percent(own.map, 2)})
+    summary = evaluate(data, replace(rules, size="all"), COCO_THRESHOLDS).summary
+    caption = f"COCO's figures by the rules of {name}, for all sizes"
+    caption += f" and at {own.similarity} 0.50:0.95 unless named"
+    if rules.thresholds != COCO_THRESHOLDS or of_size:
         caption += ", so this AP is not the mAP above"
     if "APr" in summary:
         caption += ". APr, APc and APf are for rare, common and frequent classes"

@@ -27,8 +27,8 @@ class Workspace:
         self.start = self.files = files
         self._loaded, self._on_change = loaded, on_change
         self._repairs: dict[Node, list[Repair]] = {}  # by the run's results
-        # The view's choices about each sample or ground truth, from when it was last left.
-        self.earlier_choices: dict[str | int, dict[str, str]] = {}
+        # For each sample or ground truth, the choices that had to leave the view.
+        self.earlier_choices: dict[str | int | None, dict[str, str]] = {}
         self._lock = RLock()  # tabs share it, and should not each load the same files
 
     def change(self, edit: Callable[[FileList], FileList]) -> None:

@@ -248,3 +248,14 @@ def test_a_headline_says_so_where_the_way_back_would_name_another_main_cause():
             assert float(found[1]) == pytest.approx(100 * worth, abs=0.05)
             assert back.largest.rule != there.largest.rule
     assert 0 < told < 12
+
+
+@pytest.mark.parametrize(
+    "change", [{"integration": "11-point"}, {"score_floor": 0.4}, {"pixels": "inclusive"}]
+)
+def test_a_classs_picture_is_taken_where_it_moves_as_its_heading_says(scenes, change):
+    (step,) = aplens.explain(scenes, "coco", replace(PROTOCOLS["coco"], **change)).steps
+    for name, delta in step.classes["delta"].items():
+        iou = step.thresholds_of(name)[0]
+        there = step.after.class_ap_at(name, [iou])[0] - step.before.class_ap_at(name, [iou])[0]
+        assert there / delta >= 1 - 1e-9

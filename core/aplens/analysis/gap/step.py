@@ -156,10 +156,33 @@ class Step:
         shows_best = 0 if self.source == "detections" else int(np.argmax(np.nan_to_num(np.abs(new - old))))
         return (before[shows_best],) * 2
 
-    @property
-    def at(self) -> str:
-        """`thresholds` in words, such as "IoU 0.50" or "ProbIoU 0.50 and IoU 0.50"."""
-        sides = zip((self.before, self.after), self.thresholds, strict=True)
+    def thresholds_of(self, name: str) -> tuple[float, float]:
+        """Like `thresholds`, for one class.
+
+        Args:
+            name: a class that both sides have.
+
+        Returns:
+            Where its AP moves most in the direction in which it moves over all thresholds.
+        """
+        if self.before.protocol.thresholds != self.protocol.thresholds:
+            return self.thresholds
+        old, new = (
+            side.ap_by_threshold[:, side.data.classes.find(name)] for side in (self.before, self.after)
+        )
+        moved = np.nan_to_num(new - old)
+        return (self.protocol.thresholds[int(np.argmax(moved * np.sign(moved.sum())))],) * 2
+
+    def at(self, thresholds: tuple[float, float] | None = None) -> str:
+        """Thresholds in words.
+
+        Args:
+            thresholds: one for each side. None takes the step's own.
+
+        Returns:
+            Such as "IoU 0.50" or "ProbIoU 0.50 and IoU 0.50".
+        """
+        sides = zip((self.before, self.after), thresholds or self.thresholds, strict=True)
         return " and ".join(dict.fromkeys(f"{side.similarity} {words.threshold(iou)}" for side, iou in sides))
 
     @property
@@ -234,9 +257,8 @@ class Step:
             parts.append(f"{words.count(len(self.flipped), 'verdict')} flipped")
         if self.source == "detections" and self._touched:
             first, second = (words.count(len(touched.rows), "object") for touched in self._touched)
-            parts.append(
-                f"at {self.at}, only {self.values[0]} finds {first}, and only {self.values[1]} finds {second}"
-            )
+            a, b = self.values
+            parts.append(f"at {self.at()}, only {a} finds {first}, and only {b} finds {second}")
         for names, verb in ((self.entered, "entered"), (self.left, "left")):
             if names:
                 parts.append(f"{words.count(len(names), 'class')} {verb} the mean ({words.some(names)})")

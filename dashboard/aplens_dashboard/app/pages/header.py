@@ -91,8 +91,8 @@ def data_label(session: Session) -> Markup:
         )
         for name, value in typed.items()
     )
-    is_lone_run = len(session.source.results) == 1 and not session.sample
-    name = f"{session.run_name} on {session.source.title}" if is_lone_run else session.source.title
+    names_run = repairs or (len(session.source.results) == 1 and not session.sample)
+    name = f"{session.run_name} on {session.source.title}" if names_run else session.source.title
     return tag("span.ap-data", joined(badges), tag("b", name), ".")
 
 

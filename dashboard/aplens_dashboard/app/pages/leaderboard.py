@@ -47,7 +47,7 @@ def ranked(session: Session) -> Leaderboard:
         )
         board = rank_runs(runs, session.rules, samples=SAMPLES if is_ready else 0)
     for problem, unranked in left_out.items():
-        show_notice(f"Not ranked: {words.some(unranked)}. {problem}", "warning")
+        show_notice(f"Not ranked beside {session.run_name}: {words.some(unranked)}. {problem}", "warning")
     return board
 
 

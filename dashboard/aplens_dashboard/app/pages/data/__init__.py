@@ -99,7 +99,11 @@ def _findings(session: Session) -> None:
             )
     if not any(finding.serious for finding in findings):
         st.html(
-            tag("div.ap-finding", snippets.tinted("No mistakes found", style.GREEN), " in what is loaded.")
+            tag(
+                "div.ap-finding",
+                snippets.tinted("No mistakes found", style.GREEN),
+                f" in {session.run_name} and its ground truth.",
+            )
         )
     for number, finding in enumerate(findings):
         with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{number}"):

@@ -80,23 +80,24 @@ def _overlay(step: Step, about: Mapping[str, Any]) -> None:
         st.html(Markup().join(rows))
         return
     name = moved.index[0]
+    shown_at = step.thresholds_of(name)
     sides = (step.before.protocol, step.after.protocol)
-    curves = [
-        side.curve(name, iou) for side, iou in zip((step.before, step.after), step.thresholds, strict=True)
-    ]
+    curves = [side.curve(name, iou) for side, iou in zip((step.before, step.after), shown_at, strict=True)]
     thresholds = dict.fromkeys(words.thresholds(rules.thresholds) for rules in sides)
     size = f"{words.signed(moved.iloc[0])} points of {step.figure.name}"
     title = f"{name} moves most: {size} at {' and '.join(thresholds)}"
     before, after = (
         words.percent(side.class_ap_at(name, [iou])[0])
-        for side, iou in zip((step.before, step.after), step.thresholds, strict=True)
+        for side, iou in zip((step.before, step.after), shown_at, strict=True)
     )
-    show_heading(title, f"What is summed at {step.at}, where its AP is {before} before and {after} after.")
+    show_heading(
+        title, f"What is summed at {step.at(shown_at)}, where its AP is {before} before and {after} after."
+    )
     show_chart(
         "difference",
         figures.difference.spec(step.values, curves, sides),
         title,
-        {**about, "shown at": step.at, "AP there": f"{before} and {after}"},
+        {**about, "shown at": step.at(shown_at), "AP there": f"{before} and {after}"},
     )
 
 
@@ -104,12 +105,12 @@ def _flips(step: Step, about: Mapping[str, Any]) -> None:
     count = len(step.flipped)
     which = f"The {_MOST_ROWS} best-scoring of {count:,}. " if count > _MOST_ROWS else ""
     show_heading(
-        f"Detections whose verdict flips, at {step.at}",
+        f"Detections whose verdict flips, at {step.at()}",
         f"{which}Click a row to see it on its picture.",
     )
     columns = Columns(digits={"score": 3}, shown=["class", "score", "before", "after", "image"])
     clicked = show_rows("flipped", step.flips(_MOST_ROWS), columns, clickable=True)
-    download_csv("flipped", step.flips, columns, {**about, "shown at": step.at})
+    download_csv("flipped", step.flips, columns, {**about, "shown at": step.at()})
     if clicked is not None:
         rows, (before, after) = step.flipped[clicked:].tolist(), step.matches
 
@@ -123,7 +124,7 @@ def _flips(step: Step, about: Mapping[str, Any]) -> None:
 def _examples(step: Step, examples: list[Example], about: Mapping[str, Any]) -> None:
     which = f"The {_MOST_ROWS} that tell most. " if len(examples) == _MOST_ROWS else ""
     show_heading(
-        f"What this step is about, at {step.at}",
+        f"What this step is about, at {step.at()}",
         f"{which}Click a row to see it on its picture.",
     )
     table = pd.DataFrame(
@@ -132,7 +133,7 @@ def _examples(step: Step, examples: list[Example], about: Mapping[str, Any]) -> 
     )
     columns = Columns(digits={"score": 3}, shown=list(table.columns))
     clicked = show_table(
-        "examples", table.rename_axis("example"), columns, {**about, "shown at": step.at}, clickable=True
+        "examples", table.rename_axis("example"), columns, {**about, "shown at": step.at()}, clickable=True
     )
     if clicked is not None:
         title = f"{step.title}: {' → '.join(step.values)}"
