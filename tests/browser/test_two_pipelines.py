@@ -84,6 +84,12 @@ def test_a_second_ground_truth_of_other_images_says_so_and_can_be_left(visit, tm
     assert "points" in headline(visitor)
 
 
-def test_a_link_with_a_size_explains_that_sizes_figure(visit):
-    visitor = visit("differ?size=large")
+def test_a_figures_size_is_the_size_that_all_pages_share(visit):
+    visitor = visit("differ?size=large&figure=AP")
     assert visitor.page.get_by_role("combobox", name="Figure").input_value() == "APl"
+    visitor.choose("Figure", "ARs")
+    visitor.go("Curves")
+    visitor.sees("By each evaluator's rules, small objects only")
+    visitor.go("Why do they differ?")
+    visitor.choose("Figure", "AP75")
+    assert "size=" not in visitor.page.url

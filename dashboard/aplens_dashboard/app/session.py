@@ -286,10 +286,10 @@ class Session:
 
     @cached_property
     def figure(self) -> Figure:
-        """The number whose gap is explained. Unless the view names one, it is AP for the chosen size."""
-        names, labels = figure_names(self.data), (ALL_CLASSES, *self.data.classes.labels)
-        of_size = MAP.name if self.size == "all" else f"AP{self.size[0]}"
-        name = self._known("figure", "figure", [*names, of_size], of_size)
+        """The number whose gap is explained. A size that is chosen on any page holds for it too."""
+        name = self._known("figure", "figure", figure_names(self.data), MAP.name)
+        name = name if self.size == "all" else name[:2] + self.size[0]
+        labels = ALL_CLASSES, *self.data.classes.labels
         class_name = view.text("of") if view.text("of") in labels else ALL_CLASSES
         if view.text("of", ALL_CLASSES) != class_name:
             self.notices["of"] = f"There is no class “{view.text('of'):.80}” here, so this is of all classes."

@@ -74,9 +74,10 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
     board = aplens.rank_runs({run: data for run, data in runs.items() if not problems[run]}, rules)
     gap_title = f"Why {preset_title(choices.gap_start)} and {preset_title(name)} differ"
     at = _gap_thresholds(runs[board.best], choices)
+    of_best = f" on {words.shortened(board.best, 40)}" if len(runs) > 1 else ""
     body = [
         tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}")),
-        verdict(board, name, f"{gap_title}. {at}", _bridge(runs[board.best], choices)),
+        verdict(board, name, f"{gap_title}{of_best}. {at}", _bridge(runs[board.best], choices)),
         *(snippets.notice(f"{run} is not ranked. {why}", "warning") for run, why in problems.items() if why),
         *_all_runs(charts, board, name),
     ]

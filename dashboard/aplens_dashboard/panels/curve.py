@@ -71,10 +71,15 @@ def _whole_run(data: Dataset, protocol: str, whole: Mapping[str, Protocol], labe
     chosen = results[protocol]
     classes = words.count(np.isfinite(chosen.ap).sum(), "class")
     at = words.thresholds(chosen.protocol.thresholds)
+    size = "" if chosen.protocol.size == "all" else f", {chosen.protocol.size} objects only"
     value = tag("div.ap-number", words.percent(chosen.map, 2), data_stat="mAP")
     headline = tag(
         "div.ap-reading",
-        tag("div", tag("b", f"mAP of {classes}"), snippets.muted(f"{protocol}, {chosen.similarity} {at}")),
+        tag(
+            "div",
+            tag("b", f"mAP of {classes}"),
+            snippets.muted(f"{protocol}, {chosen.similarity} {at}{size}"),
+        ),
         value,
         style=snippets.tint(BLUE),
     )
@@ -94,7 +99,9 @@ def _whole_run(data: Dataset, protocol: str, whole: Mapping[str, Protocol], labe
     return tag(
         "div.ap-apart",
         headline,
-        snippets.muted("What each evaluator prints, by its own rules:"),
+        snippets.muted(
+            f"By each evaluator's rules{size}:" if size else "What each evaluator prints, by its own rules:"
+        ),
         table(["", "Threshold" if is_mixed else chosen.similarity, "This class", "mAP"], rows),
         *(snippets.muted(f"* {caveat}") for caveat in mismatch_lines(results)),
         *map(snippets.muted, notes),

@@ -10,6 +10,7 @@ from aplens import PRESETS, Bridge, Dataset, Protocol, check, evaluate, explain
 from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import tie_note
 from aplens.protocols import preset_title
+from aplens.protocols.protocol import SIZE_RANGES
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import header, widgets
@@ -50,8 +51,10 @@ def figure_boxes(session: Session) -> None:
     figure, data = session.figure, session.data
 
     def choose(name: str) -> None:
+        size = next((size for size in SIZE_RANGES if name[2:] == size[0]), None)
         # COCO's other figures are over its ten thresholds.
-        view.choose({"figure": name} | ({} if name == MAP.name or view.text("at") else {"at": "ten"}))
+        at = {} if name == MAP.name or view.text("at") else {"at": "ten"}
+        view.choose({"figure": name[:2] if size else name, "size": size} | at)
 
     hint = "One of COCO's figures. s, m and l are small, medium and large objects; AR is average recall."
     names = list(dict.fromkeys([*figure_names(data), figure.name]))
