@@ -202,3 +202,14 @@ def test_compare_does_not_weigh_a_score_cut_against_noise(options):
     assert "exported with different settings" in printed
     assert "score cut at 0.4 in yours" in printed
     assert "is ahead by" not in printed
+
+
+def test_verify_says_where_the_checked_preset_is_not_coco():
+    assert "The preset coco" not in run("eval", *PAIR, "--verify").stdout
+    assert "differs in APs" in " ".join(run("eval", *PAIR, "--verify", "--masks").stdout.split())
+
+
+def test_compare_names_the_two_runs_whose_export_differs(tmp_path):
+    (tmp_path / "copy.json").write_bytes(samples.DETECTOR_A.read_bytes())
+    printed = as_json("compare", *PAIR, tmp_path / "copy.json", samples.CONVERTED_RESULTS)["headline"]
+    assert "detector-a and yours were exported with different settings" in printed

@@ -341,3 +341,12 @@ def test_a_second_ground_truth_without_runs_of_its_own_takes_the_firsts(workspac
     drop(workspace, {"converted.json": samples.CONVERTED_TRUTH.read_text()})
     workspace.change(lambda files: files.with_role(files.entries[-1], Role.SECOND_TRUTH))
     assert list(workspace.runs) == ["predictions", "predictions on converted.json"]
+
+
+def test_a_label_that_a_remark_names_is_not_given_again(workspace):
+    drop(workspace, TRUTH, RUN)
+    drop(workspace, TRUTH, OTHER_RUN)
+    second = workspace.files.having(Role.TRUTH)[0]
+    workspace.change(lambda files: files.with_role(files.entries[0], Role.TRUTH))
+    workspace.change(lambda files: files.without(second.number))
+    assert drop(workspace, TRUTH)[-1] == ("gt.json (3)", "Ground truth")

@@ -14,6 +14,7 @@ from pycocotools.cocoeval import COCOeval
 from aplens._util import words
 from aplens._util.errors import InputError
 from aplens.adapters.export import to_coco
+from aplens.analysis.gap import explain
 from aplens.data import Dataset
 from aplens.data.instances import FIRST_STAND_IN
 from aplens.engine import evaluate
@@ -86,3 +87,18 @@ def agreement(table: pd.DataFrame) -> str:
         return f"pycocotools agrees on all {figures} figures, to {AGREES_WITHIN:g}."
     differing = ", ".join(table.index[~table["agree"]])
     return f"pycocotools differs on {differing}. Repeated annotation ids and boxes of negative area do that."
+
+
+def preset_note(data: Dataset) -> str:
+    """Where the figures that were checked are not those of `coco`, which ones and why; else ""."""
+    checked, usual = (evaluate(data, name).summary for name in ("pycocotools", "coco"))
+    differing = [
+        name for name in checked if not np.isclose(checked[name], usual[name], 0, AGREES_WITHIN, True)
+    ]
+    if not differing:
+        return ""
+    quirks = (step.cause for step in explain(data, "coco", "pycocotools", figure=differing[0]).active)
+    return (
+        f"The column “aplens” is the preset pycocotools, which copies that tool's quirks. The preset coco "
+        f"does not, and so differs in {words.some(differing, 12)}, from {words.some(quirks)}."
+    )

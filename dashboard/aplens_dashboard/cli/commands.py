@@ -148,6 +148,7 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
         both = aplens.cross_check(data)
         rows = ([name, *(words.percent(value, 6) for value in row[:2])] for name, *row in both.itertuples())
         blocks += [table(["", "aplens", "pycocotools"], rows), text(crosscheck.agreement(both), "bold")]
+        blocks += map(text, filter(None, [crosscheck.preset_note(data)]))
         content["verify"] = both.to_dict("index")
     return Answer(data, blocks, content)
 

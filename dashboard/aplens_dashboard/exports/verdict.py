@@ -84,4 +84,7 @@ def _weakest_classes(result: Evaluation) -> Iterator[Markup]:
             f"{name}, {words.count(result.objects[k], 'object')}": words.percent(result.ap[k])
             for name, k in zip(names, weakest, strict=True)
         }
-        yield snippets.heading(f"AP of the weakest classes, of {len(scored):,}") + snippets.stats(aps)
+        at = f"{result.similarity} {words.thresholds(result.protocol.thresholds)}"
+        yield snippets.heading(f"AP of the weakest classes, of {len(scored):,}, at {at}") + snippets.stats(
+            aps
+        )

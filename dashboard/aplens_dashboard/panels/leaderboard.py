@@ -56,13 +56,13 @@ def trends(board: Leaderboard) -> list[str]:
 
 
 def _export_gap(board: Leaderboard, name_a: str, name_b: str | None, samples: int) -> Bridge | None:
-    """The gap between two ranked runs, if they were exported with different settings."""
+    """The gap between two ranked runs, if different export settings are a part of it."""
     results = board.results
     if name_b is None or name_b not in results or results[name_a].undefined or results[name_b].undefined:
         return None
     a, b = results[name_a], results[name_b]
     bridge = explain(a.data, a.protocol, b.protocol, other=b.data, names=(name_a, name_b), samples=samples)
-    return bridge if any(step.source == "export" for step in bridge.steps) else None
+    return bridge if any(step.source == "export" for step in bridge.shown) else None
 
 
 def pair_verdict(board: Leaderboard, comparison: Comparison, name_a: str, name_b: str) -> str:
@@ -73,9 +73,12 @@ def pair_verdict(board: Leaderboard, comparison: Comparison, name_a: str, name_b
 
 def export_caveat(board: Leaderboard) -> str:
     """About the best run and its nearest rival, or ""."""
-    bridge = _export_gap(board, board.best, board.rival_of(board.best), board.samples)
+    rival = board.rival_of(board.best)
+    bridge = _export_gap(board, board.best, rival, board.samples)
     opening = (
-        _EXPORTED_APART if len(board.results) == 2 else "The best two were exported with different settings."
+        _EXPORTED_APART
+        if len(board.results) == 2
+        else f"{board.best} and {rival} were exported with different settings."
     )
     return f"{opening} {bridge.headline}" if bridge else ""
 

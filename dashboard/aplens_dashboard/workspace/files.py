@@ -108,6 +108,7 @@ class FileList:
     entries: tuple[Entry, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)  # those of `aplens.load` that are typed
     geometry: str | None = None  # if the command line asked for one
+    earlier_labels: frozenset[str] = frozenset()  # of removed files, which the others' remarks still name
 
     @classmethod
     def of(cls, source: Source) -> Self:
@@ -150,7 +151,10 @@ class FileList:
         return replace(self, entries=tuple(by_number.get(entry.number, entry) for entry in self.entries))
 
     def without(self, number: int) -> Self:
-        return replace(self, entries=tuple(entry for entry in self.entries if entry.number != number))
+        entries = tuple(entry for entry in self.entries if entry.number != number)
+        labels = (*self.earlier_labels, *(entry.label for entry in self.entries))
+        named = (label for label in labels if any(f" {label}." in entry.remark for entry in entries))
+        return replace(self, entries=entries, earlier_labels=frozenset(named))
 
     def with_role(self, entry: Entry, role: Role) -> Self:
         if entry.number not in {own.number for own in self.entries}:  # another tab has removed it
@@ -176,7 +180,7 @@ class FileList:
         return files
 
     def with_added(self, arrivals: Sequence[Entry]) -> Self:
-        labels = {entry.label for entry in self.entries}
+        labels = {*self.earlier_labels, *(entry.label for entry in self.entries)}
         arrivals = [_told_apart(entry, labels) for entry in arrivals]
         entries = list(self._making_room_for(arrivals).entries)
         for entry in arrivals:

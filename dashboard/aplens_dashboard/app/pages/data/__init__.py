@@ -127,7 +127,8 @@ def _findings(session: Session) -> None:
 
 def _account(data: Dataset) -> None:
     if lines := data.origin.account.lines():
-        show_heading("What was read", "Every file and row that was met is used, or left out for a reason.")
+        below = "Every file and row that was met is used, or left out for a reason. Names are as on disk."
+        show_heading("What was read", below)
         st.html(tag("div.ap-left.ap-account", table(["Side", "", "What"], lines)))
 
 

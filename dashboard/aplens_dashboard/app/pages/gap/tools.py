@@ -88,7 +88,9 @@ def cross_check(session: Session) -> None:
         with st.spinner("pycocotools is running"):
             _cross_checks[data] = aplens.cross_check(data)
     if (table := _cross_checks.get(data)) is not None:
-        st.html(tag("div.ap-headline", crosscheck.agreement(table)))
+        st.html(
+            tag("div.ap-headline", crosscheck.agreement(table)) + tag("div", crosscheck.preset_note(data))
+        )
         both = ("aplens", "pycocotools")
         about = session.about(protocol="pycocotools", size=None)
         show_table(
