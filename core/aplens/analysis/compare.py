@@ -194,8 +194,8 @@ def why_incomparable(a: Dataset, b: Dataset) -> str | None:
     """None for two runs on one ground truth."""
     if a.geometry is not b.geometry:
         return (
-            f"One run is scored by {a.geometry.noun} and the other by {b.geometry.noun}. Load both the "
-            "same way."
+            f"One run is scored by {words.plural(a.geometry.noun)} and the other by "
+            f"{words.plural(b.geometry.noun)}. Load both the same way: choose a geometry that both have."
         )
     in_same_units = not (a.images.relative.any() or b.images.relative.any())
     if _labels_digest(a) != _labels_digest(b) or (

@@ -7,6 +7,7 @@ import streamlit as st
 
 from aplens.protocols import preset_title
 from aplens_dashboard.app import view
+from aplens_dashboard.app.custom import CUSTOM
 from aplens_dashboard.app.session import IOU_STEPS, Session
 from aplens_dashboard.names import distinct_names
 
@@ -57,7 +58,8 @@ def name_box(
 
 
 def preset_box(name: str, value: str, label: str, options: Iterable[str], hint: str | None = None) -> None:
-    in_view(st.selectbox, name, value, label, list(options), format_func=preset_title, width=290, help=hint)
+    options = sorted(options, key=lambda own: own != CUSTOM)  # or it would hide at the end of a long list
+    in_view(st.selectbox, name, value, label, options, format_func=preset_title, width=290, help=hint)
 
 
 def protocol_box(session: Session, label: str = "Protocol") -> None:
