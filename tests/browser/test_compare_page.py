@@ -85,7 +85,7 @@ def test_the_reports_verdict_fits_on_the_first_screen(browser, scenes, tmp_path)
         "is the best of 12 runs",
         "The winner depends on the protocol",
         aplens.explain(scenes, "voc2007", "coco").headline,
-        f"of 8{result.per_class['ap'].idxmin()}",
+        f"of 8, at IoU 0.50:0.95{result.per_class['ap'].idxmin()}",
     ):
         expect(verdict).to_contain_text(said)
     expect(page.locator(".ap-ranked").last.locator("tbody tr")).to_have_count(12)

@@ -55,7 +55,7 @@ def test_the_table_and_the_json_have_the_librarys_numbers(scenes):
     best, second = content["runs"]
     assert (best["run"], best["map"], second["map"]) == ("detector-a", pair.b.map, pair.a.map)
     assert (second["behind_low"], second["behind_high"]) == pair.interval
-    assert printed.stdout.startswith(pair.verdict("detector-b", "detector-a"))
+    assert printed.stdout.lstrip().startswith(pair.verdict("detector-b", "detector-a"))
     for said in (f"{100 * second['low']:.1f} to {100 * second['high']:.1f}", "voc2012 protocol at IoU 0.75"):
         assert said in printed.stdout
 

@@ -287,7 +287,7 @@ class Session:
     @cached_property
     def figure(self) -> Figure:
         """The number whose gap is explained. A size that is chosen on any page holds for it too."""
-        name = self._known("figure", "figure", figure_names(self.data), MAP.name)
+        name = self._known("figure", "figure", [*figure_names(self.data), "AR"], MAP.name)
         name = name if self.size == "all" else name[:2] + self.size[0]
         labels = ALL_CLASSES, *self.data.classes.labels
         class_name = view.text("of") if view.text("of") in labels else ALL_CLASSES
