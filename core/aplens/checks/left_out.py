@@ -15,3 +15,5 @@ def left_out(data: Dataset) -> Iterator[Finding]:
             yield Finding("left_out", entry.severity, title, f"Left out of the {entry.side}: {entry}.")
     for doubt in data.origin.doubts:
         yield Finding("unmatched_files", "warning", "Files with no counterpart", doubt)
+    for doubt in data.origin.doubtful_options:
+        yield Finding("doubtful_option", "warning", "An option goes against the files", doubt)

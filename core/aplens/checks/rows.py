@@ -130,12 +130,15 @@ def area_field(data: Dataset) -> Iterator[Finding]:
     edges = [SIZE_RANGES["medium"][0], SIZE_RANGES["large"][0]]
     stated, true = (np.digitize(area, edges) for area in (objects.area, measured))
     if (odd & (stated != true)).any():
-        buckets = ["/".join(map(str, np.bincount(sizes, minlength=3))) for sizes in (stated, true)]
+        counts = [
+            "{:,} small, {:,} medium and {:,} large".format(*np.bincount(s, minlength=3))
+            for s in (stated, true)
+        ]
         scales_oks = at_50(data).similarity == "OKS"
         shape = "box" if scales_oks else data.geometry.noun
         message = (
             f"The area field is at odds with the {shape} for {examples(data, objects=odd)}. "
-            f"Small/medium/large objects number {buckets[0]} by the field and {buckets[1]} by the {shape}. "
+            f"By that field, the objects are {counts[0]}; by the {shape}, {counts[1]}. "
         )
         finding = Finding("area_field", "warning", "Areas do not fit", message)
         if scales_oks:

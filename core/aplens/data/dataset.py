@@ -145,6 +145,8 @@ class Origin:
     omits_backgrounds: bool = False  # the ground truth lists no images, so any without objects may be missing
     unlabelled: tuple[str, ...] = ()  # images that only the results have, taken as background
     doubts: tuple[str, ...] = ()  # files that were read, although the other side has nothing for them
+    unused_options: frozenset[str] = frozenset()  # of `load`: set, but these files have no use for them
+    doubtful_options: tuple[str, ...] = ()  # where one was followed against what the files suggest
     scored: bool = True
     ranking: bool = False  # made from a ranked list, so its boxes are stand-ins
     transforms: tuple["Transform", ...] = ()  # applied since it was read, in order

@@ -32,7 +32,7 @@ from aplens.formats.side import (
 from aplens.geometry import Boxes
 from aplens.geometry.boxes import LAYOUTS, to_xywh
 
-YOLO, TEXT = "YOLO", "Text"
+YOLO, TEXT = "YOLO", "Text files"
 
 
 def _read(source: Source, request: Request) -> list[Side]:

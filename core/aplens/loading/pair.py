@@ -1,6 +1,6 @@
 """One ground truth and one run: read each, join their images and classes, and close the account."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -14,7 +14,6 @@ from aplens.formats import coco, dota, image_labels, run_lengths, text
 from aplens.formats.format import Request, Source
 from aplens.formats.side import ImageRef, Side
 from aplens.geometry import Keypoints
-from aplens.geometry.boxes import LAYOUTS
 from aplens.loading import nearby, verified
 from aplens.loading.account import Taken, close_account
 from aplens.loading.assemble import Reading, choose_reading
@@ -29,6 +28,7 @@ from aplens.loading.join_images import (
 )
 from aplens.loading.lists import read_image_list, read_names
 from aplens.loading.names import match_names
+from aplens.loading.option_notes import doubtful_layouts, unused_options
 from aplens.loading.options import Options
 from aplens.loading.scored_geometry import ScoredGeometry, wants_keypoints
 from aplens.loading.selection import UNNAMED_SPLIT, NamedImages, Selection
@@ -74,11 +74,10 @@ class Pair:
         images = join_images(truth, results, self._image_list)
         pictures = self._pictures(selection)
         needs_sizes = any(side.relative or side.shapes is not None for side in (*truths, *runs))
-        size, size_decisions, tables = complete_sizes(
-            images, options.sizes, pictures, truth.path, needs_sizes
-        )
-        self._helpers |= dict.fromkeys(tables, "image sizes")
-        reading, layout_decisions = choose_reading(truths, runs, images, size, geometry)
+        sizes = complete_sizes(images, options.sizes, pictures, truth.path, needs_sizes)
+        self._helpers |= sizes.tables
+        reading, layout_decisions = choose_reading(truths, runs, images, sizes.size, geometry)
+        unused = unused_options(options, reading, geometry.kind, images.size)
         classes = self._join_classes(selection, reading, images)
 
         objects = reading.objects.with_columns(label=classes.of_truth[truth.rows.label])
@@ -118,11 +117,9 @@ class Pair:
             *results.decisions,
             *geometry.decisions,
             *layout_decisions,
-            *_unused_layouts(
-                {"labels": (truth, options.gt_layout), "results": (results, options.result_layout)}
-            ),
+            *unused.values(),
             *images.decisions,
-            *size_decisions,
+            *sizes.decisions,
             classes.decision,
         ]
         origin = Origin(
@@ -142,13 +139,15 @@ class Pair:
                 *unmatched_folders(truth, results, images),
                 *copied_labels(truth, images),
             ),
+            unused_options=frozenset(unused),
+            doubtful_options=(*sizes.doubts, *doubtful_layouts(options, reading, truths, runs)),
             omits_backgrounds=not images.complete,
             unlabelled=tuple(images.unlabelled),
             scored=results.scored or not len(results.rows),
         )
         ids = tuple(ref.shown if ref.id is None else ref.id for ref in images.refs)
         names = tuple(ref.shown for ref in images.refs)
-        table = Images(ids, names, size, images.known, reading.relative, {}, checked, incomplete)
+        table = Images(ids, names, sizes.size, images.known, reading.relative, {}, checked, incomplete)
         return Dataset(table, verified.with_frequency(truth, classes), objects, detections, origin)
 
     @cached_property
@@ -324,10 +323,3 @@ def _require_roles(truth: Side, results: Side, need_scores: bool) -> None:
         raise InputError(
             f"{results.place(0)}: the results have no score, so there is no ranking and no curve. {advice}"
         )
-
-
-def _unused_layouts(asked: Mapping[str, tuple[Side, str | None]]) -> Iterator[str]:
-    """An option can outlast the text files that it was set for, so it must not bend a COCO file."""
-    for what, (side, layout) in asked.items():
-        if layout in LAYOUTS and side.format in (coco.DATASET, coco.LIST):
-            yield f"the layout {layout} is not used for the {what}, since COCO JSON has its own"

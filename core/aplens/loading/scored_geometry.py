@@ -46,20 +46,17 @@ class ScoredGeometry:
                         side, KEYPOINTS, "" if options.keypoints else "The results hold nothing else. "
                     )
             return cls(Keypoints, *_sigmas(sides, options.sigmas or in_yaml))
-        unused = ("the sigmas are not used, since keypoints are not scored",) if options.sigmas else ()
         upright = [side for side in sides if side.corners is None]
         if options.oriented and upright:
             raise _lacks(upright[0], ORIENTED)
         if options.masks or truth.format == results.format == run_lengths.NAME:
-            return cls(Masks, unused)
+            return cls(Masks)
         if options.oriented or (options.oriented is None and sides and not upright):
-            return cls(OrientedBoxes, unused)
+            return cls(OrientedBoxes)
         if options.oriented is None and len(upright) < len(sides):
             who = "the ground truth has" if upright[0] is truth else "the results have"
-            return cls(
-                Boxes, (f"oriented boxes taken as the upright boxes around them, since {who} none", *unused)
-            )
-        return cls(Boxes, unused)
+            return cls(Boxes, (f"oriented boxes taken as the upright boxes around them, since {who} none",))
+        return cls(Boxes)
 
     def distinct(self, readings: Sequence[Side]) -> Sequence[Side]:
         """The direction of an angle matters only to oriented boxes."""
