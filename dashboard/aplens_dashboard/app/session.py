@@ -25,7 +25,6 @@ from aplens_dashboard.workspace.workspace import Workspace
 IOU_STEPS = tuple(k / 100 for k in range(5, 96))
 UPLOADS = "uploads"
 SAME_FILES = ALL_CLASSES = "*"
-_KEPT_WITH_DATA = (*view.ABOUT_DATA, "protocol", "from")
 _WORK_GONE = "aplens was restarted, so your earlier uploads, options and repairs are gone."
 _UPLOADS_GONE = (
     "The uploaded files that this link is about are gone, so this page shows other data. Uploads last until "
@@ -55,33 +54,13 @@ class Session:
         truths = (entry.number for entry in files.having(Role.TRUTH, Role.RANKING))
         return cls(workspace, pages, sample, sample or next(truths, None), notices)
 
-    def switch_to(self, data: str | None) -> None:
-        """Show a sample, or the files as they now are, with the choices that were last made about them.
-
-        Choices that the data does not offer leave the view, and return once it offers them again.
-        """
-        earlier, now = self.workspace.earlier_choices, view.whole()
-        made = {name: now[name] for name in _KEPT_WITH_DATA if name in now}
-        with view.trying({"data": data}):
-            after = self.open(self.workspace, self.pages)
-        wanted = earlier.pop(after.data_key, {})
-        changes: dict[str, str | None] = {"data": data}
-        if self.data_key == after.data_key:
-            wanted |= made
-        else:
-            earlier[self.data_key] = earlier.get(self.data_key, {}) | made
-            changes |= dict.fromkeys(view.ABOUT_DATA if self.sample or after.sample else ())
-        unmet: list[str] = []
-        with suppress(InputError), view.trying(changes | wanted):
-            unmet = after.unmet_choices()
-        earlier[after.data_key] = {name: wanted[name] for name in unmet if name in wanted}
-        view.choose(changes | wanted | dict.fromkeys(unmet))
-
-    def _known(self, name: str, noun: str, options: Collection[str], default: str) -> str:
+    def _known(self, name: str, noun: str, options: Collection[str], default: str, in_words: str = "") -> str:
         wanted = view.text(name, default)
         if wanted in options:
             return wanted
-        self.notices[name] = f"There is no {noun} “{wanted:.80}” here, so this is “{default}”."
+        self.notices[name] = (
+            f"There is no {noun} “{wanted:.80}” here, so this is {in_words or f'“{default}”'}."
+        )
         return default
 
     def _preset_in_link(self, name: str) -> str | None:
@@ -205,13 +184,6 @@ class Session:
     def class_name(self) -> str:
         return self.data.classes.labels[self.label]
 
-    def unmet_choices(self) -> list[str]:
-        """Those about runs, classes, geometry and protocols that this data does not offer."""
-        shown = {"run": self.run_name, "against": self.against, "class": self.class_name}
-        shown |= {"geometry": self.data.geometry.key, "protocol": self.protocol, "from": self.gap_start}
-        shown |= {"other": self.other or SAME_FILES, "of": self.figure.class_name or ALL_CLASSES}
-        return [name for name, value in shown.items() if view.text(name) not in ("", value)]
-
     # The rules
 
     @property
@@ -290,9 +262,7 @@ class Session:
         name = self._known("figure", "figure", [*figure_names(self.data), "AR"], MAP.name)
         name = name if self.size == "all" else name[:2] + self.size[0]
         labels = ALL_CLASSES, *self.data.classes.labels
-        class_name = view.text("of") if view.text("of") in labels else ALL_CLASSES
-        if view.text("of", ALL_CLASSES) != class_name:
-            self.notices["of"] = f"There is no class “{view.text('of'):.80}” here, so this is of all classes."
+        class_name = self._known("of", "class", labels, ALL_CLASSES, "of all classes")
         return Figure.named(name, self.data, None if class_name == ALL_CLASSES else class_name)
 
     def thresholds(self, name: str, default: str = "one") -> IoU | None:

@@ -79,14 +79,12 @@ def data_label(session: Session) -> Markup:
         if repairs
         else None,
     ]
-    # Typed options outlast a change of files, so they stay in sight.
     typed = {} if session.sample else session.workspace.files.options
-    unused = " ".join(said for said in session.data.origin.decisions if " not used" in said)
     badges += (
         tag(
             "span.ap-badge",
             f"{OPTION_LABELS[name]}: {words.shortened(value, 24)}"
-            + (", not used" if _is_named(name, value, unused) else ""),
+            + (", not used" if name in session.data.origin.unused_options else ""),
             style=snippets.tint(style.GREY),
         )
         for name, value in typed.items()
@@ -94,11 +92,6 @@ def data_label(session: Session) -> Markup:
     names_run = repairs or (len(session.source.results) == 1 and not session.sample)
     name = f"{session.run_name} on {session.source.title}" if names_run else session.source.title
     return tag("span.ap-data", joined(badges), tag("b", name), ".")
-
-
-def _is_named(option: str, value: object, said: str) -> bool:
-    side = {"gt_layout": "labels", "result_layout": "results"}.get(option)
-    return (f"{value} is not used for the {side}" if side else f"the {option} ") in said
 
 
 def run_box(session: Session) -> None:

@@ -18,6 +18,7 @@ from aplens_dashboard.app.pages.messages import show_heading
 from aplens_dashboard.app.pages.tables import show_table
 from aplens_dashboard.app.panel import show_markup
 from aplens_dashboard.app.session import UPLOADS, Session, current
+from aplens_dashboard.app.switching import switch_to
 from aplens_dashboard.exports.report import Choices, report
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import table, tag
@@ -76,7 +77,7 @@ def _samples(session: Session) -> None:
     titles = ({_OWN: "Your files"} if files.has_data else {}) | titles
 
     def choose(name: str) -> None:
-        session.switch_to(name if name != _OWN else UPLOADS if files.has_uploads else None)
+        switch_to(session, name if name != _OWN else UPLOADS if files.has_uploads else None)
 
     hint = "The scenes and their detectors are simulated. Your files stay while you look at a sample."
     look = {"required": True, "format_func": titles.get, "help": hint}

@@ -11,6 +11,7 @@ from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.data import options
 from aplens_dashboard.app.pages.messages import progress_bar, show_error, show_notice
 from aplens_dashboard.app.session import UPLOADS, Session
+from aplens_dashboard.app.switching import switch_to
 from aplens_dashboard.app.upload import drop_zone
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import tag
@@ -50,7 +51,7 @@ def _follow_list(before: Session) -> None:
     if before.sample and not files.has_data:
         return
     with st.bottom, progress_bar():  # in a callback, anything in the page itself would push the menu down
-        before.switch_to(UPLOADS if files.has_uploads and files.has_data else None)
+        switch_to(before, UPLOADS if files.has_uploads and files.has_data else None)
 
 
 def _is_found_by_itself(own: Session, entry: Entry, problems: dict[str, InputError]) -> bool:
