@@ -35,6 +35,7 @@ from aplens.analysis.readings import compute_ap
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
 from aplens.data.dataset import Dataset
+from aplens.data.slicing import Slice
 from aplens.data.transforms import NMS, DetectionCap, ScoreCut, Subset, Transform
 from aplens.engine import Evaluation, Matches, Reason, Verdict, evaluate
 from aplens.loading.pipeline import load
@@ -72,6 +73,7 @@ __all__ = [
     "Reason",
     "Rule",
     "ScoreCut",
+    "Slice",
     "Step",
     "Subset",
     "Sweep",

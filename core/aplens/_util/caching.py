@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 _lock = Lock()
 _caches: list[WeakKeyDictionary[Any, dict[Hashable, tuple[Any, int]]]] = []
+_shared_caches: list[WeakKeyDictionary[Any, dict[Hashable, tuple[Any, int]]]] = []
 _LARGE_BYTES = 2**18
 
 
@@ -48,14 +49,14 @@ def frozen(value: Result) -> Result:
 
 
 def cached(
-    keep: int,
+    keep: int, shared: bool = False
 ) -> Callable[
     [Callable[Concatenate[Owner, Arguments], Result]], Callable[Concatenate[Owner, Arguments], Result]
 ]:
     """Keep a function's last `keep` results, frozen, for as long as its first argument lives.
 
     Very large ones are dropped sooner, before the next is computed. A result must not refer
-    to that argument, or neither would ever be freed.
+    to that argument, or neither would ever be freed. `shared` marks a stage for `share_stages`.
     """
 
     def decorate(
@@ -63,6 +64,8 @@ def cached(
     ) -> Callable[Concatenate[Owner, Arguments], Result]:
         by_owner: WeakKeyDictionary[Any, dict[Hashable, tuple[Result, int]]] = WeakKeyDictionary()
         _caches.append(by_owner)
+        if shared:
+            _shared_caches.append(by_owner)
 
         @wraps(function)
         def look_up(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -83,6 +86,13 @@ def cached(
         return look_up
 
     return decorate
+
+
+def share_stages(owner: object, twin: object) -> None:
+    """From now on both have one set of results of the `shared` stages, which read nothing that differs."""
+    with _lock:
+        for by_owner in _shared_caches:
+            by_owner[twin] = by_owner.setdefault(owner, {})
 
 
 def forget_large(owner: object) -> None:

@@ -21,7 +21,7 @@ from aplens.protocols.protocol import Protocol
 SAMPLES = 1000
 _BATCH = 20
 # With fewer images, even one run winning on every one happens by chance more than 1 time in 20.
-_LEAST_IMAGES = 6
+LEAST_IMAGES = 6
 _POISSON_CDF = np.cumsum([1 / (math.e * math.factorial(k)) for k in range(16)])
 
 
@@ -101,4 +101,4 @@ def interval_around(value: float, values: Floats) -> tuple[float, float]:
 @cached(keep=1)
 def has_enough_images(data: Dataset) -> bool:
     """Whether any difference on these images could be told from noise."""
-    return int(present(data.objects.image, len(data.images)).sum()) >= _LEAST_IMAGES
+    return int(present(data.objects.image[~data.objects.outside], len(data.images)).sum()) >= LEAST_IMAGES

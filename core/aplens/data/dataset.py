@@ -22,6 +22,7 @@ from aplens.protocols.presets import PRESETS, resolve
 from aplens.protocols.protocol import Protocol
 
 if TYPE_CHECKING:
+    from aplens.data.slicing import Slice
     from aplens.data.transforms import Transform
 
 Key = int | str
@@ -150,6 +151,9 @@ class Origin:
     scored: bool = True
     ranking: bool = False  # made from a ranked list, so its boxes are stand-ins
     transforms: tuple["Transform", ...] = ()  # applied since it was read, in order
+    slices: tuple["Slice", ...] = ()  # those of them that narrow it
+    sizes: tuple[tuple[float, float], ...] = ()  # the areas that slices keep, as each protocol measures them
+    whole: "Dataset | None" = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -193,6 +197,16 @@ class Dataset:
     def geometry(self) -> type[Geometry]:
         """What is overlapped, on both sides."""
         return type(self.objects.geometry)
+
+    @property
+    def whole(self) -> "Dataset":
+        """What it is a `Slice` of, if that was its last change; or else itself."""
+        return self.origin.whole or self
+
+    @property
+    def has_outside(self) -> bool:
+        """Whether it is a `Slice` of the objects, whose other rows are still here, to be ignored."""
+        return bool(self.origin.sizes or self.objects.outside.any() or self.detections.outside.any())
 
     @property
     def geometries(self) -> list[str]:

@@ -30,6 +30,7 @@ _COLUMNS: dict[str, tuple[type, float]] = {
     "crowd": (np.bool_, False),
     "difficult": (np.bool_, False),
     "id": (np.int64, NO_ID),
+    "outside": (np.bool_, False),
 }
 
 
@@ -56,6 +57,7 @@ class Instances(Columns):
     crowd: Flags
     difficult: Flags
     id: Ints  # the annotation's own id, or NO_ID
+    outside: Flags  # of a slice of the objects; such a row is treated as COCO treats one of another size
     attributes: Attributes
 
     @classmethod

@@ -13,7 +13,7 @@ _DIGIT_BITS, _ROW_BITS = 11, 31
 _DIGITS = 1 << _DIGIT_BITS
 
 
-@cached(keep=2)
+@cached(keep=2, shared=True)
 def by_score(data: Dataset, ties_by_image: bool) -> Ints:
     """All detections, best score first; equal scores keep image order or file order."""
     return _by_score(data.detections.image, data.detections.score, len(data.images), ties_by_image)

@@ -34,9 +34,8 @@ class Transform(ABC):
         """The changed dataset, whose `describe` names this change."""
         if not self.applies_to(data):
             raise InputError(f"This change does not apply to {words.plural(data.geometry.noun)}: {self}.")
-        return replace(
-            self._apply(data), origin=replace(data.origin, transforms=(*data.origin.transforms, self))
-        )
+        origin = replace(data.origin, transforms=(*data.origin.transforms, self), whole=None)
+        return replace(self._apply(data), origin=origin)
 
     def applies_to(self, data: Dataset) -> bool:
         """Whether it means anything for this data, as a repair of keypoints does not for boxes.

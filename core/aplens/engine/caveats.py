@@ -8,6 +8,7 @@ from aplens._util.caching import cached
 from aplens.data import Dataset
 from aplens.data.dataset import measure_of
 from aplens.data.verified import of_checked_class
+from aplens.engine.select import area_ranges
 from aplens.protocols.protocol import Protocol
 
 
@@ -24,7 +25,7 @@ def why_inapplicable(data: Dataset, rules: Protocol) -> str | None:
     in_pixels = not (with_objects & with_detections).any()
     if problem := data.objects.geometry.why_unmeasurable(measure_of(rules), in_pixels):
         return problem
-    if rules.size != "all" and (with_objects | with_detections).any():
+    if area_ranges(data, rules) and (with_objects | with_detections).any():
         return "Size ranges need image sizes, and these boxes are in 0-1 units. Give the sizes."
     return None
 

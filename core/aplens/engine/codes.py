@@ -17,7 +17,7 @@ class Role(IntEnum):
     IGNORES_IF_BEST_MATCH = auto()
     IGNORES_IF_ONLY_MATCH = auto()
     IGNORES_ALL_INSIDE = auto()
-    IGNORES_ONE = auto()  # it is outside the size range
+    IGNORES_ONE = auto()  # it is outside the size range or the slice
     IGNORES_ONE_UNLABELLED = auto()  # it has no labelled keypoint
     REMOVED = auto()
 
@@ -58,8 +58,8 @@ class Reason(IntEnum):
         ID_ZERO: a false positive, whose object has annotation id 0, under pycocotools' quirk.
         ON_FLAGGED_OBJECT: ignored, since it matches a crowd or difficult object.
         INSIDE_REGION: ignored, since it lies inside such an object.
-        ON_OTHER_SIZE: ignored, since it matches an object outside the size range.
-        OTHER_SIZE: ignored, since it is unmatched and itself outside the size range.
+        ON_OTHER_SIZE: ignored, since it matches an object outside the size range or the slice.
+        OTHER_SIZE: ignored, since it is unmatched and itself outside the size range or the slice.
         UNKNOWN_IMAGE: left out, since its image is not in the ground truth.
         UNDER_SCORE_FLOOR: left out, since its score is not above the floor.
         ZERO_AREA: left out, since it has no area.

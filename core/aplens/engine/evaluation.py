@@ -127,7 +127,8 @@ class Evaluation:
             if isinstance(size, str)
             else "objects of that size"
         )
-        return self.inapplicable or f"There are no {kind} to find."
+        where = " in this slice" if self.data.origin.slices else ""
+        return self.inapplicable or f"There are no {kind} to find{where}."
 
     @property
     def notes(self) -> list[str]:

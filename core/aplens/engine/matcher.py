@@ -139,7 +139,7 @@ def _applied(data: Dataset, rules: Protocol) -> Protocol:
     return replace(rules, cap=select.cap_in_force(data, rules), thresholds=(0.5,), **fixed)
 
 
-@cached(keep=4)
+@cached(keep=4, shared=True)
 def _overlaps(data: Dataset, measure: Measure, floor: float, any_class: bool) -> Overlaps:
     return data.detections.overlaps(data.objects, len(data.images), floor, any_class, measure)
 
@@ -169,7 +169,7 @@ def _matcher(data: Dataset, rules: Protocol, floor: float) -> Matcher:
     return Matcher(listed, accumulator, role, unmatched, unmatched[position])
 
 
-@cached(keep=4)
+@cached(keep=4, shared=True)
 def _listed(data: Dataset, selection: Selection, measure: Measure, floor: float, with_ties: bool) -> Listed:
     if selection.cap and most_in_one_image(data) > 10 * selection.cap.most:
         ranking = select.rank(data, selection)

@@ -28,7 +28,7 @@ from aplens.engine.codes import (
 from aplens.engine.greedy import Assignment, Candidates, assign
 from aplens.engine.matcher import Matcher, RankedVerdicts, matcher_for, overlaps_across_classes
 from aplens.engine.select import tie_groups
-from aplens.engine.wording import CROWD, DIFFICULT, GROUP, in_words
+from aplens.engine.wording import CROWD, DIFFICULT, GROUP, in_words, scope_of
 from aplens.geometry import Overlaps
 from aplens.metrics import Curve
 from aplens.protocols.protocol import Protocol
@@ -286,9 +286,9 @@ class Matches:
         )
         taken_by_rank = pick(self.rank, pick(self.taken_by, objects, -1), -1)
         columns = (column.tolist() for column in (self.reason[rows], self.iou[rows], kind, taken_by_rank))
-        similarity = self.similarity
+        similarity, scope = self.similarity, scope_of(self.data, rules)
         return [
-            in_words(Reason(reason), rules, similarity, iou, flagged, None if rank < 0 else rank)
+            in_words(Reason(reason), rules, similarity, scope, iou, flagged, None if rank < 0 else rank)
             for reason, iou, flagged, rank in zip(*columns, strict=True)
         ]
 

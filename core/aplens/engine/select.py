@@ -1,6 +1,5 @@
 """Which detections and objects take part, and the detections' ranking."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +49,7 @@ class Ranking(NamedTuple):
     left_out: Ints  # for every detection: the `Reason` why it takes no part, or 0
 
 
-@cached(keep=4)
+@cached(keep=4, shared=True)
 def rank(data: Dataset, selection: Selection) -> Ranking:
     detections = data.detections
     left_out = np.zeros(len(detections), np.int8)
@@ -87,7 +86,19 @@ def tie_groups(data: Dataset, ranking: Ranking) -> Ints:
 
 
 def roles(data: Dataset, rules: Protocol) -> Ints:
-    """Each object's `Role`. Where it has both flags, crowd decides."""
+    """Each object's `Role`."""
+    role, outside = _roles_in_whole(data, rules), _objects_outside(data, rules)
+    if outside.any():
+        role[(role == Role.COUNTS.value) & outside] = Role.IGNORES_ONE
+        role[(role == Role.COUNTS_BUT_NEVER_MATCHES.value) & outside] = Role.REMOVED
+        role[(role == Role.COUNTS_AS_GROUP.value) & outside] = Role.IGNORES_ALL_INSIDE
+    if rules.id_zero == "miss":
+        role[(role == Role.COUNTS.value) & (data.objects.id == 0)] = Role.COUNTS_BUT_NEVER_FOUND
+    return role
+
+
+def _roles_in_whole(data: Dataset, rules: Protocol) -> Ints:
+    """Whatever the size range or the slice. Where an object has both flags, crowd decides."""
     objects = data.objects
     role = np.full(len(objects), Role.COUNTS, np.int8)
     role[objects.difficult] = _ROLES[rules.difficult]
@@ -98,22 +109,37 @@ def roles(data: Dataset, rules: Protocol) -> Ints:
     }[rules.unlabelled]
     role[objects.crowd] = _ROLES[rules.crowd]
     role[~(data.images.known[objects.image] & data.classes.declared[objects.label])] = Role.REMOVED
-    if rules.area_range:
-        area = objects.area if rules.object_size == "field" else box_area(objects.geometry.box)
-        outside = ~_within(area, *rules.area_range)
-        role[(role == Role.COUNTS.value) & outside] = Role.IGNORES_ONE
-        role[(role == Role.COUNTS_BUT_NEVER_MATCHES.value) & outside] = Role.REMOVED
-        role[(role == Role.COUNTS_AS_GROUP.value) & outside] = Role.IGNORES_ALL_INSIDE
-    if rules.id_zero == "miss":
-        role[(role == Role.COUNTS.value) & (objects.id == 0)] = Role.COUNTS_BUT_NEVER_FOUND
     return role
+
+
+def area_ranges(data: Dataset, rules: Protocol) -> list[tuple[float, float]]:
+    """The protocol's, and those of the slices by size."""
+    return [*filter(None, [rules.area_range]), *data.origin.sizes]
+
+
+def _objects_outside(data: Dataset, rules: Protocol) -> Flags:
+    objects, outside = data.objects, data.objects.outside
+    for ends in area_ranges(data, rules):
+        area = objects.area if rules.object_size == "field" else box_area(objects.geometry.box)
+        outside = outside | ~_within(area, *ends)
+    return outside
+
+
+def _ranked_outside(data: Dataset, rules: Protocol) -> Flags | None:
+    """None if no detection can be outside."""
+    selection, marked = Selection.of(rules), data.detections.outside
+    outside = marked.take(rank(data, selection).order) if marked.any() else None
+    for ends in area_ranges(data, rules):
+        of_other_size = ~_within(_ranked_area(data, selection, rules.mask_size), *ends)
+        outside = of_other_size if outside is None else outside | of_other_size
+    return outside
 
 
 def cap_in_force(data: Dataset, rules: Protocol) -> Cap | None:
     """With the number that a growing cap reaches on this data."""
     if not (rules.cap and rules.cap.grows):
         return rules.cap
-    counted = COUNTS_IN_RECALL.take(roles(data, replace(rules, size="all")))
+    counted = COUNTS_IN_RECALL.take(_roles_in_whole(data, rules))
     return Cap(
         max(rules.cap.most, int(np.bincount(data.objects.image[counted], minlength=1).max())), rules.cap.per
     )
@@ -121,19 +147,19 @@ def cap_in_force(data: Dataset, rules: Protocol) -> Cap | None:
 
 def unmatched_reasons(data: Dataset, rules: Protocol) -> Ints | None:
     """Each ranked detection's `Reason` if it matches nothing. None if all would be false positives."""
-    if rules.area_range is None and rules.not_exhaustive == "count":
+    outside = _ranked_outside(data, rules)
+    if outside is None and rules.not_exhaustive == "count":
         return None
     selection = Selection.of(rules)
     reason = np.full(len(rank(data, selection).order), Reason.LOW_IOU, np.int8)
-    if rules.area_range:
-        outside = ~_within(_ranked_area(data, selection, rules.mask_size), *rules.area_range)
+    if outside is not None:
         reason += outside * np.int8(Reason.OTHER_SIZE - Reason.LOW_IOU)  # far quicker than np.where
     if rules.not_exhaustive == "ignore":
         reason[_ranked_incomplete(data, selection)] = Reason.NOT_EXHAUSTIVE
     return reason
 
 
-@cached(keep=2)
+@cached(keep=2, shared=True)
 def _ranked_area(data: Dataset, selection: Selection, mask_size: str) -> Floats:
     detections = data.detections
     return (detections.geometry.area if mask_size == "mask" else detections.area).take(
@@ -141,7 +167,7 @@ def _ranked_area(data: Dataset, selection: Selection, mask_size: str) -> Floats:
     )
 
 
-@cached(keep=2)
+@cached(keep=2, shared=True)
 def _ranked_incomplete(data: Dataset, selection: Selection) -> Ints:
     return np.flatnonzero(of_incomplete_class(data).take(rank(data, selection).order))
 

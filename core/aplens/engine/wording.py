@@ -1,6 +1,7 @@
 """Each `Reason` in words."""
 
 from aplens._util import words
+from aplens.data import Dataset
 from aplens.engine.codes import Reason
 from aplens.protocols.protocol import Protocol
 from aplens.protocols.rules import describe
@@ -8,8 +9,6 @@ from aplens.protocols.rules import describe
 _PLAIN = {
     Reason.OBJECT_TAKEN: "object already taken",
     Reason.ID_ZERO: "matched annotation id 0, which pycocotools reads as no match",
-    Reason.ON_OTHER_SIZE: "matched an object outside the size range",
-    Reason.OTHER_SIZE: "unmatched, and outside the size range",
     Reason.UNKNOWN_IMAGE: "its image is not in the ground truth",
     Reason.ZERO_AREA: "it has no area",
     Reason.ON_UNLABELLED: "near an object that has no labelled keypoint",
@@ -19,11 +18,28 @@ _PLAIN = {
 GROUP, CROWD, DIFFICULT = "a group", "a crowd", "a difficult object"
 
 
+def scope_of(data: Dataset, rules: Protocol) -> str:
+    """What an object that is ignored for being outside is outside of."""
+    if not data.has_outside:
+        return "the size range"
+    return "the slice" if rules.size == "all" else "the slice or the size range"
+
+
 def in_words(
-    reason: Reason, rules: Protocol, similarity: str, iou: float, flagged: str, taken_by_rank: int | None
+    reason: Reason,
+    rules: Protocol,
+    similarity: str,
+    scope: str,
+    iou: float,
+    flagged: str,
+    taken_by_rank: int | None,
 ) -> str:
     """`rules` has the one threshold of the match. `flagged` is what the object is, unless it is plain."""
     match reason:
+        case Reason.ON_OTHER_SIZE:
+            return f"matched an object outside {scope}"
+        case Reason.OTHER_SIZE:
+            return f"unmatched, and outside {scope}"
         case Reason.LOW_IOU if iou:
             return falls_short(similarity, iou, rules.thresholds[0])
         case Reason.LOW_IOU:
