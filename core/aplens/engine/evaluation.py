@@ -19,6 +19,7 @@ from aplens.data import Dataset, Key
 from aplens.data.ranking import places_in_image
 from aplens.engine.caveats import mismatch_of, why_inapplicable
 from aplens.engine.codes import Reason
+from aplens.engine.influence import Influence, influence
 from aplens.engine.matcher import listed_reasons, matcher_for
 from aplens.engine.matches import Matches
 from aplens.engine.resample import Resampler
@@ -103,6 +104,12 @@ class Evaluation:
         detection = matcher_for(self.data, self.protocol, self.protocol.thresholds[0]).listed.detection
         reasons = listed_reasons(self.data, self.protocol)
         return [detection.compress(reason == Reason.MATCHED.value) for reason in reasons]
+
+    @property
+    def influence(self) -> Influence:
+        """What each object and each false positive does to its class's AP."""
+        self._require_applicable()
+        return influence(self.data, self.protocol)
 
     @property
     def similarity(self) -> str:
