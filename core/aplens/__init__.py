@@ -32,6 +32,7 @@ from aplens.analysis.identify import Candidate, Group, Identification, identify
 from aplens.analysis.leaderboard import Leaderboard, rank_runs
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
+from aplens.analysis.slices import WeakSlice, slices, weak_slices
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
 from aplens.data.dataset import Dataset
@@ -79,6 +80,7 @@ __all__ = [
     "Sweep",
     "Transform",
     "Verdict",
+    "WeakSlice",
     "check",
     "compare",
     "compute_ap",
@@ -93,7 +95,9 @@ __all__ = [
     "progress",
     "rank_runs",
     "save_coco",
+    "slices",
     "sweep",
     "sweep_masks",
+    "weak_slices",
     "words",
 ]
