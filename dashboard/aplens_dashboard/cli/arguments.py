@@ -132,6 +132,10 @@ def evaluate(
     results: Results = None,
     protocol: Annotated[list[str] | None, Option(help="A preset, or 'all'. Repeat it for several.")] = None,
     iou: Iou = None,
+    by: Annotated[
+        str | None,
+        Option(metavar="FIELD", help="Also mAP by a field of the images or objects, or by size or shape."),
+    ] = None,
     verify: Annotated[bool, Option("--verify", help="Also run the real pycocotools.")] = False,
     fail_under: Annotated[
         float | None,
@@ -143,12 +147,14 @@ def evaluate(
     """Print VOC2007, VOC2012 and COCO side by side, or the files' own protocol and its rivals."""
     from aplens import load
     from aplens_dashboard.cli import commands
+    from aplens_dashboard.cli.slices import with_slices
 
     names, thresholds = commands.preset_names(protocol), commands.thresholds(iou)
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise typer.BadParameter("Give points from 0 to 100.", param_hint="--fail-under")
     data = load(gt, results, **options)
-    commands.evaluate(data, names, thresholds, verify).print(json)
+    answer = commands.evaluate(data, names, thresholds, verify)
+    (answer if by is None else with_slices(answer, by, names, thresholds)).print(json)
     if fail_under is not None:
         raise typer.Exit(not commands.reaches(fail_under, data, names, thresholds))
 

@@ -153,10 +153,15 @@ def evaluate(data: Dataset, names: list[str], iou: IoU | None, verify: bool) -> 
     return Answer(data, blocks, content)
 
 
+def named_or_own(data: Dataset, names: list[str]) -> list[str]:
+    """The presets that were asked for, or else the one that the files are made for."""
+    return list(data.protocols) if names == [_ALL] else names or list(data.protocols)[:1]
+
+
 def reaches(points: float, data: Dataset, names: list[str], iou: IoU | None) -> bool:
     """Says so of each protocol, so that a threshold in the wrong unit shows in a log."""
     reached = []
-    for name in list(data.protocols) if names == [_ALL] else names or list(data.protocols)[:1]:
+    for name in named_or_own(data, names):
         result = aplens.evaluate(data, name, iou)
         reached.append((value := round(100 * result.map, 10)) >= points)
         verdict = "which reaches" if reached[-1] else "which is under"
