@@ -309,6 +309,18 @@ def test_loaded_datasets_stay_within_their_rows():
     assert [loaded.dataset(run, None, in_use=runs) for run in runs] == in_use
 
 
+def test_slices_count_towards_the_rows_and_the_latest_stays():
+    loaded, runs = Loaded(most_rows=1), list(SAMPLES["scenes"].runs.values())
+    whole, parts = (
+        loaded.dataset(runs[0], None, in_use=runs),
+        [aplens.Slice("size", s) for s in ("small", "large")],
+    )
+    small, large = (loaded.dataset(runs[0], None, in_use=runs, part=part) for part in parts)
+    assert small.whole is large.whole is whole is loaded.dataset(runs[0], None, in_use=runs)
+    assert loaded.dataset(runs[0], None, in_use=runs, part=parts[1]) is large
+    assert loaded.dataset(runs[0], None, in_use=runs, part=parts[0]) is not small
+
+
 def test_a_run_that_finds_no_room_is_refused_until_another_goes(monkeypatch):
     monkeypatch.setattr(aplens.limits, "RUN_ROWS", 2000)
     loaded, runs = Loaded(), list(SAMPLES["scenes"].runs.values())

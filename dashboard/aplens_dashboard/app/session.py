@@ -9,9 +9,10 @@ from typing import Any, Self, cast
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from aplens import PRESETS, RULES, Dataset, InputError, Matches, Protocol, evaluate, words
+from aplens import PRESETS, RULES, Dataset, InputError, Matches, Protocol, Slice, evaluate, words
 from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import first_class_with_curve, usual_gap
+from aplens.data.fields import find_field
 from aplens.geometry import GEOMETRIES
 from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange, describe, name_note, preset_name, resolve
 from aplens_dashboard.app import custom, view
@@ -39,6 +40,7 @@ class Session:
     sample: str | None  # the name of the one that is shown, or None for the visitor's own files
     data_key: str | int | None  # the sample's name or the ground truth's number, when the drawing began
     notices: dict[str, str]  # where the page is not what the link asks for, by the name of the choice
+    narrows: bool = True  # whether the view's slice applies
 
     @classmethod
     def open(cls, workspace: Workspace, pages: Mapping[str, Page]) -> Self:
@@ -117,12 +119,24 @@ class Session:
                     return geometry
         return None
 
+    def _dataset(self, run_name: str, part: Slice | None = None) -> Dataset:
+        return self.workspace.dataset(self.source.all_runs[run_name], self.geometry_of(run_name), part)
+
     def data_of(self, run_name: str) -> Dataset:
-        return self.workspace.dataset(self.source.all_runs[run_name], self.geometry_of(run_name))
+        """Narrowed to the slice, as every run is."""
+        whole = self._dataset(run_name)
+        if not (self.narrows and self.slice):
+            return whole
+        try:
+            return self._dataset(run_name, self.slice)
+        except InputError as error:
+            raise InputError(
+                f"“{run_name}” cannot be {self.slice}. {error} Leave the slice to see both sides."
+            ) from None
 
     def problem_with(self, run_name: str) -> InputError | None:
         try:
-            self.data_of(run_name)
+            self._dataset(run_name)
         except InputError as error:
             return error
         return None
@@ -141,6 +155,32 @@ class Session:
                 why = in_page_words(error)
             self.notices["geometry"] = f"“{self.run_name}” is scored by its {scored}. {why}"
         return data
+
+    @cached_property
+    def slice(self) -> Slice | None:
+        """The one that the view asks for, if the chosen run has it."""
+        if not view.text("slice"):
+            return None
+        whole = self._dataset(self.run_name)
+        try:
+            return Slice(view.text("slice"), view.text("slice.value")).as_in(whole)
+        except InputError as error:
+            self.notices["slice"] = f"The slice of this link is left out, so this is all the data. {error}"
+            return None
+
+    @cached_property
+    def unnarrowed(self) -> Self:
+        """For what concerns all the data, whatever the slice."""
+        return replace(self, narrows=False)
+
+    @property
+    def field(self) -> str | None:
+        """The one whose slices the view asks to list, if the data has it."""
+        try:
+            return find_field(self.data.whole, view.text("by")).name if view.text("by") else None
+        except InputError as error:
+            self.notices["by"] = str(error)
+            return None
 
     @property
     def geometries(self) -> list[str]:
@@ -285,7 +325,8 @@ class Session:
             "data": f"{self.source.title} (sample)" if self.sample else self.source.title,
             "run": self.run_name,
             "geometry": words.plural(self.data.geometry.noun),
-            "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
+            "repairs": "; ".join(map(str, self.data.whole.origin.transforms)) or None,
+            "slice": self.slice.name if self.narrows and self.slice else None,
             "protocol": self.protocol,
             "rules": self._edits if self.protocol == CUSTOM and "protocol" not in more else None,
             self.similarity: None if iou is None else words.thresholds(self.rules.at(iou).thresholds),

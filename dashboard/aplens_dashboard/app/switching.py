@@ -43,5 +43,8 @@ def _unmet_choices(session: Session) -> list[str]:
         "from": session.gap_start,
         "other": session.other or SAME_FILES,
         "of": session.figure.class_name or ALL_CLASSES,
+        "by": session.field,
+        "slice": view.text("slice") if session.slice else None,
+        "slice.value": view.text("slice.value") if session.slice else None,
     }
     return [name for name, value in shown.items() if view.text(name) not in ("", value)]

@@ -30,6 +30,9 @@ ABOUT_DATA = (
     "match",
     "number.figure",
     "number.class",
+    "by",
+    "slice",
+    "slice.value",
 )
 _SECONDS_IN_FLIGHT = 10
 FIRST_ROW = ".from"  # ends the name of the choice of a table's page

@@ -6,7 +6,7 @@ from contextlib import suppress
 from threading import RLock
 from typing import NamedTuple
 
-from aplens import Dataset, InputError, Transform, check, limits
+from aplens import Dataset, InputError, Slice, Transform, check, limits
 from aplens.loading import Node
 from aplens_dashboard.sources import SAMPLES, Run
 from aplens_dashboard.workspace.files import Entry, FileList, Role
@@ -89,10 +89,10 @@ class Workspace:
         on_other_images = ~data.images.known[data.detections.image]
         return "unrelated_files" in codes or 2 * on_other_images.sum() > len(on_other_images)
 
-    def dataset(self, run: Run, geometry: str | None) -> Dataset:
-        """With its repairs. Raises InputError if the files cannot be read that way."""
+    def dataset(self, run: Run, geometry: str | None, part: Slice | None = None) -> Dataset:
+        """With its repairs, and then narrowed. Raises InputError if the files cannot be read that way."""
         with self._lock:
-            return self._dataset(run, geometry, self.repairs(run))
+            return self._dataset(run, geometry, self.repairs(run), part)
 
     def repairs(self, run: Run) -> list[Repair]:
         """Those that the files still call for: an option set since then may have mended the same mistake."""
@@ -104,9 +104,11 @@ class Workspace:
                     in_force.append(repair)
         return in_force
 
-    def _dataset(self, run: Run, geometry: str | None, repairs: Sequence[Repair]) -> Dataset:
+    def _dataset(
+        self, run: Run, geometry: str | None, repairs: Sequence[Repair], part: Slice | None = None
+    ) -> Dataset:
         transforms = tuple(transform for repair in repairs for transform in repair.transforms)
-        return self._loaded.dataset(run, geometry, transforms, in_use=self.runs.values())
+        return self._loaded.dataset(run, geometry, transforms, self.runs.values(), part)
 
     def repair(self, run: Run, repair: Repair) -> None:
         """A second click, or one in a tab that is behind, changes nothing more."""

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 import aplens
 from aplens import RULES, InputError, words
+from aplens.analysis.slices import extent
 from aplens.geometry import GEOMETRIES
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
@@ -29,8 +30,12 @@ def show_header(
     protocol: bool = True,
     size: bool = True,
     more: Callable[[Session], None] | None = None,
+    whole: str = "",
 ) -> None:
-    """Raises InputError if the data cannot be loaded; the app shows the reason."""
+    """Raises InputError if the data cannot be loaded; the app shows the reason.
+
+    `whole` is for a page that no slice narrows, and says so while one is chosen.
+    """
     bar = st.container(horizontal=True, vertical_alignment="bottom", key="header")
     findings = st.container(key="findings")  # always there, so that what follows keeps its place and its zoom
     try:
@@ -55,6 +60,8 @@ def show_header(
         if more:
             more(session)
         geometry_box(session)
+    with findings:
+        slice_line(session, whole)
     if line:
         findings.html(line)
     if protocol and (mismatch := aplens.evaluate(session.data, session.rules).mismatch):
@@ -65,6 +72,32 @@ def show_header(
         )
 
 
+def slice_line(session: Session, whole: str = "") -> None:
+    """Names the chosen slice, if any, with the way out of it."""
+    if not (part := session.slice):
+        return
+    if whole:
+        said = tag("span", "Other pages are narrowed to ", tag("b", part.name), f". {whole}")
+    else:
+        said = tag(
+            "span",
+            "Narrowed to ",
+            tag("b", part.name),
+            f" ({extent(aplens.evaluate(session.data, session.rules))}).",
+        )
+    with st.container(horizontal=True, vertical_alignment="center", key="slice"):
+        st.html(tag("div.ap-slice", said, role="status"), width="content")
+        st.button(
+            "Leave the slice",
+            "leave the slice",
+            "Every page shows all the data again.",
+            on_click=view.choose,
+            args=({"slice": None, "slice.value": None},),
+            type="tertiary",
+            icon=":material/close:",
+        )
+
+
 def link_to(session: Session, path: str, label: str, **changes: str) -> None:
     st.page_link(
         session.pages[path], label=label, icon=":material/arrow_forward:", query_params=session.link | changes
@@ -72,7 +105,7 @@ def link_to(session: Session, path: str, label: str, **changes: str) -> None:
 
 
 def data_label(session: Session) -> Markup:
-    repairs = "; ".join(map(str, session.data.origin.transforms))
+    repairs = "; ".join(map(str, session.data.whole.origin.transforms))
     badges = [
         tag("span.ap-badge", "Sample", style=snippets.tint(style.PURPLE)) if session.sample else None,
         tag("span.ap-badge", "Repaired", title=repairs, style=snippets.tint(style.AMBER))
@@ -124,7 +157,7 @@ def geometry_box(session: Session) -> None:
 
 def has_findings(session: Session) -> bool:
     has_notice = session.data.origin.ranking or aplens.evaluate(session.data, session.rules).mismatch
-    return bool(has_notice) or any(finding.serious for finding in aplens.check(session.data))
+    return bool(has_notice or session.slice) or any(finding.serious for finding in aplens.check(session.data))
 
 
 def require_curves(session: Session) -> None:
