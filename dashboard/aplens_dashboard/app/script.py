@@ -7,7 +7,7 @@ import streamlit as st
 from aplens import InputError
 from aplens_dashboard.app import view
 from aplens_dashboard.app.access import browser_of
-from aplens_dashboard.app.pages import classes, compare, curves, data, errors, gap, learn
+from aplens_dashboard.app.pages import classes, compare, curves, data, errors, gap, learn, slices
 from aplens_dashboard.app.pages.messages import show_error, show_notice
 from aplens_dashboard.app.panel import only_drawn_panels_kept
 from aplens_dashboard.app.session import Session
@@ -30,6 +30,7 @@ def draw(workspaces: Workspaces) -> None:
     pages = [
         st.Page(curves.show, title="Curves", default=True),
         st.Page(classes.show, title="Classes", url_path="classes"),
+        st.Page(slices.show, title="Slices", url_path="slices"),
         st.Page(errors.show, title="Errors", url_path="errors"),
         st.Page(gap.show, title="Why do they differ?", url_path="differ"),
         st.Page(compare.show, title="Compare", url_path="compare"),

@@ -14,6 +14,7 @@ from aplens_dashboard.figures.checkpoints import trend
 from aplens_dashboard.figures.curves import ap_by_iou, curves_together, difference, pr_curve
 from aplens_dashboard.figures.errors import confusion_matrix, error_bars
 from aplens_dashboard.figures.grids import heat_map, small_multiples
+from aplens_dashboard.figures.slices import slice_intervals
 
 __all__ = [
     "ap_by_iou",
@@ -27,6 +28,7 @@ __all__ = [
     "lines",
     "pr_curve",
     "resamples",
+    "slice_intervals",
     "small_multiples",
     "trend",
     "waterfall",
