@@ -356,3 +356,43 @@ def test_a_choice_that_the_visitor_left_does_not_return(visit):
         visitor.rest()
         visitor.upload(upload)
         assert ("class=bus" in visitor.page.url) == ("class=bus" in path)
+
+
+def test_a_removed_file_comes_back_with_undo_even_after_a_reload(visit):
+    visitor = visit("data")
+    visitor.upload(samples.SCENES_TRUTH, samples.DETECTOR_A)
+    before = visitor.files()
+    visitor.file_row("gt.json").get_by_role("button", name="Remove").click()
+    visitor.sees("Removed gt.json.")
+    visitor.reload()
+    visitor.press("Undo")
+    assert visitor.files() == before
+    visitor.go("Curves")
+    assert visitor.map() == "29.14"
+
+
+def test_a_typed_size_does_not_bend_the_next_dataset(visit, tmp_path):
+    visitor = visit("data")
+    visitor.upload(yolo_project(tmp_path / "first"))
+    visitor.page.get_by_text("Details: how to read").click()
+    visitor.type("Image sizes", "640x480")
+    visitor.sees("sizes.csv states another")
+    visitor.upload(second := yolo_project(tmp_path / "second"))
+    visitor.sees("Its details wait with it (Image sizes: 640x480)")
+    visitor.go("Curves")
+    assert visitor.map() == printed_map(second)
+
+
+def test_a_ground_truth_is_repaired_once_for_all_runs(visit, scenes_json, tmp_path):
+    truth = scenes_json[0]
+    corners = [
+        row | {"bbox": [x, y, x + w, y + h]} for row in truth["annotations"] for x, y, w, h in [row["bbox"]]
+    ]
+    (tmp_path / "gt.json").write_text(json.dumps(truth | {"annotations": corners}))
+    visitor = visit("data")
+    visitor.upload(tmp_path / "gt.json", samples.DETECTOR_A, samples.DETECTOR_B)
+    expect(visitor.file_row("gt.json")).to_contain_text("another layout")
+    expect(visitor.file_row("detector-a.json")).not_to_contain_text("another layout")
+    visitor.press("Apply repair")
+    visitor.go("Compare")
+    visitor.sees("detector-a is ahead by 4.0")

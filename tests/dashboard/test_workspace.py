@@ -350,3 +350,65 @@ def test_a_label_that_a_remark_names_is_not_given_again(workspace):
     workspace.change(lambda files: files.with_role(files.entries[0], Role.TRUTH))
     workspace.change(lambda files: files.without(second.number))
     assert drop(workspace, TRUTH)[-1] == ("gt.json (3)", "Ground truth")
+
+
+def test_typed_options_go_with_their_dataset_and_return_with_it(workspace):
+    drop(workspace, YOLO, YOLO_RUN)
+    for option, value in (("sizes", "640x480"), ("sigmas", "0.1")):
+        workspace.change(lambda files, typed=(option, value): files.with_option(*typed))
+    drop(workspace, {"again/a.txt": f"{BOX} 0.8"})
+    assert workspace.files.options == {"sizes": "640x480", "sigmas": "0.1"}
+    drop(workspace, TRUTH, RUN)
+    assert workspace.files.options == {"sigmas": "0.1"}  # boxes had no use for it
+    workspace.change(lambda files: files.with_role(files.entries[0], Role.TRUTH))
+    assert workspace.files.options == {"sizes": "640x480", "sigmas": "0.1"}
+
+
+def test_typed_options_go_with_the_last_file_that_is_removed(workspace):
+    drop(workspace, YOLO, YOLO_RUN)
+    workspace.change(lambda files: files.with_option("sizes", "640x480"))
+    for entry in workspace.files.entries:
+        assert workspace.files.options
+        workspace.remove(entry)
+    assert not workspace.files.options
+    workspace.undo_removal()
+    assert workspace.files.options == {"sizes": "640x480"}
+
+
+def test_a_removal_is_undone_with_its_repairs_until_the_list_changes(workspace):
+    drop(workspace, TRUTH, PLANTED)
+    run, entry = workspace.runs["planted"], workspace.files.entries[1]
+    workspace.repair(run, Repair(tuple(f.repair for f in aplens.check(workspace.dataset(run, None))), None))
+    for act in (lambda: workspace.remove(entry), workspace.undo_removal):
+        act()
+        act()  # a second click
+    assert maps(workspace) == {"planted": 0.539}
+    workspace.remove(entry)
+    drop(workspace, RUN)
+    workspace.undo_removal()
+    assert list(maps(workspace)) == ["predictions"]
+
+
+def test_a_repair_of_the_ground_truth_holds_for_all_its_runs(workspace):
+    truth = json.loads(TRUTH["gt.json"])
+    for row in truth["annotations"]:
+        x, y, w, h = row["bbox"]
+        row["bbox"] = [x, y, x + w, y + h]
+    drop(workspace, {"gt.json": json.dumps(truth)}, RUN)
+    first = workspace.runs["predictions"]
+    repair = Repair((aplens.check(workspace.dataset(first, None))[0].repair,), None)
+    workspace.repair(first, repair)
+    drop(workspace, OTHER_RUN)
+    sound = aplens.evaluate(aplens.load(samples.SCENES_TRUTH, samples.DETECTOR_B), "coco", 0.5).map
+    assert maps(workspace) == {"predictions": 0.539, "predictions (2)": round(sound, 3)}
+    workspace.undo(workspace.runs["predictions (2)"], repair)
+    assert max(maps(workspace).values()) < 0.1
+
+
+def test_a_repair_of_results_is_not_made_on_another_run_with_the_same_mistake(workspace):
+    drop(workspace, TRUTH, PLANTED)
+    drop(workspace, PLANTED)
+    run = workspace.runs["planted"]
+    workspace.repair(run, Repair(tuple(f.repair for f in aplens.check(workspace.dataset(run, None))), None))
+    assert [entry.label for entry in workspace.files.entries[1:]] == ["planted.json", "planted.json (2)"]
+    assert maps(workspace)["planted"] == 0.539 > 0.1 > maps(workspace)["planted (2)"]

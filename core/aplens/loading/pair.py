@@ -28,7 +28,7 @@ from aplens.loading.join_images import (
 )
 from aplens.loading.lists import read_image_list, read_names
 from aplens.loading.names import match_names
-from aplens.loading.option_notes import doubtful_layouts, unused_options
+from aplens.loading.option_notes import blaming, doubtful_layouts, unused_options
 from aplens.loading.options import Options
 from aplens.loading.scored_geometry import ScoredGeometry, wants_keypoints
 from aplens.loading.selection import UNNAMED_SPLIT, NamedImages, Selection
@@ -76,9 +76,10 @@ class Pair:
         needs_sizes = any(side.relative or side.shapes is not None for side in (*truths, *runs))
         sizes = complete_sizes(images, options.sizes, pictures, truth.path, needs_sizes)
         self._helpers |= sizes.tables
-        reading, layout_decisions = choose_reading(truths, runs, images, sizes.size, geometry)
+        with blaming(sizes.doubts):
+            reading, layout_decisions = choose_reading(truths, runs, images, sizes.size, geometry)
+            classes = self._join_classes(selection, reading, images)
         unused = unused_options(options, reading, geometry.kind, images.size)
-        classes = self._join_classes(selection, reading, images)
 
         objects = reading.objects.with_columns(label=classes.of_truth[truth.rows.label])
         detections = reading.detections.with_columns(label=classes.of_results[results.rows.label])

@@ -38,6 +38,8 @@ class Role(Enum):
         return self is other and self not in (Role.RESULTS, Role.SECOND_RESULTS, Role.UNUSED)
 
 
+SIDES = (Role.TRUTH, Role.RESULTS, Role.RANKING)  # the roles that make up a dataset
+
 # The options of `aplens.load` that take a file or a folder.
 ROLE_OF_OPTION = {
     "names": Role.NAMES,
@@ -77,6 +79,7 @@ class Entry:
     superseded: Superseded | None = None
     parts: tuple[Node, ...] = ()  # the ground truths in a folder that holds several
     part: Node | None = None  # the one of them that the user chose
+    options: Mapping[str, Any] = field(default_factory=dict)  # the typed ones that were set aside with it
     number: int = field(default_factory=lambda: next(_serial_numbers))
 
     @property
@@ -139,7 +142,7 @@ class FileList:
 
     @property
     def has_data(self) -> bool:
-        return bool(self.having(Role.TRUTH, Role.RESULTS, Role.RANKING))
+        return bool(self.having(*SIDES))
 
     def with_option(self, option: str, value: Any) -> Self:
         """None or an empty text unsets it."""
@@ -181,13 +184,13 @@ class FileList:
 
     def with_added(self, arrivals: Sequence[Entry]) -> Self:
         labels = {*self.earlier_labels, *(entry.label for entry in self.entries)}
-        arrivals = [_told_apart(entry, labels) for entry in arrivals]
-        entries = list(self._making_room_for(arrivals).entries)
-        for entry in arrivals:
+        labelled = [_told_apart(entry, labels) for entry in arrivals]
+        entries = list(self._making_room_for(labelled).entries)
+        for entry, own in zip(arrivals, labelled, strict=True):
             taken = {other.run_name for other in entries}
             with_folder = [entry.label.removesuffix(entry.node.suffix)] if "/" in entry.label else []
             names = chain([entry.run_name, *with_folder], (f"{entry.run_name} ({k})" for k in count(2)))
-            entries.append(replace(entry, run_name=next(name for name in names if name not in taken)))
+            entries.append(replace(own, run_name=next(name for name in names if name not in taken)))
         return replace(self, entries=tuple(entries))
 
     def _making_room_for(self, newcomers: Sequence[Entry]) -> Self:
@@ -241,10 +244,10 @@ class FileList:
 
 
 def _told_apart(entry: Entry, labels: set[str]) -> Entry:
-    """Ground truths are often all called gt.json. The label that it gets is added to `labels`."""
+    """Many are called gt.json or predictions.json. The label that it gets is added to `labels`."""
     numbered = (f"{entry.label} ({k})" for k in count(2))
     label = next(
-        own for own in chain([entry.label], numbered) if own not in labels or entry.role is not Role.TRUTH
+        own for own in chain([entry.label], numbered) if own not in labels or entry.role not in SIDES
     )
     labels.add(label)
     return replace(entry, label=label)

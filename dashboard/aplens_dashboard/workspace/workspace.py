@@ -1,16 +1,20 @@
 """A browser's workspace, and all of them together within the server's memory."""
 
 import gc
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from threading import RLock
 from typing import NamedTuple
 
+import numpy as np
+
 from aplens import Dataset, InputError, Transform, check, limits
+from aplens.analysis.compare import why_incomparable
 from aplens.loading import Node
 from aplens_dashboard.sources import SAMPLES, Run
-from aplens_dashboard.workspace.files import Entry, FileList, Role
+from aplens_dashboard.workspace.files import Entry, FileList
 from aplens_dashboard.workspace.loaded import Loaded
+from aplens_dashboard.workspace.settling import settled
 
 _MOST_WORKSPACES = 200
 
@@ -22,24 +26,60 @@ class Repair(NamedTuple):
     geometry: str | None  # with which it was found
 
 
+class _Made(NamedTuple):
+    repair: Repair
+    results: Node  # of the run on which it was made
+    of_truth: tuple[Transform, ...]  # those of its transforms that changed the ground truth
+
+
+class Removal(NamedTuple):
+    label: str
+    before: FileList
+
+
 class Workspace:
     def __init__(self, files: FileList, loaded: Loaded, on_change: Callable[[], None]) -> None:
         self.start = self.files = files
+        self.removal: Removal | None = None  # which can be undone until the list changes again
         self._loaded, self._on_change = loaded, on_change
-        self._repairs: dict[Node, list[Repair]] = {}  # by the run's results
+        self._repairs: list[_Made] = []  # in the order of the clicks
         # For each sample or ground truth, the choices that had to leave the view.
         self.earlier_choices: dict[str | int | None, dict[str, str]] = {}
         self._lock = RLock()  # tabs share it, and should not each load the same files
 
     def change(self, edit: Callable[[FileList], FileList]) -> None:
         with self._lock:
-            self.files = self._settled(self.files, edit(self.files))
-            nodes = [entry.node for entry in self.files.entries]
-            nodes += [node for sample in SAMPLES.values() for node in sample.results.values()]
-            self._repairs = {node: self._repairs[node] for node in nodes if node in self._repairs}
-            listed = {*SAMPLES, *(entry.number for entry in self.files.entries)}
-            self.earlier_choices = {key: own for key, own in self.earlier_choices.items() if key in listed}
+            self._keep(settled(self.files, edit(self.files), self._loaded))
         self._on_change()
+
+    def remove(self, entry: Entry) -> None:
+        """A second click, or one in a tab that is behind, changes nothing more."""
+        with self._lock:
+            if (files := self.files.without(entry.number)).entries != self.files.entries:
+                self._keep(settled(self.files, files, self._loaded), Removal(entry.label, self.files))
+        self._on_change()
+
+    def undo_removal(self) -> None:
+        with self._lock:
+            if self.removal:
+                self._keep(self.removal.before)
+
+    def _keep(self, files: FileList, removal: Removal | None = None) -> None:
+        """What was done to files that are no longer held goes with them."""
+        self.files, self.removal = files, removal
+        nodes = [entry.node for entry in self.held.entries]
+        nodes += [node for sample in SAMPLES.values() for node in sample.results.values()]
+        self._repairs = [made for made in self._repairs if made.results in nodes]
+        listed = {*SAMPLES, *(entry.number for entry in self.held.entries)}
+        self.earlier_choices = {key: own for key, own in self.earlier_choices.items() if key in listed}
+
+    @property
+    def held(self) -> FileList:
+        """The files that take up memory."""
+        return self.removal.before if self.removal else self.files
+
+    def reset(self) -> None:
+        self._keep(self.start)
 
     def add(self, arrivals: Sequence[Entry]) -> None:
         def with_arrivals(files: FileList) -> FileList:
@@ -49,46 +89,6 @@ class Workspace:
 
         self.change(with_arrivals)
 
-    def _settled(self, earlier: FileList, files: FileList) -> FileList:
-        """What an entry pushed out returns when it goes. Only runs that fit pass to another ground truth."""
-        roles = {entry.number: entry.role for entry in files.entries}
-        in_use = [entry for entry in earlier.entries if entry.role is not Role.UNUSED]
-        gone = {entry.number for entry in in_use if roles.get(entry.number) is not entry.role}
-        files = files.with_returned(lambda was: was.unless in gone)
-        old, new = earlier.having(Role.TRUTH), files.having(Role.TRUTH)
-        if len(old) != 1 or not new or old[0].number not in gone:
-            return files
-
-        def left_behind(entries: Iterable[Entry]) -> list[Entry]:
-            why = f"It went with the earlier ground truth, {old[0].label}."
-            return [entry.pushed_out(why, beside=old[0].number) for entry in entries]
-
-        unchosen = [entry for entry in in_use if roles.get(entry.number) in (entry.role, Role.UNUSED)]
-        files = files.with_changed(
-            left_behind(
-                e
-                for e in unchosen
-                if e.role not in (Role.TRUTH, Role.RESULTS, Role.SECOND_TRUTH, Role.SECOND_RESULTS)
-            )
-        )
-        files = files.with_returned(lambda was: was.beside == new[0].number)
-        runs = [entry for entry in unchosen if entry in files.having(Role.RESULTS)]
-        has_own_runs = len(files.having(Role.RESULTS)) > len(runs)
-        return files.with_changed(
-            left_behind(run for run in runs if has_own_runs or self._misfits(files, run))
-        )
-
-    def _misfits(self, files: FileList, run: Entry) -> bool:
-        if len(files.having(Role.TRUTH)) > 1:
-            return False
-        try:
-            data = self._loaded.dataset(files.source.runs[run.run_name], None)
-            codes = {finding.code for finding in check(data) if finding.serious}
-        except InputError as error:
-            return not error.options
-        on_other_images = ~data.images.known[data.detections.image]
-        return "unrelated_files" in codes or 2 * on_other_images.sum() > len(on_other_images)
-
     def dataset(self, run: Run, geometry: str | None) -> Dataset:
         """With its repairs. Raises InputError if the files cannot be read that way."""
         with self._lock:
@@ -96,12 +96,23 @@ class Workspace:
 
     def repairs(self, run: Run) -> list[Repair]:
         """Those that the files still call for: an option set since then may have mended the same mistake."""
-        in_force: list[Repair] = []
-        for repair in self._repairs.get(run.results or run.truth, []):
+        return list(self._in_force(run))
+
+    def _in_force(self, run: Run) -> dict[Repair, _Made]:
+        """A repair of the ground truth holds for all of its runs."""
+        sources = [self.runs, *(sample.runs for sample in SAMPLES.values())]
+        alike = [own.results for runs in sources for own in runs.values() if own.truth is run.truth]
+        in_force: dict[Repair, _Made] = {}
+        for made in self._repairs:
+            repair = made.repair
+            if made.results is not (run.results or run.truth):
+                repair = repair._replace(transforms=made.of_truth if made.results in alike else ())
             with suppress(InputError):
-                data = self._dataset(run, repair.geometry, in_force)
-                if any(finding.repair == repair.transforms[-1] for finding in check(data)):
-                    in_force.append(repair)
+                if repair.transforms and any(
+                    finding.repair == repair.transforms[-1]
+                    for finding in check(self._dataset(run, repair.geometry, list(in_force)))
+                ):
+                    in_force[repair] = made
         return in_force
 
     def _dataset(self, run: Run, geometry: str | None, repairs: Sequence[Repair]) -> Dataset:
@@ -113,21 +124,24 @@ class Workspace:
         with self._lock:
             made = self.repairs(run)
             done = {transform for own in made for transform in own.transforms}
-            if repair.transforms[-1] not in done:
-                needed = tuple(transform for transform in repair.transforms if transform not in done)
-                self._repairs[run.results or run.truth] = [*made, repair._replace(transforms=needed)]
+            if repair.transforms[-1] in done:
+                return
+            needed = tuple(transform for transform in repair.transforms if transform not in done)
+            data = self._dataset(run, repair.geometry, made)
+            of_truth = tuple(transform for transform in needed if changes_truth(transform, data))
+            self._repairs.append(
+                _Made(repair._replace(transforms=needed), run.results or run.truth, of_truth)
+            )
 
     def undo(self, run: Run, repair: Repair) -> None:
         with self._lock:
-            if (made := self.repairs(run))[-1:] == [repair]:
-                self._repairs[run.results or run.truth] = made[:-1]
+            if list(in_force := self._in_force(run))[-1:] == [repair]:
+                self._repairs.remove(in_force[repair])
 
     @property
     def holds_work(self) -> bool:
         """Whether a restart would lose anything."""
-        return (
-            self.files.has_uploads or self.files.options != self.start.options or any(self._repairs.values())
-        )
+        return self.files.has_uploads or self.files.options != self.start.options or bool(self._repairs)
 
     @property
     def runs(self) -> dict[str, Run]:
@@ -135,6 +149,14 @@ class Workspace:
         with suppress(InputError):
             return self.files.source.all_runs
         return {}
+
+
+def changes_truth(transform: Transform, data: Dataset) -> bool:
+    changed = transform(data) if transform.applies_to(data) else data
+    same_fields = all(
+        np.array_equal(*(getattr(own.objects, name) for own in (data, changed))) for name in ("area", "id")
+    )
+    return not same_fields or why_incomparable(data, changed) is not None
 
 
 class Workspaces:
@@ -169,12 +191,12 @@ class Workspaces:
             return workspace
 
     def _drop(self, browser: str) -> None:
-        self._by_use.pop(browser).files = self.start  # an open tab still refers to the workspace
+        self._by_use.pop(browser).reset()  # an open tab still refers to the workspace
 
     def _release(self) -> None:
         with self._lock:
-            holders = [browser for browser, own in self._by_use.items() if own.files.has_uploads]
-            while sum(self._by_use[browser].files.uploaded_bytes for browser in holders) > self._most_bytes:
+            holders = [browser for browser, own in self._by_use.items() if own.held.has_uploads]
+            while sum(self._by_use[browser].held.uploaded_bytes for browser in holders) > self._most_bytes:
                 self._drop(holders.pop(0))
             wanted = {run for own in self._by_use.values() for run in own.runs.values()}
             self.loaded.keep_only(

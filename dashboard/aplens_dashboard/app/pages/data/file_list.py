@@ -17,8 +17,9 @@ from aplens_dashboard.figures import style
 from aplens_dashboard.markup import tag
 from aplens_dashboard.names import distinct_names
 from aplens_dashboard.panels import snippets
-from aplens_dashboard.panels.option_names import in_page_words
-from aplens_dashboard.workspace.files import Entry, FileList, Role
+from aplens_dashboard.panels.option_names import OPTION_LABELS, in_page_words
+from aplens_dashboard.workspace.files import SIDES, Entry, FileList, Role
+from aplens_dashboard.workspace.workspace import changes_truth
 
 _AUTOMATIC = "Automatic"
 
@@ -42,7 +43,11 @@ def show(session: Session) -> None:
 
 
 def _edit(session: Session, edit: Callable[[FileList], FileList]) -> None:
-    session.workspace.change(edit)
+    _act(session, lambda: session.workspace.change(edit))
+
+
+def _act(session: Session, change_list: Callable[[], None]) -> None:
+    change_list()
     _follow_list(session)
 
 
@@ -67,7 +72,10 @@ def _is_found_by_itself(own: Session, entry: Entry, problems: dict[str, InputErr
 
 def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Markup:
     if entry.role is Role.UNUSED:
-        return snippets.muted(entry.remark.removeprefix(f"{entry.label}: "))
+        typed = snippets.facts({OPTION_LABELS[name]: value for name, value in entry.options.items()})
+        return snippets.muted(
+            entry.remark.removeprefix(f"{entry.label}: "), typed and f" Its details wait with it ({typed})."
+        )
     if entry.role in (Role.SECOND_TRUTH, Role.SECOND_RESULTS):
         return _second_status(own, entry, problems)
     first_runs = own.source.runs if own.workspace.runs else {}
@@ -76,7 +84,7 @@ def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Mark
     if problems and not loaded and len(shared := set(map(in_page_words, problems.values()))) == 1:
         # What stops every run alike is said once, beside the file that it starts with.
         cause = shared.pop()
-        in_use = own.workspace.files.having(Role.TRUTH, Role.RESULTS, Role.RANKING)
+        in_use = own.workspace.files.having(*SIDES)
         named = [other for other in in_use if cause.startswith(f"{other.label}:")] or in_use[:1]
         return snippets.notice(cause, "error") if entry.number == named[0].number else Markup()
     if entry.role is Role.RESULTS and (problem := problems.get(entry.run_name)):
@@ -86,16 +94,27 @@ def _status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Mark
         return _truth_status(data)
     if entry.role is Role.RESULTS and entry.run_name in loaded:
         data = own.data_of(entry.run_name)
-        mistakes = [snippets.tinted(f" {f.title}.", style.RED) for f in check(data) if f.severity == "error"]
         return snippets.muted(
-            f"The run “{entry.run_name}”: {words.count(len(data.detections), 'detection')}.", *mistakes
+            f"The run “{entry.run_name}”: {words.count(len(data.detections), 'detection')}.",
+            *_mistakes(data, in_truth=False),
         )
     return Markup()
 
 
 def _truth_status(data: Dataset, *more: str) -> Markup:
     counts = words.count(data.images.known.sum(), "image"), words.count(len(data.objects), "object")
-    return snippets.muted("; ".join([", ".join(counts), *data.origin.account.helpers, *more]))
+    return snippets.muted(
+        "; ".join([", ".join(counts), *data.origin.account.helpers, *more]), *_mistakes(data, in_truth=True)
+    )
+
+
+def _mistakes(data: Dataset, in_truth: bool) -> list[Markup]:
+    return [
+        snippets.tinted(f" {finding.title}.", style.RED)
+        for finding in check(data)
+        if finding.severity == "error"
+        and in_truth == bool(finding.repair and changes_truth(finding.repair, data))
+    ]
 
 
 def _second_status(own: Session, entry: Entry, problems: dict[str, InputError]) -> Markup:
@@ -156,8 +175,8 @@ def _row(session: Session, entry: Entry, status: Markup) -> None:
             "Remove",
             f"remove {entry.number}",
             type="tertiary",
-            on_click=_edit,
-            args=(session, lambda files: files.without(entry.number)),
+            on_click=_act,
+            args=(session, lambda: session.workspace.remove(entry)),
         )
 
 
@@ -175,11 +194,16 @@ def _what_is_missing(files: FileList) -> InputError | None:
 
 def _list_buttons(session: Session) -> None:
     files, start = session.workspace.files, session.workspace.start
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         if files.entries or files.options:
             with st.popover("Clear all", width=120):
                 st.write("This forgets the list, its details and its repairs. The files on disk stay.")
                 st.button("Yes, clear", type="primary", on_click=_edit, args=(session, lambda _: FileList()))
+        if removal := session.workspace.removal:
+            st.html(snippets.muted(f"Removed {removal.label}."), width="content")
+            st.button(
+                "Undo", on_click=_act, args=(session, session.workspace.undo_removal), icon=":material/undo:"
+            )
         if start.entries and not {entry.number for entry in files.entries} >= {
             e.number for e in start.entries
         }:
