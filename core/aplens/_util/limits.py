@@ -42,6 +42,8 @@ KEPT_ROWS = 5_000_000 * _SCALE  # of the datasets that the dashboard keeps loade
 UPLOAD_FILES = 20_000
 CLASSES = 50_000
 RUNS = 50
+# Of images, and of objects. Further fields, and longer values, are passed over.
+FIELDS, FIELD_CHARACTERS = 100, 200
 # pycocotools counts a mask's pixels in 32 bits, and takes about 100 bytes for each pixel of an outline.
 MASK_PIXELS = 2**31 - 1
 OUTLINE_PIXELS = 5_000_000

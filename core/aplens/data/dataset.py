@@ -16,7 +16,8 @@ from aplens._util.columns import Columns
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data.account import Account
-from aplens.data.instances import Attributes, Instances
+from aplens.data.attributes import Attributes, take_attributes
+from aplens.data.instances import Instances
 from aplens.geometry import GEOMETRIES, Geometry, Measure
 from aplens.protocols.presets import PRESETS, resolve
 from aplens.protocols.protocol import Protocol
@@ -63,7 +64,6 @@ class Images(Columns):
 
     def take(self, rows: Ints) -> Self:
         ids, names = tuple(self.ids[k] for k in rows), tuple(self.names[k] for k in rows)
-        attributes = {name: column[rows] for name, column in self.attributes.items()}
         checked, incomplete = (own and tuple(own[k] for k in rows) for own in (self.checked, self.incomplete))
         return type(self)(
             ids,
@@ -71,7 +71,7 @@ class Images(Columns):
             self.size[rows],
             self.known[rows],
             self.relative[rows],
-            attributes,
+            take_attributes(self.attributes, rows),
             checked,
             incomplete,
         )

@@ -1,8 +1,8 @@
 """The one row schema, for objects and detections alike, from a reader to the engine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from aplens._util.arrays import Flags, Floats, Ints, read_only
 from aplens._util.caching import frozen_property
 from aplens._util.columns import Columns
 from aplens._util.errors import InputError
+from aplens.data.attributes import Attributes, concatenate_attributes, take_attributes
 from aplens.geometry import Boxes, Geometry, Measure, Overlaps, PairSearch
 from aplens.geometry.base import Groups
 
@@ -18,8 +19,6 @@ NO_ID = -(2**63)
 # An annotation id that is text gets a number from here up, and is itself kept in this attribute.
 FIRST_STAND_IN, WRITTEN_ID = 2**62, "written id"
 _PLAIN = Measure()
-
-Attributes: TypeAlias = Mapping[str, NDArray[Any]]  # further columns, by name, that no rule reads
 
 # Each plain column's type, and its value in rows that do not state it.
 _COLUMNS: dict[str, tuple[type, float]] = {
@@ -67,7 +66,7 @@ class Instances(Columns):
             name: np.asarray(c, _COLUMNS[name][0]) for name, c in columns.items() if c is not None
         }
         defaults = {name: _default(name, len(geometry)) for name in _COLUMNS if name not in given}
-        return cls(geometry, attributes=dict(attributes or {}), **given, **defaults)
+        return cls(geometry, attributes={} if attributes is None else attributes, **given, **defaults)
 
     def __len__(self) -> int:
         return len(self.image)
@@ -100,21 +99,17 @@ class Instances(Columns):
         chosen = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.intp)
         return type(self)(
             self.geometry.take(chosen),
-            attributes={name: column[chosen] for name, column in self.attributes.items()},
+            attributes=take_attributes(self.attributes, chosen),
             **{name: getattr(self, name)[chosen] for name in _COLUMNS},
         )
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self], kind: type[Geometry]) -> Self:
-        """The parts end to end. An attribute that a part lacks is None in its rows."""
+        """The parts end to end. An attribute that a part lacks is missing in its rows."""
         parts = parts or [cls.of(kind.concatenate([]))]
-        names = dict.fromkeys(name for part in parts for name in part.attributes)
         return cls(
             kind.concatenate([part.geometry for part in parts]),
-            attributes={
-                name: np.concatenate([part.attributes.get(name, np.full(len(part), None)) for part in parts])
-                for name in names
-            },
+            attributes=concatenate_attributes([part.attributes for part in parts], list(map(len, parts))),
             **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS},
         )
 
