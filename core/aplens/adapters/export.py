@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pandas as pd
 
 from aplens._util.arrays import Flags
 from aplens._util.errors import InputError
 from aplens._util.writing import write_whole
 from aplens.data import Dataset, Instances, Key
+from aplens.data.attributes import Attributes
 from aplens.data.instances import FIRST_STAND_IN, NO_ID, WRITTEN_ID
 from aplens.geometry import Keypoints, Masks
 
@@ -103,7 +105,22 @@ def _whole_numbers(ids: tuple[Key, ...], listed: Flags) -> np.ndarray:
 
 
 def coco_files(data: Dataset) -> dict[str, bytes]:
-    return dict(zip(("gt.json", "results.json"), map(msgspec.json.encode, to_coco(data)), strict=True))
+    truth, results = to_coco(data)
+    known = data.images.known
+    _add_fields(truth["images"], data.images.attributes, known)
+    _add_fields(truth["annotations"], data.objects.attributes, known[data.objects.image])
+    return {"gt.json": msgspec.json.encode(truth), "results.json": msgspec.json.encode(results)}
+
+
+def _add_fields(rows: list[dict[str, Any]], fields: Attributes, written: Flags) -> None:
+    """In a dict of their own, as CVAT has them, where none can be taken for one of COCO's keys."""
+    for name, column in fields.items():
+        if name != WRITTEN_ID:
+            for row, value in zip(rows, column[written].tolist(), strict=True):
+                if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+                    value = int(value)
+                if not pd.isna(value):
+                    row.setdefault("attributes", {})[name] = value
 
 
 def save_coco(data: Dataset, folder: str | Path, overwrite: bool = False) -> list[Path]:
@@ -111,7 +128,7 @@ def save_coco(data: Dataset, folder: str | Path, overwrite: bool = False) -> lis
 
     Args:
         data: with its repairs. Annotation ids are kept, and rows on unknown images are left out.
-            Oriented boxes get an upright `bbox`, and their corners as `poly`.
+            Oriented boxes get an upright `bbox`, and their corners as `poly`. Fields go in `attributes`.
         folder: where gt.json and results.json go. It is made if it is not there.
         overwrite: replace files of those names.
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from aplens._util.errors import InputError
 from aplens.formats.columns import BOX_NUMBERS, box_columns
+from aplens.formats.fields import NOTHING
 from aplens.formats.sheet import Sheet, plain_name
 
-NOTHING = ("", "nan", "NaN", "NA", "None", "null")  # as programs write a missing value
 _WRAPPING = re.compile(r"\b(?:dtype|device)=[^,)]*|[A-Za-z_][\w.]*+\(|[][(){};,\"']")
 _KEY = re.compile(r"([A-Za-z]\w*+)\s*+:")
 

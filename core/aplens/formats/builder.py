@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Instances, Key
 from aplens.data.account import Omissions
+from aplens.formats.fields import FieldRows
 from aplens.formats.format import Request
 from aplens.formats.number_lists import KeypointColumn
 from aplens.formats.shapes import Shape
@@ -50,6 +51,7 @@ class SideBuilder:
         self._oriented: dict[int, Sequence[float]] = {}  # by row
         self._other_shapes = 0
         self._keypoints = KeypointColumn(self._place_of, request.results)
+        self._fields, self._image_fields = FieldRows(not request.results), FieldRows(not request.results)
 
     @property
     def place(self) -> str:
@@ -65,10 +67,11 @@ class SideBuilder:
         self._classes.of(list(names))
         self._listed_classes = len(self._classes.seen)
 
-    def add_image(self, image: ImageRef, place: object) -> None:
+    def add_image(self, image: ImageRef, place: object, fields: Mapping[str, object] | None = None) -> None:
         """The rows that follow are on this image."""
         limits.enforce(len(self._shapes), limits.ROWS, "or more rows", str(self._path))
         self._images.append(image)
+        self._image_fields.add(fields)
         self._places.append(str(place))
         self._first_rows.append(len(self._shapes))
 
@@ -83,6 +86,7 @@ class SideBuilder:
         class_id: Key | None = None,
         oriented: Sequence[float] | None = None,
         keypoints: Sequence[float] = (),
+        fields: Mapping[str, object] | None = None,
     ) -> None:
         """`oriented` is x and y of a rotated box's four corners, and `keypoints` x, y and v of each point."""
         if name is None or not str(name).strip():
@@ -104,6 +108,7 @@ class SideBuilder:
             if self._request.keypoints:
                 self._keypoints.extend([keypoints], len(self._shapes))
         self._numbers += box
+        self._fields.add(fields)
         self._shapes.append(shape if self._request.masks else None)
         if shape is not None:
             self.geometries.add(MASKS)
@@ -124,7 +129,7 @@ class SideBuilder:
                 )
         names = list(self._classes.seen)
         columns: dict[str, Any] = self._columns
-        rows = Instances.of(boxes, image=image, **columns)
+        rows = Instances.of(boxes, self._fields.attributes(), image=image, **columns)
         return Side(
             self._format,
             self._path,
@@ -137,6 +142,7 @@ class SideBuilder:
             shapes=self._shapes if any(shape is not None for shape in self._shapes) else None,
             poses=self._keypoints.poses(len(rows)),
             corners=corners,
+            image_fields=self._image_fields.attributes(),
             listed_images=len(self._images) if lists_images else 0,
             listed_classes=self._listed_classes,
             left_out=self.omissions.entries(),

@@ -12,10 +12,12 @@ import numpy as np
 from aplens._util import limits, progress
 from aplens._util.arrays import Floats, packed
 from aplens._util.errors import InputError
-from aplens._util.files import Node, open_binary, read_start, size_of
+from aplens._util.files import Node, open_binary, read_start, read_text, size_of
 from aplens.data import NO_ID, Key, as_key
 from aplens.data.account import Omissions
+from aplens.data.attributes import Attributes, merge_attributes
 from aplens.data.instances import FIRST_STAND_IN, WRITTEN_ID
+from aplens.formats.coco_fields import Rows, decode_with_fields, fields_of
 from aplens.formats.coco_rows import Id, Row, RowColumns
 from aplens.formats.format import FileStart, Format, Request, Source
 from aplens.formats.json_text import read_json
@@ -94,7 +96,7 @@ def _holds_results(start: FileStart) -> bool | None:
 def _read(source: Source, request: Request) -> list[Side]:
     path = source.path
     if not _is_list(read_start(path)):
-        return _dataset(path, read_json(path, _Dataset, "COCO"), request)
+        return _dataset(path, _decoded(path, request), request)
     if not request.results:
         raise InputError(
             f"{path}: this is a list of results, not ground truth. Give the ground truth first, and then "
@@ -113,6 +115,13 @@ def _read(source: Source, request: Request) -> list[Side]:
     ]
     classes = [ClassRef(key, None) for key in columns.classes.seen]
     return columns.sides(LIST, images, classes, {}, columns.poses())
+
+
+def _decoded(path: Node, request: Request) -> _Dataset:
+    if request.results:
+        return read_json(path, _Dataset, "COCO")
+    rows: Rows = {"images": _Image, "annotations": _Annotation}
+    return decode_with_fields(read_text(path, limits.JSON_BYTES), _Dataset, rows, str(path))
 
 
 def _pieces(path: Node) -> Iterator[list[Row]]:
@@ -167,7 +176,7 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> list[Side]:
         ClassRef(key, None if names.get(code) is None else str(names[code]))
         for key, code in columns.classes.seen.items()
     ]
-    lists = {"listed_images": len(listed), "listed_classes": len(names)}
+    lists: dict[str, Any] = {"listed_images": len(listed), "listed_classes": len(names)}
     if request.results:
         return columns.sides(DATASET, images, classes, {}, columns.poses(), **lists)
 
@@ -191,7 +200,8 @@ def _dataset(path: Node, file: _Dataset, request: Request) -> list[Side]:
         "crowd": np.array(crowd, bool),
         "difficult": np.array([r.difficult for r in rows], bool),
     }
-    more |= _id_columns(ids)
+    more |= _id_columns(ids, fields_of(rows))
+    lists["image_fields"] = fields_of(list(listed.values()), unwanted=["flickr_url"])
     return columns.sides(DATASET, images, classes, more, poses, filled=filled, **lists, **federated)
 
 
@@ -252,7 +262,7 @@ def _image(key: Key, image: _Image | None) -> ImageRef:
     return ImageRef(key, name, image.width or math.nan, image.height or math.nan)
 
 
-def _id_columns(ids: list[Id | None]) -> dict[str, Any]:
+def _id_columns(ids: list[Id | None], fields: Attributes) -> dict[str, Any]:
     """An id that is no plain number gets a stand-in, and is kept as an attribute for `save_coco`."""
     stand_ins: dict[Id, int] = {}
 
@@ -266,7 +276,8 @@ def _id_columns(ids: list[Id | None]) -> dict[str, Any]:
     numbers = packed(
         "q", [k if type(k) is int and abs(k) < FIRST_STAND_IN else as_number(k) for k in ids], len(ids)
     )
-    return {"id": numbers, "attributes": {WRITTEN_ID: np.array(ids, object)} if stand_ins else None}
+    written = {WRITTEN_ID: np.array(ids, object)} if stand_ins else {}
+    return {"id": numbers, "attributes": merge_attributes(fields, written)}
 
 
 FORMAT = Format("COCO JSON", (".json",), _recognises, _holds_results, _read)

@@ -1,6 +1,7 @@
 """The names that tables give their columns, in lower case and without punctuation. Earlier names win."""
 
 from collections.abc import Collection
+from itertools import chain
 
 from aplens.formats.sheet import first_of
 
@@ -21,6 +22,8 @@ RUNS = ("encodedpixels", "rle", "rlemask", "annotation", "predicted", "segmentat
 CORRECT = ("correct", "iscorrect", "tp", "istp", "tpfp", "truepositive", "hit", "match", "right", "verdict")
 BOX_CELL = ("bbox", "box", "boundingbox", "bboxes", "boxes")
 BOX_NUMBERS = [f"box number {k}" for k in (1, 2, 3, 4)]  # for the columns that such a cell is split into
+CROWD = ("isgroupof", "iscrowd", "crowd")
+SIZES = [(f"{prefix}width", f"{prefix}height") for prefix in ("", "img", "image")]
 # Those that cannot be the class under another name.
 KNOWN = {
     *("id", "difficult", "iscrowd", "area", "source", "fold", "split", "index", "unnamed0"),
@@ -46,6 +49,13 @@ def class_column(names: Collection[str]) -> str | None:
 def class_id_column(names: Collection[str]) -> str | None:
     """Where a table has both a name and a number for each class."""
     return first_of(_CLASS_ID, set(names) - {class_column(names)})
+
+
+def field_columns(names: Collection[str], geometry: Collection[str]) -> list[str]:
+    """Those of a table of objects that say nothing that is read in another way."""
+    read = {image_column(names), class_column(names), class_id_column(names), *geometry}
+    read |= {*SCORE, *CROWD, *BOX_CELL, *chain(*SIZES), "difficult", "id", "index", "unnamed0"}
+    return [name for name in names if name not in read]
 
 
 def box_columns(names: Collection[str]) -> tuple[str, list[str]] | None:

@@ -10,6 +10,7 @@ import numpy as np
 from aplens._util.errors import InputError
 from aplens.formats.builder import SideBuilder
 from aplens.formats.drawings import Drawing, objects_of, omit_without_area
+from aplens.formats.fields import without
 from aplens.formats.format import Format, Request, Source
 from aplens.formats.shapes import Patch, ellipse
 from aplens.formats.side import LOOSE_POINTS, ImageRef, Side, number, truth_value
@@ -17,6 +18,7 @@ from aplens.formats.xml_text import parse_xml, stated_length
 
 NAME = "CVAT XML"
 _WITH_AREA = ("box", "polygon", "ellipse", "mask")
+_NO_FIELDS = {"score", "confidence", "is_crowd", "iscrowd", "difficult"}
 
 
 def _read(source: Source, request: Request) -> list[Side]:
@@ -28,10 +30,20 @@ def _read(source: Source, request: Request) -> list[Side]:
     for image in root.findall("image"):
         name = image.get("name") or image.get("id") or ""
         size = stated_length(image.get("width")), stated_length(image.get("height"))
-        builder.add_image(ImageRef(None, name, *size), f"{source.path}, image {name}")
+        builder.add_image(ImageRef(None, name, *size), f"{source.path}, image {name}", _image_fields(image))
         for elements in _objects(image, name, builder):
             _add_object(builder, elements)
     return [builder.side(lists_images=True)]
+
+
+def _attributes(element: Element) -> dict[str, str]:
+    return {field.get("name", ""): field.text or "" for field in element}
+
+
+def _image_fields(image: Element) -> dict[str, str]:
+    tags = image.findall("tag")
+    fields = {"subset": image.get("subset", ""), "tag": ", ".join(sorted(t.get("label", "") for t in tags))}
+    return fields | {name: value for tag in tags for name, value in _attributes(tag).items()}
 
 
 def _objects(image: Element, name: str, builder: SideBuilder) -> list[list[Element]]:
@@ -51,7 +63,8 @@ def _objects(image: Element, name: str, builder: SideBuilder) -> list[list[Eleme
 
 def _add_object(builder: SideBuilder, elements: Sequence[Element]) -> None:
     drawing = Drawing.union([_drawing(element, builder.place) for element in elements])
-    fields = {str(field.get("name")).lower(): field.text or "" for field in elements[0]}
+    attributes = _attributes(elements[0])
+    fields = {name.lower(): value for name, value in attributes.items()}
     score = fields.get("score") or fields.get("confidence")
     builder.add(
         elements[0].get("label"),
@@ -61,6 +74,7 @@ def _add_object(builder: SideBuilder, elements: Sequence[Element]) -> None:
         difficult=bool(truth_value(fields.get("difficult", ""))),
         shape=drawing.shape,
         oriented=drawing.oriented,
+        fields={"occluded": elements[0].get("occluded")} | without(attributes, _NO_FIELDS),
     )
 
 

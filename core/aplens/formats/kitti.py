@@ -1,4 +1,4 @@
-"""KITTI's object labels: a text file for each image. Of a row, only the class, 2D box and score are read."""
+"""KITTI's object labels: a text file for each image. A row's 3D box is not read."""
 
 import re
 
@@ -56,6 +56,7 @@ def _read(source: Source, request: Request) -> list[Side]:
         "warning",
         count=int(is_region.sum()),
     )
+    fields = {"truncated": numbers[:, 0].copy(), "occluded": numbers[:, 1].copy()}
     return [
         Side(
             NAME,
@@ -64,7 +65,11 @@ def _read(source: Source, request: Request) -> list[Side]:
             [ImageRef(None, source.files[file]) for file in lines.files],
             class_refs(classes.seen),
             Instances.of(
-                Boxes(to_xywh(numbers[:, _BOX], "corners")), image=lines.file[kept], label=label, score=score
+                Boxes(to_xywh(numbers[:, _BOX], "corners")),
+                {} if request.results else fields,
+                image=lines.file[kept],
+                label=label,
+                score=score,
             ),
             scored=is_scored(score, request.results),
             decisions=() if request.results else (_OWN_RULES,),

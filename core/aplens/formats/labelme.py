@@ -13,6 +13,7 @@ from PIL import Image
 from aplens._util.errors import InputError
 from aplens.formats.builder import SideBuilder
 from aplens.formats.drawings import Drawing, objects_of, omit_without_area
+from aplens.formats.fields import json_dict, without
 from aplens.formats.format import FileStart, Format, Request, Source
 from aplens.formats.image_files import own_files
 from aplens.formats.json_text import AN_OBJECT, decode_json
@@ -35,6 +36,7 @@ class _Shape(msgspec.Struct):
     mask: str | None = None
     score: float | None = None
     difficult: bool | None = None
+    attributes: msgspec.Raw = msgspec.Raw()  # X-AnyLabeling's
 
     @property
     def kind(self) -> str:
@@ -46,6 +48,7 @@ class _File(msgspec.Struct, rename="camel"):
     image_path: str | None = None
     image_width: float | None = None
     image_height: float | None = None
+    flags: msgspec.Raw = msgspec.Raw()
 
 
 def _recognises(start: FileStart) -> bool:
@@ -68,7 +71,9 @@ def _read(source: Source, request: Request) -> list[Side]:
         content = decode_json(text, _File, NAME, str(file))
         size = content.image_width or math.nan, content.image_height or math.nan
         # LabelMe finds a picture's labels by the file's own name, and imagePath outlives a renaming.
-        builder.add_image(ImageRef(None, name, *size, alias=content.image_path), file)
+        builder.add_image(
+            ImageRef(None, name, *size, alias=content.image_path), file, json_dict(content.flags)
+        )
         for shapes in _objects(content.shapes, name, builder):
             drawing = Drawing.union([_drawing(shape, builder.place) for shape in shapes])
             first, flags = shapes[0], shapes[0].flags or {}
@@ -80,6 +85,7 @@ def _read(source: Source, request: Request) -> list[Side]:
                 difficult=bool(first.difficult or flags.get("difficult")),
                 shape=drawing.shape,
                 oriented=drawing.oriented,
+                fields=without(flags, ("iscrowd", "difficult")) | json_dict(first.attributes),
             )
     return [builder.side()]
 

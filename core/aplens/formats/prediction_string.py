@@ -10,8 +10,8 @@ import pandas as pd
 from aplens._util import limits
 from aplens._util.errors import InputError
 from aplens._util.files import read_text
-from aplens.formats.box_cells import NOTHING
 from aplens.formats.columns import BOX_NUMBERS, image_column
+from aplens.formats.fields import NOTHING
 from aplens.formats.format import Format, Request, Source
 from aplens.formats.sheet import Sheet, find_header, read_sheet
 from aplens.formats.side import NUMBER, RELATIVE_BELOW, Side

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from aplens._util import limits
 from aplens._util.arrays import Flags, Floats
 from aplens._util.errors import InputError
 from aplens.data.account import LeftOut, Omissions
-from aplens.formats.side import truth_value
+from aplens.formats.side import loosely, truth_value
 
 _LINES_TO_SEARCH = 30
 _TITLE = "a title or a comment"
@@ -28,6 +28,7 @@ class Sheet:
     cells: pd.DataFrame
     line_place: Callable[[int], str]
     left_out: tuple[LeftOut, ...]
+    titles: Mapping[str, str]  # of the file's own columns: as written, but in lower case
 
     def place(self, row: int) -> str:
         return self.line_place(self.cells.index[row])
@@ -158,4 +159,5 @@ def read_sheet(
     omissions.add("line", "the header again", map(place, cells.index[is_header_row][1:]))
     omissions.add("line", _TITLE, map(place, cells.index[is_comment & ~is_header_row]))
     rows = cells[filled.any(axis=1) & ~is_header_row & ~is_comment].rename(columns=dict(enumerate(names)))
-    return Sheet(source, rows[[name for name in names if name]], place, omissions.entries())
+    titles = {name: loosely(title) for name, title in zip(names, cells.iloc[0], strict=False) if name}
+    return Sheet(source, rows[list(titles)], place, omissions.entries(), titles)

@@ -15,6 +15,7 @@ from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Instances, Key, as_key
 from aplens.data.account import LeftOut
+from aplens.data.attributes import Attributes
 from aplens.formats.keypoint_rows import Poses
 
 # Coordinates that all stay below this are in 0-1 units; a box may stick out of its image.
@@ -73,6 +74,7 @@ class Side:
     checked: Mapping[int, Sequence[Key]] | None = None
     incomplete: Mapping[int, Sequence[Key]] | None = None
     frequency: Sequence[str] | None = None  # LVIS', for each of `classes`
+    image_fields: Attributes = field(default_factory=dict)  # of the first `images`; `rows` has its own
     listed_images: int = 0  # how many of `images` come from the file's own list; 0 if it has none
     listed_classes: int = 0
     reading: dict[str, str] = field(default_factory=dict)  # the options that pick this reading

@@ -7,8 +7,9 @@ import numpy as np
 from aplens._util.arrays import Flags
 from aplens._util.files import Node
 from aplens.data.account import Omissions
-from aplens.formats.box_cells import NOTHING, unpack_boxes
+from aplens.formats.box_cells import unpack_boxes
 from aplens.formats.columns import BOX_CELL, BOX_NUMBERS, box_columns, class_column
+from aplens.formats.fields import NOTHING
 from aplens.formats.format import Request
 from aplens.formats.layouts import in_each_layout
 from aplens.formats.sheet import Sheet

@@ -11,7 +11,18 @@ from aplens._util.arrays import Flags, Floats, Ints
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Instances
-from aplens.formats.columns import KNOWN, SCORE, class_column, class_id_column, image_column
+from aplens.data.attributes import Attributes
+from aplens.formats.columns import (
+    CROWD,
+    KNOWN,
+    SCORE,
+    SIZES,
+    class_column,
+    class_id_column,
+    field_columns,
+    image_column,
+)
+from aplens.formats.fields import text_fields
 from aplens.formats.format import FileStart, Request
 from aplens.formats.sheet import Sheet, find_header, first_of
 from aplens.formats.side import (
@@ -49,6 +60,7 @@ class TableRows:
     images: list[ImageRef]
     classes: list[ClassRef]
     columns: dict[str, Any]  # of `Instances`
+    image_fields: Attributes
 
     @classmethod
     def of(
@@ -70,21 +82,23 @@ class TableRows:
             ImageRef(None, name, size[k, 0], size[k, 1], lost_zeros=lost_zeros)
             for k, name in enumerate(names)
         ]
+        image_fields, fields = ({}, {}) if request.results else _fields(sheet, image, geometry, has_object)
         sheet = sheet.only(has_object)
         label, classes = _classes(sheet, needs_class)
         # In Open Images' ground truth, Confidence is not a score.
         score = sheet.column(SCORE if request.results else SCORE[:1])
         if score and not request.results and (sheet.cells[score] == "").any():
             score = None
-        crowd, difficult = sheet.column(("isgroupof", "iscrowd", "crowd")), sheet.column(("difficult",))
+        crowd, difficult = sheet.column(CROWD), sheet.column(("difficult",))
         columns = {
             "image": image[has_object],
             "label": label,
             "score": sheet.numbers(score)[:, 0] if score else None,
             "crowd": sheet.flags(crowd) if crowd else None,
             "difficult": sheet.flags(difficult) if difficult else None,
+            "attributes": fields,
         }
-        return cls(path, sheet, images, classes, columns)
+        return cls(path, sheet, images, classes, columns, image_fields)
 
     def side(self, format: str, box: Floats, **more: Any) -> Side:
         return Side(
@@ -97,15 +111,31 @@ class TableRows:
             scored=self.columns["score"] is not None,
             # A number alone may be a name; beside a name it is not.
             indexed=counts_from_zero(self.classes) and all(ref.name for ref in self.classes),
+            image_fields=self.image_fields,
             left_out=self.sheet.left_out,
             **more,
         )
 
 
+def _fields(
+    sheet: Sheet, image: Ints, geometry: list[str], has_object: Flags
+) -> tuple[Attributes, Attributes]:
+    """Those of the images, which are the columns that are constant within each, and those of the objects."""
+    of_images, of_objects = {}, {}
+    names = [name for name in field_columns(sheet.cells.columns, geometry) if name in sheet.titles]
+    first = np.unique(image, return_index=True)[1] if names else image
+    for name in names:
+        cells = sheet.cells[name].to_numpy(object)
+        if (cells == cells[first[image]]).all():
+            of_images[sheet.titles[name]] = cells[first]
+        else:
+            of_objects[sheet.titles[name]] = cells[has_object]
+    return text_fields(of_images), text_fields(of_objects)
+
+
 def _sizes(sheet: Sheet, image: Ints, images: int, geometry: list[str]) -> Floats:
     size = np.full((images, 2), np.nan)
-    for prefix in ("", "img", "image"):
-        columns = [f"{prefix}width", f"{prefix}height"]
+    for columns in SIZES:
         if all(name in sheet.cells and name not in geometry for name in columns):
             stated = sheet.numbers(*columns, blank="0")
             given = (stated > 0).all(axis=1)

@@ -11,6 +11,7 @@ from aplens._util.files import Node, read_text
 from aplens.data import as_key
 from aplens.formats.builder import UNNAMED, SideBuilder
 from aplens.formats.drawings import Drawing, omit_without_area, one_label
+from aplens.formats.fields import json_dict, without
 from aplens.formats.format import Format, Request, Source
 from aplens.formats.json_text import decode_json
 from aplens.formats.shapes import ellipse
@@ -27,7 +28,8 @@ _CLASS_ATTRIBUTES = (
     {"class", "classes", "class_name", "label", "labels", "category"},
     {"name", "names", "type", "object", "objects", "object_name"},
 )
-_OTHER_ATTRIBUTES = {"score", "confidence", "difficult", "iscrowd", "occluded", "truncated", "image_quality"}
+_NO_FIELDS = {"score", "confidence", "difficult", "iscrowd"}
+_OTHER_ATTRIBUTES = {*_NO_FIELDS, "occluded", "truncated", "image_quality"}
 
 
 class _Region(msgspec.Struct):
@@ -38,6 +40,7 @@ class _Region(msgspec.Struct):
 class _Image(msgspec.Struct):
     filename: str
     regions: list[_Region] | dict[str, _Region]  # numbered by a dict in version 1
+    file_attributes: msgspec.Raw = msgspec.Raw()
 
     @property
     def listed_regions(self) -> list[_Region]:
@@ -67,7 +70,8 @@ def _read(source: Source, request: Request) -> list[Side]:
     options = project.attributes.region.get(attribute or "", _Attribute()).options
     builder = SideBuilder(NAME, path, request)
     for image in project.images.values():
-        builder.add_image(ImageRef(None, image.filename), f"{path}, image {image.filename}")
+        fields = _as_fields(json_dict(image.file_attributes))
+        builder.add_image(ImageRef(None, image.filename), f"{path}, image {image.filename}", fields)
         for region in image.listed_regions:
             _add_region(builder, region, attribute, options, image.filename)
     decisions = (f"classes from the attribute {attribute!r:.40}",) if attribute else ()
@@ -78,6 +82,13 @@ def _chosen(value: object) -> list[str]:
     """Checkboxes are a dict of those that are ticked."""
     values = [key for key, ticked in value.items() if ticked] if isinstance(value, dict) else [value]
     return [text for each in values if each is not None and (text := str(each).strip())]
+
+
+def _as_fields(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: ", ".join(sorted(_chosen(value))) if isinstance(value, dict) else value
+        for name, value in attributes.items()
+    }
 
 
 def _class_attribute(regions: Sequence[_Region], path: Node) -> str | None:
@@ -118,6 +129,7 @@ def _add_region(
         difficult=bool(truth_value(fields.get("difficult", ""))),
         shape=drawing.shape,
         class_id=as_key(label) if described else None,
+        fields=_as_fields(without(region.region_attributes, {*_NO_FIELDS, (attribute or "").lower()})),
     )
 
 

@@ -6,11 +6,13 @@ from xml.etree.ElementTree import Element
 from aplens._util.errors import InputError
 from aplens._util.progress import tracked
 from aplens.formats.builder import SideBuilder
+from aplens.formats.fields import without
 from aplens.formats.format import Format, Request, Source
 from aplens.formats.side import ImageRef, Side, number, truth_value
 from aplens.formats.xml_text import parse_xml, stated_length
 
 NAME = "VOC XML"
+_NO_FIELDS = {"name", "bndbox", "part", "attributes", "score", "confidence", "difficult"}
 
 
 def _read(source: Source, request: Request) -> list[Side]:
@@ -45,11 +47,16 @@ def _add_object(builder: SideBuilder, element: Element) -> None:
         parts = [part.findtext("name") for part in element.findall("part")]
         builder.omissions.add("part", "the parts of an object are not objects", parts)
     score = fields.get("score") or fields.get("confidence")
+    further = without(fields, _NO_FIELDS)
+    if "attributes" in fields:  # as CVAT writes them
+        for attribute in element.findall("attributes/attribute"):
+            further[attribute.findtext("name", "").strip()] = attribute.findtext("value")
     builder.add(
         fields.get("name"),
         [number(box.findtext(tag), f"<{tag}>", place) for tag in ("xmin", "ymin", "xmax", "ymax")],
         score=number(score, "the score", place) if score else None,
         difficult=bool(truth_value(fields.get("difficult", ""))),
+        fields=further,
     )
 
 

@@ -7,9 +7,11 @@ from functools import cache, cached_property
 import numpy as np
 
 from aplens._util import words
+from aplens._util.arrays import inverse
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Dataset, Images, Origin
+from aplens.data.attributes import take_attributes
 from aplens.formats import coco, dota, image_labels, run_lengths, text
 from aplens.formats.format import Request, Source
 from aplens.formats.side import ImageRef, Side
@@ -148,7 +150,8 @@ class Pair:
         )
         ids = tuple(ref.shown if ref.id is None else ref.id for ref in images.refs)
         names = tuple(ref.shown for ref in images.refs)
-        table = Images(ids, names, size, images.known, reading.relative, {}, checked, incomplete)
+        fields = take_attributes(truth.image_fields, inverse(images.of_truth, len(images.refs)))
+        table = Images(ids, names, size, images.known, reading.relative, fields, checked, incomplete)
         return Dataset(table, verified.with_frequency(truth, classes), objects, detections, origin)
 
     @cached_property
