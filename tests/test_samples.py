@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
+from pycocotools import mask
 
 import aplens
 import aplens_samples as samples
-from aplens_samples.make import make
+from aplens_samples.make import WRONG_LABELS, make
 
 
 def test_the_script_makes_the_bundled_files(tmp_path):
@@ -21,6 +23,29 @@ def test_the_protocols_visibly_disagree_on_the_first_class(scenes):
     curve = aplens.evaluate(scenes).curve(scenes.classes.labels[0])
     eleven, area = (aplens.compute_ap(curve.recall, curve.precision, name) for name in ("voc2007", "voc2012"))
     assert abs(eleven - area) > 0.02
+
+
+@pytest.mark.parametrize("run", [samples.DETECTOR_A, samples.DETECTOR_B])
+def test_night_is_weaker_than_any_of_many_random_quarters(run):
+    data, rng = aplens.load(samples.SCENES_TRUTH, run), np.random.default_rng(0)
+    night = data.images.attributes["timeofday"] == "night"
+
+    def map_of(chosen):
+        return aplens.evaluate(aplens.Subset(np.array(data.images.names)[chosen].tolist())(data)).map
+
+    assert night.sum() == 20
+    assert map_of(night) < min(map_of(rng.permutation(night)) for _ in range(100)) - 0.02
+
+
+def test_the_planted_labels_are_at_confident_false_positives(scenes_json):
+    truth, results = scenes_json
+    for position, object_id in WRONG_LABELS.items():
+        row = results[position]
+        objects = [own for own in truth["annotations"] if own["image_id"] == row["image_id"]]
+        alike = [own["bbox"] for own in objects if own["category_id"] == row["category_id"]]
+        assert row["score"] > 0.7
+        assert object_id in [None, *(own["id"] for own in objects)]
+        assert np.max(mask.iou([row["bbox"]], alike, [0] * len(alike)), initial=0) < 0.5
 
 
 @pytest.mark.parametrize(

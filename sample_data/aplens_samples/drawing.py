@@ -24,6 +24,7 @@ class Sample(NamedTuple):
     categories: list[Row]
     annotations: list[Row]
     runs: list[list[Row]]
+    image_fields: list[Row] | None = None
 
 
 def canvas(colour: str) -> Image.Image:

@@ -1,19 +1,29 @@
-"""Draws the samples and simulates two detectors on each: `python -m aplens_samples.make`."""
+"""Draws the samples and simulates two detectors on each: `python -m aplens_samples.make`.
+
+The scenes have a weak slice and six wrong labels to find. Both are planted, after the fact: the
+simulated detectors never see a picture.
+
+- `timeofday` is night in the 20 scenes of `NIGHT`, which were picked because both detectors happen to
+  do badly on them. Dusk, `camera` and `speed` are drawn at random, and explain nothing.
+- At the six confident false positives of `WRONG_LABELS`, the picture shows what detector A says and
+  not what the label says. Every other false positive is the detector's own mistake.
+"""
 
 import json
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw
 
 import aplens_samples as samples
 from aplens.data import Floats
 from aplens.geometry import Masks
 from aplens.geometry.rle import encode_polygons
 from aplens_samples import drawing, harbour, people
-from aplens_samples.drawing import HEIGHT, SMOOTHING, WIDTH, Detector, Sample
+from aplens_samples.drawing import HEIGHT, SMOOTHING, WIDTH, Detector, Row, Sample
 from aplens_samples.things import THINGS, Thing
 
 SEED = 4
@@ -21,12 +31,38 @@ SCENES = 80
 _CLASS_ID = {thing.name: position for position, thing in enumerate(THINGS, 1)}
 _PERSON = THINGS[_CLASS_ID["person"] - 1]
 
+NIGHT = (4, 8, 10, 12, 15, 17, 26, 31, 32, 36, 38, 39, 40, 42, 58, 60, 64, 65, 72, 77)
+_DUSKS = 18
+_LIGHT = {"day": "#ffffff", "dusk": "#f5bfa6", "night": "#7885b0"}
+# From a row of detector A's results, counted from 0, to the id of the object that is drawn as that row says.
+WRONG_LABELS = {
+    334: None,  # a dog with no label, in scene 36
+    398: None,  # a kite with no label, in scene 43
+    62: 51,  # a bus labelled as a car, in scene 8
+    649: 489,  # another, in scene 74
+    29: 24,  # a person whose box fits badly, in scene 4
+    230: 180,  # a house whose box fits badly, in scene 26
+}
+
 
 class Instance(NamedTuple):
     thing: Thing
     box: Floats
     difficult: bool = False
     crowd: tuple[Floats, ...] = ()  # the boxes of its members
+
+
+class Figure(NamedTuple):
+    thing: Thing
+    box: Floats
+    colour: str
+
+
+class Stage(NamedTuple):
+    """What a scene's picture will show."""
+
+    backdrop: Image.Image
+    figures: dict[int, list[Figure]]  # by the id of their object; below 0 where there is none
 
 
 def _place(thing: Thing, rng: np.random.Generator, shrink: float = 1) -> Floats:
@@ -64,17 +100,40 @@ def _mask(thing: Thing, *boxes: Floats) -> dict[str, Any]:
     return {"size": [HEIGHT, WIDTH], "counts": encode_polygons(outlines, (HEIGHT, WIDTH))}
 
 
-def _picture(instances: list[Instance], rng: np.random.Generator) -> Image.Image:
-    picture = drawing.landscape(rng)
-    pen = ImageDraw.Draw(picture)
-    for instance in instances:
-        for box in instance.crowd or [instance.box]:
-            body = str(rng.choice(instance.thing.colours))
-            for (colour, _), outline in zip(
-                instance.thing.parts, _outlines(instance.thing, box), strict=True
-            ):
+def _figures(instance: Instance, rng: np.random.Generator) -> list[Figure]:
+    thing = instance.thing
+    return [Figure(thing, box, str(rng.choice(thing.colours))) for box in instance.crowd or [instance.box]]
+
+
+def _plant_wrong_labels(stages: dict[int, Stage], detections: list[Row]) -> None:
+    for position, object_id in WRONG_LABELS.items():
+        row = detections[position]
+        thing = THINGS[row["category_id"] - 1]
+        figure = Figure(thing, np.array(row["bbox"]), thing.colours[0])
+        stages[row["image_id"]].figures[object_id or -position] = [figure]
+
+
+def _picture(stage: Stage, timeofday: str) -> Image.Image:
+    pen = ImageDraw.Draw(stage.backdrop)
+    for figures in sorted(stage.figures.values(), key=lambda own: max(f.box[1] + f.box[3] for f in own)):
+        for thing, box, body in figures:
+            for (colour, _), outline in zip(thing.parts, _outlines(thing, box), strict=True):
                 pen.polygon([value * SMOOTHING for value in outline], colour or body)
-    return drawing.finished(picture)
+    return drawing.finished(ImageChops.multiply(stage.backdrop, drawing.canvas(_LIGHT[timeofday])))
+
+
+def _image_fields() -> list[Row]:
+    """From a generator of their own, so that they move no box."""
+    rng, numbers = np.random.default_rng(SEED), range(1, SCENES + 1)
+    dusk = rng.choice([number for number in numbers if number not in NIGHT], _DUSKS, replace=False)
+    return [
+        {
+            "timeofday": "night" if number in NIGHT else "dusk" if number in dusk else "day",
+            "camera": str(rng.choice(["left", "right"])),
+            "speed": int(rng.integers(0, 61)),
+        }
+        for number in numbers
+    ]
 
 
 def _detect(
@@ -107,7 +166,11 @@ def _detect(
 
 def _scenes(rng: np.random.Generator) -> Sample:
     scenes = {number: _scene(rng) for number in range(1, SCENES + 1)}
-    pictures = [_picture(instances, rng) for instances in scenes.values()]
+    ids = count(1)
+    stages = {
+        number: Stage(drawing.landscape(rng), {next(ids): _figures(instance, rng) for instance in instances})
+        for number, instances in scenes.items()
+    }
     objects = [(number, instance) for number, instances in scenes.items() for instance in instances]
     masks = [_mask(instance.thing, *(instance.crowd or [instance.box])) for _, instance in objects]
     areas = Masks.from_compressed(
@@ -135,7 +198,10 @@ def _scenes(rng: np.random.Generator) -> Sample:
         run(Detector(reach=0.0, blur=0.08, clutter=3.0)),
         run(Detector(reach=0.26, blur=0.115, clutter=3.0)),
     ]
-    return Sample(pictures, categories, annotations, runs)
+    _plant_wrong_labels(stages, runs[0])
+    fields = _image_fields()
+    pictures = [_picture(stage, own["timeofday"]) for stage, own in zip(stages.values(), fields, strict=True)]
+    return Sample(pictures, categories, annotations, runs, fields)
 
 
 def make(folder: Path = samples.FOLDER) -> None:
@@ -151,7 +217,8 @@ def make(folder: Path = samples.FOLDER) -> None:
         images = []
         for k, picture in enumerate(sample.pictures, 1):
             name = f"{stem}-{k:02}.png"
-            images.append({"id": k, "file_name": name, "width": WIDTH, "height": HEIGHT})
+            fields = sample.image_fields[k - 1] if sample.image_fields else {}
+            images.append({"id": k, "file_name": name, "width": WIDTH, "height": HEIGHT} | fields)
             picture.save(target(truth.parent / "images" / name))
         annotations = [{"id": k} | row for k, row in enumerate(sample.annotations, 1)]
         info = {"description": "Simulated scenes, drawn by aplens_samples.make"}
