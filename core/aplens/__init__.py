@@ -32,6 +32,7 @@ from aplens.analysis.identify import Candidate, Group, Identification, identify
 from aplens.analysis.leaderboard import Leaderboard, rank_runs
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
+from aplens.analysis.suspects import Correction, Suspects, suspects
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
 from aplens.data.dataset import Dataset
@@ -53,6 +54,7 @@ __all__ = [
     "Candidate",
     "Cap",
     "Comparison",
+    "Correction",
     "Curve",
     "Dataset",
     "DetectionCap",
@@ -74,6 +76,7 @@ __all__ = [
     "ScoreCut",
     "Step",
     "Subset",
+    "Suspects",
     "Sweep",
     "Transform",
     "Verdict",
@@ -91,6 +94,7 @@ __all__ = [
     "progress",
     "rank_runs",
     "save_coco",
+    "suspects",
     "sweep",
     "sweep_masks",
     "words",
