@@ -33,6 +33,7 @@ from aplens.analysis.leaderboard import Leaderboard, rank_runs
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
 from aplens.analysis.slices import WeakSlice, slices, weak_slices
+from aplens.analysis.suspects import Correction, Suspects, suspects
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
 from aplens.data.dataset import Dataset
@@ -55,6 +56,7 @@ __all__ = [
     "Candidate",
     "Cap",
     "Comparison",
+    "Correction",
     "Curve",
     "Dataset",
     "DetectionCap",
@@ -77,6 +79,7 @@ __all__ = [
     "Slice",
     "Step",
     "Subset",
+    "Suspects",
     "Sweep",
     "Transform",
     "Verdict",
@@ -96,6 +99,7 @@ __all__ = [
     "rank_runs",
     "save_coco",
     "slices",
+    "suspects",
     "sweep",
     "sweep_masks",
     "weak_slices",
