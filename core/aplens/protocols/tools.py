@@ -88,6 +88,11 @@ TOOLS = (
     _tool("dino", Release("detectron2", read="IDEA-Research/DINO 67bbcd9")),
     _tool("deim", Release("detectron2", read="Intellindust-AI-Lab/DEIMv2 2e51197")),
     _tool(
+        "d-fine",
+        Release("detectron2", read="Peterande/D-FINE 0177325, 4a826fc, without its coco_eval.py"),
+        remark="that is its authors' code, so name transformers if you ran it there",
+    ),
+    _tool(
         "rt-detr",
         Release("detectron2", read="lyuwenyu/RT-DETR a4a0c6a"),
         remark="that is its authors' code, so name ultralytics or transformers if you ran it there",
@@ -124,11 +129,10 @@ TOOLS = (
         ),
         Release("supervision", "0.30.7", ran="0.30.9, 0.31.0, 0.34.4", read="0.30.7"),
     ),
-    # With a version, "mmdet" names the package, which has several evaluators.
     _tool(
         "mmdet",
         remark="that is not its COCO metric, so name mmdet-coco if your log says bbox_mAP or segm_mAP",
-    )._replace(has_versions=False),
+    ),
     _tool(
         "mmdet-coco coco-metric",
         _COCO_METRIC,
@@ -138,7 +142,7 @@ TOOLS = (
     _tool(
         "mmdetection",
         _COCO_METRIC,
-        remark="for its VOCMetric, name mmdet-voc2007 or mmdet-voc2012",
+        remark="for its VOC-style code, name mmdet, mmdet-voc2007 or mmdet-voc2012",
     ),
     _tool("mmdet-voc2007"),
     _tool("mmdet-voc2012"),
@@ -162,6 +166,9 @@ TOOLS = (
     _benchmark("lvis-fixed"),
     _tool("open-images"),
 )
+
+# With a version, such a name is the package as pip knows it, and not the preset of that name.
+PACKAGES = {"mmdet": "mmdetection"}
 
 # Names under which more than one evaluator is in use.
 AMBIGUOUS = {

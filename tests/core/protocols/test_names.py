@@ -3,6 +3,7 @@
 import warnings
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 import aplens
 from aplens import PRESETS, InputError
@@ -11,7 +12,16 @@ from aplens.protocols.names import read_name
 from aplens.protocols.tools import AMBIGUOUS, TOOLS
 
 MEANT = {
-    "detectron2": ["Detectron 2", "detectron2==0.6+cu118", "torchvision", "DETR", "RT-DETRv2", "rfdetr 1.3"],
+    "detectron2": [
+        "Detectron 2",
+        "detectron2==0.6+cu118",
+        "torchvision",
+        "DETR",
+        "RT-DETRv2",
+        "rfdetr 1.3",
+        "D-FINE",
+        "dfine_x",
+    ],
     "rf-detr": ["RFDETR", "rf_detr", "rf\N{EN DASH}detr", "rfdetr==1.11.1", "rf-detr 2"],
     "rf-detr-1.11.0": ["rfdetr@1.6", "rfdetr==1.6.5.post2", "rfdetr 1.10.1"],
     "rf-detr-1.5.2": ["rfdetr==1.4.0.post0", "rf-detr v1.5"],
@@ -41,7 +51,13 @@ MEANT = {
     ],
     "yolov5": ["YOLOv5s", "yolov5 v7.0", "yolov9"],
     "mmdet": ["MMDet"],
-    "mmdet-coco": ["MMDetection", "CocoMetric", "mmdet_coco 3.3.0"],
+    "mmdet-coco": ["MMDetection", "CocoMetric", "mmdet_coco 3.3.0", "mmdet-3.3.0", "mmdet==3.3", "mmdet>=2"],
+    "torchmetrics": [
+        "torchmetrics>=1.4",
+        "torchmetrics[detection] >= 1.4, < 2  # for mAP",
+        "torchmetrics (>=1.4,!=1.5.0)",
+        'torchmetrics~=1.4; python_version >= "3.9"',
+    ],
     "pycocotools": ["YOLOX", "faster_coco_eval", "pycocotools 2.0.7"],
     "tf-coco": ["TensorFlow Object Detection API", "tf2"],
     "voc2007": ["VOC 2007", "Pascal VOC 2007"],
@@ -61,6 +77,26 @@ def test_any_mark_before_a_version(between):
     assert preset_name(f"Ultralytics{between}8.3.40") == "ultralytics-8.4.36"
 
 
+@pytest.mark.parametrize(
+    "requirement",
+    [
+        *(
+            sign + number
+            for sign in ("==", "~=", ">=", ">", "<=", "<")
+            for number in ("8.3", "8.4", "8.4.36", "8.4.37", "8.4.175")
+        ),
+        *("==8.4.*", "==8.*", ">=8.3,<8.4.100", ">8.4.36,<=8.4.134"),
+    ],
+)
+def test_a_requirement_stands_for_the_newest_version_that_pip_allows_and_says_if_older_ones_differ(
+    requirement,
+):
+    versions = [f"8.{minor}.{patch}" for minor in range(6) for patch in range(200)]
+    presets = [preset_name(f"ultralytics-{own}") for own in SpecifierSet(requirement).filter(versions)]
+    assert preset_name(f"ultralytics{requirement}") == presets[-1]
+    assert ("have other rules" in (name_note(f"ultralytics{requirement}") or "")) == (len(set(presets)) > 1)
+
+
 def test_each_preset_answers_to_its_own_name():
     assert [preset_name(name) for name in PRESETS] == list(PRESETS)
 
@@ -71,7 +107,7 @@ def test_each_name_and_first_version_in_the_table_leads_to_its_own_line():
             assert read_name(name).tool is tool
             assert read_name(name).release.preset in PRESETS
         for release in tool.releases[1:]:
-            assert read_name(f"{tool.names[0]} {release.since}.0").release is release
+            assert read_name(f"{tool.names[0]}=={release.since}").release is release
             assert release.preset in PRESETS
 
 
@@ -92,14 +128,14 @@ def test_an_ambiguous_name_lists_names_that_work(name):
 @pytest.mark.parametrize(
     ("typed", "message"),
     [
-        ("ultralytics-8.4", "whole version, or one of: ultralytics-8.4.36, .*, ultralytics[.]$"),
-        ("rfdetr 1.11", "one of: rf-detr-1.11.0, rf-detr[.]$"),
+        ("ultralytics<8", "no version <8. Its versions start at 8[.]$"),
+        ("torchmetrics>=2,<1", "no version >=2,<1[.]$"),
         ("yolov8@0.5", "no version 0.5"),
         ("coco@0.5", "nearest are: coco"),
         ("voc2010", "nearest are: voc2007, voc2012"),
         ("detectron", "nearest are: detectron2"),
         ("ultralitics==8.3.40", "nearest are: ultralytics"),
-        ("ultralytics>=8.3", "nearest are: ultralytics"),
+        ("ultralytics>=", "nearest are: ultralytics"),
         ("", "nearest are: coco"),
         ("ultralytics-" + "9" * 5000, "^There is no preset .{80}[.] The nearest"),
     ],
@@ -123,6 +159,9 @@ def test_a_presets_own_name_needs_no_note(typed):
         ("YOLOv8n", ["yolov8 is taken as ultralytics,", "ultralytics-8.3.40"]),
         ("yolov8==8.3.40", ["yolov8 8.3.40 is taken as ultralytics-8.4.36,", "checked against 8.3.40"]),
         ("ultralytics 9.1", ["checked against 8.4.190"]),
+        ("ultralytics-8.4", ["“Ultralytics from 8.4.176”", "before 8.4.176 have other rules"]),
+        ("rfdetr 1.11", ["“RF-DETR from 1.11.1”", "before 1.11.1 have other rules"]),
+        ("mmdet==3.3.0", ["taken as mmdet-coco", "for its VOC-style code, name mmdet,"]),
         ("yolov7", ["only the nearest", "matches once"]),
     ],
 )
@@ -150,8 +189,3 @@ def test_the_library_warns_only_where_a_preset_merely_comes_near(scenes):
     assert caught[0].filename == __file__
     with warnings.catch_warnings(action="error"):
         aplens.evaluate(scenes, "yolov8")
-
-
-def test_the_package_mmdet_is_not_taken_for_its_voc_style_code():
-    with pytest.raises(aplens.InputError, match="mmdet-coco"):
-        aplens.evaluate(aplens.from_ranking([True], 1), "mmdet==3.3.0")
