@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aplens._util import words
-from aplens._util.arrays import Floats
+from aplens._util.arrays import Flags, Floats
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
 from aplens._util.progress import part, report, tracked
@@ -19,6 +19,8 @@ from aplens.geometry import Geometry
 from aplens.protocols.protocol import IoU, Protocol, SizeRange
 
 ROUNDING = 1e-12  # a smaller difference in mAP is a tie
+NOISE = 1e-9  # of a coordinate that went through a sum or a product
+_WRITTEN_DIGITS = 1e-5  # the share by which two copies of one ground truth may be rounded apart
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -192,20 +194,29 @@ def who_wins(data_a: Dataset, data_b: Dataset, name_a: str, name_b: str, size: S
 
 def why_incomparable(a: Dataset, b: Dataset) -> str | None:
     """None for two runs on one ground truth."""
-    if a.geometry is not b.geometry:
-        return (
-            f"One run is scored by {words.plural(a.geometry.noun)} and the other by "
-            f"{words.plural(b.geometry.noun)}. Load both the same way: choose a geometry that both have."
-        )
+    if problem := why_geometries_differ(a, b):
+        return problem
     in_same_units = not (a.images.relative.any() or b.images.relative.any())
+    own, other = a.objects.geometry, b.objects.geometry
     if _labels_digest(a) != _labels_digest(b) or (
-        in_same_units and not _same_shapes(a.objects.geometry, b.objects.geometry)
+        in_same_units
+        and (_settings(own) != _settings(other) or shapes_differ(own, other, _WRITTEN_DIGITS).any())
     ):
         return (
             "The two runs have different ground truths. Load both against the same one, and apply any repair "
             "of the ground truth to both."
         )
     return None
+
+
+def why_geometries_differ(
+    a: Dataset, b: Dataset, names: tuple[str, str] = ("One run", "the other")
+) -> str | None:
+    if a.geometry is b.geometry:
+        return None
+    own, other = (words.plural(data.geometry.noun) for data in (a, b))
+    advice = "As the geometry, choose one that both have."
+    return f"{names[0]} is scored by {own} and {names[1]} by {other}. {advice}"
 
 
 @cached(keep=1)
@@ -225,12 +236,20 @@ def _labels_digest(data: Dataset) -> bytes:
     return blake2b(repr((rows, verified)).encode()).digest()
 
 
-def _same_shapes(a: Geometry, b: Geometry) -> bool:
-    """Coordinates may differ by rounding, and settings such as sigmas not at all. Masks go by their boxes."""
+def _settings(shapes: Geometry) -> list[object]:
+    """What holds for all rows, such as sigmas."""
+    values = (getattr(shapes, field.name) for field in fields(shapes))
+    return [value for value in values if not isinstance(value, np.ndarray)]
 
-    def same(own: object, other: object) -> bool:
-        if not (isinstance(own, np.ndarray) and isinstance(other, np.ndarray)):
-            return own == other
-        return own.dtype.kind != "f" or (own.shape == other.shape and np.allclose(own, other, equal_nan=True))
 
-    return all(same(getattr(a, field.name), getattr(b, field.name)) for field in fields(a))
+def shapes_differ(own: Geometry, other: Geometry, relative: float = 0.0) -> Flags:
+    """For each row, whether a coordinate differs by more than that share. Masks go by bounds and area."""
+    differs = np.zeros(len(own), bool)
+    for field in fields(own):
+        old, new = getattr(own, field.name), getattr(other, field.name)
+        if isinstance(old, np.ndarray) and old.dtype.kind == "f" and len(old):
+            if old.shape != new.shape:  # as with another number of keypoints
+                return np.ones(len(own), bool)
+            is_close = np.isclose(old, new, relative, NOISE, equal_nan=True)
+            differs |= ~is_close.reshape(len(own), -1).all(axis=1)
+    return differs

@@ -1,20 +1,20 @@
 """From one ground truth's objects to another's on the same images and classes, one kind of edit at a time."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Flags, Floats, inverse
+from aplens.analysis.compare import NOISE, shapes_differ
 from aplens.analysis.gap.change import Change, Move, Names, Touched
 from aplens.analysis.gap.joining import pair_objects
 from aplens.data import Dataset, Instances
 from aplens.engine import evaluate
-from aplens.geometry import Boxes, Geometry
+from aplens.geometry import Boxes
 from aplens.protocols.protocol import SIZE_RANGES, Protocol
 
-_NOISE = 1e-9  # of a coordinate that went through a sum or a product
 _ALIKE = 0.9  # the share of objects that must agree on a shift
 
 
@@ -114,7 +114,7 @@ def _flags(flag: str, data: Dataset, target: Instances, names: Names) -> Iterato
 
 
 def _coordinates(data: Dataset, target: Instances, end: Dataset, names: Names) -> Iterator[Move]:
-    if not (differs := _shapes_differ(data.objects.geometry, target.geometry)).any():
+    if not (differs := shapes_differ(data.objects.geometry, target.geometry)).any():
         return
     moved, count = target.geometry.bounds - data.objects.geometry.bounds, words.count(differs.sum(), "object")
     unit = "of the image" if data.images.relative.any() else "px"
@@ -164,16 +164,6 @@ def _common_shift(moved: Floats, is_rounded: bool) -> Floats:
     return shift if (np.abs(moved - shift).max(axis=1) <= room).mean() >= _ALIKE else np.zeros(4)
 
 
-def _shapes_differ(own: Geometry, other: Geometry) -> Flags:
-    """Masks go by their bounds and their area."""
-    differs = np.zeros(len(own), bool)
-    for field in fields(own):
-        old, new = getattr(own, field.name), getattr(other, field.name)
-        if isinstance(old, np.ndarray) and old.dtype.kind == "f" and len(old):
-            differs |= (np.abs(old - new) > _NOISE).reshape(len(own), -1).any(axis=1)
-    return differs
-
-
 def _detections_follow(start: Dataset, end: Dataset, shift: Floats) -> bool:
     """Whether each model's boxes lie on its own ground truth, and not both on one of the two."""
 
@@ -191,7 +181,7 @@ def _detections_follow(start: Dataset, end: Dataset, shift: Floats) -> bool:
 
 def _areas(data: Dataset, target: Instances, _: Dataset, names: Names) -> Iterator[Move]:
     old, new = data.objects.area, target.area
-    if (differs := np.abs(old - new) > _NOISE * np.maximum(old, 1)).any():
+    if (differs := np.abs(old - new) > NOISE * np.maximum(old, 1)).any():
         bounds = SIZE_RANGES["medium"]
         resized = int((np.searchsorted(bounds, old) != np.searchsorted(bounds, new)).sum())
         change = Change(

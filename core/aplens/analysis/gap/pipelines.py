@@ -11,9 +11,9 @@ from weakref import ref
 
 import numpy as np
 
-from aplens._util import words
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
+from aplens.analysis.compare import why_geometries_differ
 from aplens.analysis.gap import objects
 from aplens.analysis.gap.change import Change, Move, Names
 from aplens.analysis.gap.common_ground import resizing_of, to_shared_classes, to_shared_images
@@ -74,9 +74,8 @@ def _way(first: Dataset, second: Dataset, names: Names) -> Way:
 def _require_comparable(first: Dataset, second: Dataset, names: Names) -> None:
     if first.origin.ranking or second.origin.ranking:
         raise InputError("A ranked list has no images or boxes, so it cannot be joined to other files.")
-    if first.geometry is not second.geometry:
-        own, other = (words.plural(data.geometry.noun) for data in (first, second))
-        raise InputError(f"{names[0]} is scored by {own} and {names[1]} by {other}. Load both the same way.")
+    if problem := why_geometries_differ(first, second, names):
+        raise InputError(problem)
     own_shapes, other_shapes = first.objects.geometry, second.objects.geometry
     if (
         isinstance(own_shapes, Keypoints)

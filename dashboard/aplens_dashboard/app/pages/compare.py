@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from aplens import Comparison, Dataset, InputError, Leaderboard, compare, evaluate, words
+from aplens.analysis.compare import why_geometries_differ
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import header, leaderboard, tables, widgets
@@ -49,11 +50,8 @@ def _pair(session: Session, board: Leaderboard, name_b: str) -> None:
         widgets.name_box("against", name_b, "Against", others)
         widgets.class_box(session)
         widgets.iou_box(session)
-    if a.geometry is not b.geometry:
-        raise InputError(
-            f"“{name_a}” is scored by {words.plural(a.geometry.noun)} and “{name_b}” by "
-            f"{words.plural(b.geometry.noun)}. Under Geometry, choose one that both have."
-        )
+    if problem := why_geometries_differ(a, b, (f"“{name_a}”", f"“{name_b}”")):
+        raise InputError(problem)
 
     # The charts that are quick come first; the verdict fills its place when the resampling ends.
     first = compare(a, b, session.rules, samples=board.samples)
