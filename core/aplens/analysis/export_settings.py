@@ -37,6 +37,7 @@ class Setting(NamedTuple):
     kind: str
     transform: DropsDetections
     evidence: str  # completes "In this file, ..."
+    doubt: float = 0.0  # how far past its value the real edge may lie
 
     @property
     def value(self) -> str:
@@ -62,7 +63,7 @@ def levellings(loose: Dataset, strict: Dataset, shared_classes: Flags | None = N
     """
     if not all(len(data.detections) and data.origin.scored for data in (loose, strict)):
         return []
-    shown = {setting.kind: setting for setting in _at_edges(strict) if _passes_edge(loose, setting.transform)}
+    shown = {setting.kind: setting for setting in _at_edges(strict) if _passes_edge(loose, setting)}
     found, kept = [], np.ones(len(loose.detections), bool)
     shared_classes = np.ones(len(loose.classes), bool) if shared_classes is None else shared_classes
     for setting in _with_those_of_one_model(shown, loose, strict, shared_classes):
@@ -97,16 +98,22 @@ def first_images(data: Dataset, like: Dataset) -> Dataset:
 @cached(keep=1)
 def _at_edges(data: Dataset) -> tuple[Setting, ...]:
     ascending = data.detections.score[by_score(data, True)[::-1]]
-    return *_score_edge(ascending), *_nms_edges(_unclipped_overlaps(data)), *_count_edge(data)
+    # Where every image is full, the cap alone accounts for where the scores stop.
+    caps, found = tuple(_count_edge(data)), np.bincount(data.detections.image, minlength=len(data.images))
+    cuts = () if caps and (found[data.images.known] == found.max()).all() else _score_edge(ascending)
+    return *cuts, *_nms_edges(_unclipped_overlaps(data)), *caps
 
 
-def _passes_edge(data: Dataset, transform: DropsDetections) -> bool:
-    """False if only rounding or clipping could have put its rows past that setting's edge."""
-    if not isinstance(transform, NMS):
-        return True
-    return bool(
-        (_unclipped_overlaps(data)[transform.across_classes] > transform.iou + 2 * _NMS_BLUR).sum() >= _FEWEST
-    )
+def _passes_edge(data: Dataset, setting: Setting) -> bool:
+    """False if only chance, rounding or clipping could have put its rows past that setting's edge."""
+    match setting.transform:
+        case ScoreCut(score):
+            is_past = data.detections.score < score - setting.doubt
+        case NMS(iou, across_classes):
+            is_past = _unclipped_overlaps(data)[across_classes] > iou + setting.doubt
+        case _:
+            return True
+    return bool(is_past.sum() >= _FEWEST)
 
 
 def _is_dense_at_edge(depth: Floats, reach: float, blur: float = 0.0) -> bool:
@@ -152,7 +159,8 @@ def _score_edge(score: Floats) -> Iterator[Setting]:
         longest_gap = 8 * depth[fewest] / fewest
         cut = next(cut for cut in _cuts_below(score[0]) if score[0] - cut.score <= longest_gap)
         near = f"{(score <= spread[fewest]).sum():,} of them within {depth[fewest]:.1g} of that"
-        yield Setting("score_cut", cut, f"scores stop abruptly at {score[0]:.4g}, with {near}")
+        evidence = f"scores stop abruptly at {score[0]:.4g}, with {near}"
+        yield Setting("score_cut", cut, evidence, doubt=longest_gap - (score[0] - cut.score))
 
 
 def _cuts_below(lowest: float) -> list[ScoreCut]:
@@ -200,9 +208,10 @@ def _nms_edges(ious: tuple[Floats, Floats]) -> Iterator[Setting]:
         )
 
     if within and not (across and across <= within):
-        yield Setting("nms", NMS(within), evidence(ious[0], within, "one class"))
+        yield Setting("nms", NMS(within), evidence(ious[0], within, "one class"), 2 * _NMS_BLUR)
     if across and (ious[0] > across).sum() <= _MOST_LEAKED * len(ious[0]):
-        yield Setting("nms_across_classes", NMS(across, True), evidence(ious[1], across, "two classes"))
+        said = evidence(ious[1], across, "two classes")
+        yield Setting("nms_across_classes", NMS(across, True), said, 2 * _NMS_BLUR)
 
 
 def _count_edge(data: Dataset) -> Iterator[Setting]:

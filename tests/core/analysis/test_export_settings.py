@@ -31,7 +31,8 @@ def test_each_setting_is_found_with_its_value(settings, expected, same_model):
     assert (found(loose, strict), found(strict, loose)) == (expected, [])
 
 
-@pytest.mark.parametrize("seed", range(24))
+# The last three look like a cut: behind a cap that fills every image, and twice by a chance gap.
+@pytest.mark.parametrize("seed", [*range(24), 30, 123, 168])
 def test_nothing_is_blamed_between_two_models_exported_alike(seed):
     rng = np.random.default_rng(seed)
     truth = ground_truth(seed, int(rng.choice([15, 50, 150])))
