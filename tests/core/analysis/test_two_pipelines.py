@@ -2,6 +2,7 @@ import gc
 import io
 import re
 import weakref
+from collections import Counter
 from contextlib import redirect_stdout
 from copy import deepcopy
 from decimal import Decimal
@@ -69,18 +70,20 @@ CONVERSIONS = {
 SETTINGS = {"score_cut": ("cut", [0.1, 0.25, 0.4]), "nms": ("nms", [0.4, 0.5]), "detection_cap": ("cap", [5])}
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_random_mix_of_causes_is_taken_apart_into_the_sizes_that_pycocotools_gives(seed):
     rng = np.random.default_rng(seed)
     figure = str(rng.choice(["AP", "AP", "APm", "AR100", "AP75"]))
     whole = ground_truth(seed, images=150)
     first = whole, detector(whole, seed)
-    planted = [name for name in (*CONVERSIONS, *SETTINGS, "detections") if rng.random() < 0.5]
-    if "score_cut" in planted and "detection_cap" in planted:  # the stricter of the two hides the other
-        planted.remove("score_cut" if seed % 2 else "detection_cap")
+    surely = ("score_cut", "detection_cap") if seed >= 8 else ()
+    planted = [n for n in (*CONVERSIONS, *SETTINGS, "detections") if rng.random() < 0.5 or n in surely]
     settings = {
         name: {key: rng.choice(values).item()} for name, (key, values) in SETTINGS.items() if name in planted
     }
+    has_both = {"score_cut", "detection_cap"} <= settings.keys()
+    if has_both:  # neither so strict that it hides the other
+        settings |= {"score_cut": {"cut": 0.1}, "detection_cap": {"cap": 10}}
 
     def converted(rows, names):
         pair = whole, rows
@@ -95,6 +98,13 @@ def test_a_random_mix_of_causes_is_taken_apart_into_the_sizes_that_pycocotools_g
         rows = detector(whole, seed + 50, error=0.06) if name == "detections" else first[1]
         stops.append(converted(exported(rows, **applied), edits))
     expected = dict(zip(planted, np.diff([by_pycocotools(*stop, figure) for stop in stops]), strict=True))
+    if has_both:
+        uncut, cut = (
+            Counter(row["image_id"] for row in exported(rows, **own))
+            for own in (applied | {"cut": 0}, applied)
+        )
+        assert min(list(cut.values()).count(10), len(uncut - cut)) >= 10  # images that each one limits
+        assert min(abs(expected["score_cut"]), abs(expected["detection_cap"])) > 1e-4
 
     bridge = explain(first, stops[-1], figure=figure)
     assert worth(bridge) == pytest.approx(
