@@ -360,3 +360,17 @@ def test_the_way_is_found_once_and_keeps_neither_end_alive():
     del first, second, stops
     gc.collect()
     assert [end() for end in ends] == [None, None]
+
+
+def test_the_datasets_on_a_way_go_with_either_end_or_after_a_few_other_ways():
+    def stop_between(first, second):
+        return weakref.ref(aplens.explain(first, "coco", "coco", other=second).steps[0].data)
+
+    firsts, cut = [load(TRUTH, ROWS) for _ in range(6)], exported(detector(TRUTH, 2), cut=0.3, nms=0.7)
+    second = load(TRUTH, cut)
+    stops = [stop_between(first, second) for first in firsts]
+    gc.collect()
+    assert stops[0]() is None
+    del second
+    gc.collect()
+    assert [stop() for stop in stops] == [None] * 6

@@ -6,12 +6,13 @@ the two have in common, across to the other model, and up to the second.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from weakref import ref
 
 import numpy as np
 
-from aplens._util.caching import cached
+from aplens._util.caching import frozen
 from aplens._util.errors import InputError
 from aplens.analysis.compare import why_geometries_differ
 from aplens.analysis.gap import objects
@@ -22,6 +23,9 @@ from aplens.analysis.gap.digits import other_digits
 from aplens.data import Dataset, Instances
 from aplens.geometry import Keypoints
 
+# In all, since each holds several copies of its ends' rows. A page needs two at a time.
+_KEPT_WAYS = 3
+
 
 class Way(NamedTuple):
     moves: tuple[Move, ...]
@@ -31,15 +35,22 @@ class Way(NamedTuple):
 def way_between(first: Dataset, second: Dataset, names: Names) -> Way:
     """A second call gives the same datasets, so their evaluations and resamples are reused."""
     _require_comparable(first, second, names)
-    return _exchanged(_kept_way(first, ref(second), names), {"first": first, "second": second})
+    way = _kept_way(ref(first, _forget_ways), ref(second, _forget_ways), names)
+    return _exchanged(way, {"first": first, "second": second})
 
 
-@cached(keep=2)
-def _kept_way(first: Dataset, weak_second: "ref[Dataset]", names: Names) -> Way:
+@lru_cache(maxsize=_KEPT_WAYS)
+def _kept_way(weak_first: "ref[Dataset]", weak_second: "ref[Dataset]", names: Names) -> Way:
     """Its two ends are only named, or the cache would keep them alive."""
-    second = weak_second()
+    first, second = weak_first(), weak_second()
+    assert first is not None
     assert second is not None
-    return _exchanged(_way(first, second, names), {first: "first", second: "second"})
+    return frozen(_exchanged(_way(first, second, names), {first: "first", second: "second"}))
+
+
+def _forget_ways(_: object) -> None:
+    """Once an end is gone, the copies of its rows go too."""
+    _kept_way.cache_clear()
 
 
 def _exchanged(way: Way, stand_ins: Mapping[Any, Any]) -> Way:
@@ -61,12 +72,13 @@ def _way(first: Dataset, second: Dataset, names: Names) -> Way:
     a.go(
         replace(b.data, detections=a.data.detections, origin=origin), _other_details(names), is_certain=False
     )
+    digits_between = cache(other_digits)  # levelling may leave both as they are
     # Rounded scores can pass another file's cut, although no row was lost.
-    if len(a.data.detections) != len(b.data.detections) or not other_digits(a.data, b.data, names):
+    if len(a.data.detections) != len(b.data.detections) or not digits_between(a.data, b.data, names):
         a.level(*exported)
         b.level(*exported[::-1])
     is_same = _same_rows(a.data.detections, b.data.detections)
-    digits = None if is_same else other_digits(a.data, b.data, names)
+    digits = None if is_same else digits_between(a.data, b.data, names)
     across = Move(b.data, digits or _models(names), is_certain=not (is_same or digits))
     return Way((*a.moves, across, *b.ascent()), renamed)
 
