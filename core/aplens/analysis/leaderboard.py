@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from aplens._util import limits, progress, words
-from aplens._util.caching import forget_large
+from aplens._util.caching import cached, forget_large
 from aplens._util.errors import InputError
 from aplens.analysis.bootstrap import SAMPLES, has_enough_images, interval_around, resampled
 from aplens.analysis.checkpoints import Checkpoints, Training, find_checkpoints
 from aplens.analysis.compare import ROUNDING, Comparison, paired_bootstrap, why_incomparable
 from aplens.analysis.figure import MAP
+from aplens.analysis.gap import Bridge, explain
 from aplens.checks import check
 from aplens.data import Dataset
 from aplens.engine import Evaluation, evaluate
@@ -197,6 +198,16 @@ class Leaderboard:
 
     def __repr__(self) -> str:
         return f"<Leaderboard {self.headline}>"
+
+
+@cached(keep=2)
+def export_gap(board: Leaderboard, name_a: str, name_b: str | None) -> Bridge | None:
+    """The gap between two ranked runs, if different export settings are a part of it."""
+    if name_b is None or board.results[name_a].undefined or board.results[name_b].undefined:
+        return None
+    a, b, names = board.results[name_a], board.results[name_b], (name_a, name_b)
+    bridge = explain(a.data, a.protocol, b.protocol, other=b.data, names=names, samples=board.samples)
+    return bridge if any(step.source == "export" for step in bridge.shown) else None
 
 
 def require_points(points: float) -> None:

@@ -179,7 +179,7 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
 def _comparison(charts: _Charts, board: Leaderboard, name_a: str, name_b: str) -> Iterator[Markup]:
     comparison = board.comparison(name_a, name_b)
     yield tag("h2", f"{name_a} against {name_b}")
-    yield tag("div.ap-headline", pair_verdict(board, comparison, name_a, name_b))
+    yield tag("div.ap-headline", pair_verdict(board, name_a, name_b))
     yield from (tag("p", paragraph) for paragraph in about_pair(board, name_a, name_b))
     bars = figures.class_differences.spec(
         comparison.per_class["delta"], name_a, name_b, direction=comparison.direction

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
-from aplens import PRESETS, Bridge, Comparison, Dataset, Finding, Leaderboard, check, explain, words
-from aplens.analysis.bootstrap import SAMPLES
+from aplens import PRESETS, Dataset, Finding, Leaderboard, check, words
 from aplens.analysis.compare import who_wins
+from aplens.analysis.leaderboard import export_gap
 from aplens.protocols import resolve
 from aplens_dashboard.markup import joined
 from aplens_dashboard.panels import snippets
@@ -55,26 +55,17 @@ def trends(board: Leaderboard) -> list[str]:
     return [(f"{own.name}: " if len(trainings) > 1 else "") + board.trend(own) for own in trainings]
 
 
-def _export_gap(board: Leaderboard, name_a: str, name_b: str | None, samples: int) -> Bridge | None:
-    """The gap between two ranked runs, if different export settings are a part of it."""
-    results = board.results
-    if name_b is None or name_b not in results or results[name_a].undefined or results[name_b].undefined:
-        return None
-    a, b = results[name_a], results[name_b]
-    bridge = explain(a.data, a.protocol, b.protocol, other=b.data, names=(name_a, name_b), samples=samples)
-    return bridge if any(step.source == "export" for step in bridge.shown) else None
-
-
-def pair_verdict(board: Leaderboard, comparison: Comparison, name_a: str, name_b: str) -> str:
+def pair_verdict(board: Leaderboard, name_a: str, name_b: str) -> str:
     """A lead that comes partly from the export is not weighed against noise: the models' own is."""
-    bridge = _export_gap(board, name_a, name_b, SAMPLES if len(comparison.deltas) else 0)
-    return f"{_EXPORTED_APART} {bridge.headline}" if bridge else comparison.verdict(name_a, name_b)
+    if bridge := export_gap(board, name_a, name_b):
+        return f"{_EXPORTED_APART} {bridge.headline}"
+    return board.comparison(name_a, name_b).verdict(name_a, name_b)
 
 
 def export_caveat(board: Leaderboard) -> str:
     """About the best run and its nearest rival, or ""."""
     rival = board.rival_of(board.best)
-    bridge = _export_gap(board, board.best, rival, board.samples)
+    bridge = export_gap(board, board.best, rival)
     opening = (
         _EXPORTED_APART
         if len(board.results) == 2

@@ -1,10 +1,12 @@
 """Compare: which run is best, and is one really better than another?"""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import streamlit as st
 
 from aplens import Comparison, Dataset, InputError, Leaderboard, compare, evaluate, words
+from aplens.analysis.bootstrap import SAMPLES
 from aplens.analysis.compare import why_geometries_differ
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
@@ -59,7 +61,7 @@ def _pair(session: Session, board: Leaderboard, name_b: str) -> None:
         show_heading(f"{name_a} against {name_b}")
         headline = st.empty()
         with progress_bar():
-            headline.html(tag("div.ap-headline", pair_verdict(board, first, name_a, name_b)))
+            headline.html(tag("div.ap-headline", pair_verdict(board, name_a, name_b)))
             paragraphs = about_pair(board, name_a, name_b)
         if paragraphs:
             st.html(joined(tag("div", text) for text in paragraphs))
@@ -70,7 +72,9 @@ def _pair(session: Session, board: Leaderboard, name_b: str) -> None:
         _classes(session, first, name_b)
     with verdict, progress_bar():
         resampled = compare(a, b, session.rules)
-        headline.html(tag("div.ap-headline", pair_verdict(board, resampled, name_a, name_b)))
+        if not board.samples:  # these two need not wait for the other runs' intervals
+            final = pair_verdict(replace(board, samples=SAMPLES), name_a, name_b)
+            headline.html(tag("div.ap-headline", final))
     with left:
         _resamples(session, resampled, name_b)
 
