@@ -36,8 +36,16 @@ _SCOPES = {
 }
 
 
+def _edited(session: Session) -> tuple[str, Protocol]:
+    """The preset to start from, and its rules as edited. At first that is the one that all pages share."""
+    has_begun = view.text("base") or custom.edits_in(view.whole(), session.data)
+    if has_begun or session.protocol == CUSTOM:
+        return session.base, session.custom
+    return session.protocol, session.presets[session.protocol]
+
+
 def show(session: Session) -> None:
-    base, rules = session.base, session.custom
+    base, rules = _edited(session)
     left, right = st.columns(2, gap="large")
     with left:
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -80,16 +88,18 @@ def show(session: Session) -> None:
         show_step(bridge, step, about)
 
 
-def _change(base: Protocol, rule: str, text: str) -> None:
+def _change(base: str, preset: Protocol, rule: str, text: str) -> None:
     try:
-        value = getattr(custom.edited(base, {rule: text}), rule)
+        value = getattr(custom.edited(preset, {rule: text}), rule)
     except InputError as error:
         st.session_state["refused rule"] = error
         return
-    view.choose({PREFIX + rule: None if value == getattr(base, rule) else custom.written(rule, value)})
+    edit = None if value == getattr(preset, rule) else custom.written(rule, value)
+    view.choose({"base": base, PREFIX + rule: edit})
 
 
 def _fields(session: Session, names: Iterable[str]) -> None:
+    base, rules = _edited(session)
     cells = (column for _ in RULES for column in st.columns(2))
 
     def field(
@@ -103,13 +113,13 @@ def _fields(session: Session, names: Iterable[str]) -> None:
                 widget,
                 f"rule {label}",
                 value,
-                lambda new: _change(session.presets[session.base], rule, spell(new)),
+                lambda new: _change(base, session.presets[base], rule, spell(new)),
                 label,
                 **look,
             )
 
     for rule in names:
-        title, text = RULES[rule].title, custom.written(rule, getattr(session.custom, rule))
+        title, text = RULES[rule].title, custom.written(rule, getattr(rules, rule))
         if rule == "cap":
             most, _, scope = text.partition(" ")
             scope = scope or "class"
