@@ -16,12 +16,14 @@ from aplens.analysis.readings import ap_by_reading
 from aplens.analysis.tables import usual_protocols
 from aplens.protocols import PROTOCOLS, IoU, describe, preset_title, resolve
 from aplens_dashboard import figures
+from aplens_dashboard.exports.pipelines import Gap
 from aplens_dashboard.exports.verdict import MOST_ROWS, ranked_table, verdict
 from aplens_dashboard.figures.style import Spec, captioned
 from aplens_dashboard.markup import joined, table, tag
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import PLOTLY_JS, asset, chart_script, to_json
 from aplens_dashboard.panels.leaderboard import about_pair, findings_lines, flawed_runs, pair_verdict, trends
+from aplens_dashboard.panels.option_names import in_page_words
 
 _MOST_RUNS_IN_FULL = 8
 _MOST_FULL_CURVES = 6
@@ -48,6 +50,9 @@ class Choices(NamedTuple):
     protocols: Mapping[str, Protocol]  # all of these, by name
     curve_iou: float
     gap_iou: IoU | None  # None for each protocol's own thresholds
+    chosen_runs: Sequence[str] = ()  # the run that others are compared with, and its rival
+    edits: str = ""  # what "custom" is, if it is used: its preset and what was changed
+    pipelines: Gap | None = None  # the gap to another run, if that is the one asked about
 
     @classmethod
     def of_presets(cls, data: Dataset, protocol: str, gap_start: str, iou: IoU | None) -> Self:
@@ -66,21 +71,29 @@ class Choices(NamedTuple):
 
 
 def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
-    """The verdict, and then the runs one by one. Each further run is compared with the first."""
+    """The verdict, and then the runs one by one. Runs that tie are ranked in the order given."""
     charts, name, rules = _Charts(), choices.protocol, choices.rules
-    first_name, first = next(iter(runs.items()))
+    first_name = next(iter([*choices.chosen_runs, *runs]))
+    first = runs[first_name]
     size = "" if rules.size == "all" else f" Only objects of one size count: {describe('size', rules.size)}."
     problems = {run: why_incomparable(first, data) for run, data in runs.items()}
     board = aplens.rank_runs({run: data for run, data in runs.items() if not problems[run]}, rules)
     gap_title = f"Why {preset_title(choices.gap_start)} and {preset_title(name)} differ"
-    at = _gap_thresholds(runs[board.best], choices)
-    of_best = f" on {words.shortened(board.best, 40)}" if len(runs) > 1 else ""
+    if choices.pipelines:
+        heading, answer, details = _two_pipelines(charts, choices.pipelines)
+    else:
+        of_best = f" on {words.shortened(board.best, 40)}" if len(runs) > 1 else ""
+        heading = f"{gap_title}{of_best}. {_gap_thresholds(runs[board.best], choices)}"
+        answer, details = _bridge(runs[board.best], choices).headline, Markup()
+    edited = f" The protocol “custom” is {choices.edits}." if choices.edits else ""
     body = [
-        tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}")),
-        verdict(board, name, f"{gap_title}{of_best}. {at}", _bridge(runs[board.best], choices)),
+        tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}{edited}")),
+        verdict(board, name, heading, answer),
         *(snippets.notice(f"{run} is not ranked. {why}", "warning") for run, why in problems.items() if why),
+        details,
         *_all_runs(charts, board, name),
     ]
+    runs = {run: runs[run] for run in (*choices.chosen_runs, *runs)}
     runs = _in_full(runs, board)
     body += _numbers(runs, choices.side_by_side, name)
     for run in list(runs)[1:]:
@@ -143,7 +156,7 @@ def _all_runs(charts: _Charts, board: Leaderboard, protocol: str) -> Iterator[Ma
         yield tag("h2", f"All {len(board.results)} runs") + ranked_table(board)
     if len(board.results) > _MOST_RUNS_IN_FULL:
         yield findings_lines(flawed_runs(board.runs))
-        yield tag("p", f"The rest is about {_MOST_RUNS_IN_FULL} of them: the first two given, and the best.")
+        yield tag("p", f"The rest is about {_MOST_RUNS_IN_FULL} of them: the first two chosen, and the best.")
 
 
 def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], name: str) -> Iterator[Markup]:
@@ -201,10 +214,30 @@ def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator
     start, end = preset_title(choices.gap_start), preset_title(choices.protocol)
     bridge, at = _bridge(data, choices), _gap_thresholds(data, choices)
     yield tag("div.ap-headline", bridge.headline) + snippets.muted(at)
+    yield from _steps(charts, bridge, start, end, f"{run}. {at}")
+
+
+def _two_pipelines(charts: _Charts, gap: Gap) -> tuple[str, str, Markup]:
+    """The verdict's heading and paragraph, and the section with the steps."""
+    first, second, figure = gap
+    sides = (f"{words.shortened(own.run, 40)} under {preset_title(own.protocol)}" for own in (first, second))
+    heading = f"Why {' and '.join(sides)} differ"
+    try:
+        bridge = gap.explained()
+    except aplens.InputError as error:
+        return heading, in_page_words(error), Markup()
+    section = [
+        tag("h2", heading),
+        *(tag("p", f"{own.run}: {own.data.describe()}") for own in (first, second)),
+        findings_lines(flawed_runs({second.run: second.data})),
+        *_steps(charts, bridge, first.title, second.title, str(figure)),
+    ]
+    return heading, bridge.headline, joined(section)
+
+
+def _steps(charts: _Charts, bridge: Bridge, start: str, end: str, below: str) -> Iterator[Markup]:
     if not bridge.undefined:
-        yield charts.place(
-            figures.waterfall.spec(bridge, start, end), f"From {start} to {end}", f"{run}. {at}"
-        )
+        yield charts.place(figures.waterfall.spec(bridge, start, end), f"From {start} to {end}", below)
         yield from (tag("p", tag("b", f"{s.title}. "), s.evidence) for s in bridge.shown)
         yield snippets.muted(bridge.idle_line)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from markupsafe import Markup
 
-from aplens import Bridge, Evaluation, Leaderboard, words
+from aplens import Evaluation, Leaderboard, words
 from aplens_dashboard.markup import table, tag
 from aplens_dashboard.names import distinct_names
 from aplens_dashboard.panels import snippets
@@ -23,14 +23,14 @@ from aplens_dashboard.panels.leaderboard import (
 MOST_ROWS, _MOST_FINDINGS, _MOST_CLASSES, _MOST_LETTERS = 4, 2, 6, 44
 
 
-def verdict(board: Leaderboard, protocol: str, gap_title: str, gap: Bridge) -> Markup:
-    """The number, the gap and the classes are those of the best run."""
+def verdict(board: Leaderboard, protocol: str, gap_title: str, gap: str) -> Markup:
+    """The number and the classes are those of the best run."""
     best = board.results[board.best]
     parts = [
         _number(board, protocol),
         *_findings(board),
         *_ranking(board),
-        snippets.heading(gap_title) + tag("div", gap.headline),
+        snippets.heading(gap_title) + tag("div", gap),
         *_weakest_classes(best),
     ]
     return tag("section.ap-verdict", *(tag("div", part) for part in parts))

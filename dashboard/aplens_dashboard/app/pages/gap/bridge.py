@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from aplens import PRESETS, Bridge, Dataset, Protocol, check, evaluate, explain
+from aplens import PRESETS, Bridge, Dataset, Protocol, check, evaluate
 from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import tie_note
 from aplens.protocols import preset_title
@@ -18,6 +18,7 @@ from aplens_dashboard.app.pages.gap.steps import show_step, show_waterfall
 from aplens_dashboard.app.pages.messages import progress_bar
 from aplens_dashboard.app.panel import show_chart, show_markup
 from aplens_dashboard.app.session import ALL_CLASSES, SAME_FILES, Session
+from aplens_dashboard.exports.pipelines import Gap, Pipeline
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets
 
@@ -63,42 +64,49 @@ def figure_boxes(session: Session) -> None:
     widgets.name_box("of", value, "Of", data.classes.labels, first={ALL_CLASSES: "all classes"})
 
 
-def show(session: Session) -> None:
-    data, figure, other, end = session.data, session.figure, session.other, session.protocol
-    # Between two pipelines, no second evaluator is assumed.
-    start = end if other and not view.text("from") else session.gap_start
-    _controls(session, start)
+def start_of(session: Session) -> str:
+    """Between two pipelines, no second evaluator is assumed."""
+    return session.protocol if session.other and not view.text("from") else session.gap_start
+
+
+def _protocols(session: Session) -> dict[str, Protocol]:
     iou = session.thresholds("at", _usual_thresholds(session))
-    protocols = {
-        name: figure.rules(replace(rules, size="all").at(iou)) for name, rules in session.protocols.items()
+    return {
+        name: session.figure.rules(replace(rules, size="all").at(iou))
+        for name, rules in session.protocols.items()
     }
-    sides = {session.run_name: data} | ({other: session.data_of(other)} if other else {})
+
+
+def asked_gap(session: Session) -> Gap:
+    """Raises InputError if a run cannot be loaded."""
+    protocols = _protocols(session)
+    sides = (session.run_name, start_of(session)), (session.other or session.run_name, session.protocol)
+    first, second = (Pipeline(run, session.data_of(run), name, protocols[name]) for run, name in sides)
+    return Gap(first, second, session.figure)
+
+
+def show(session: Session) -> None:
+    data, figure, other = session.data, session.figure, session.other
+    start, end, protocols = start_of(session), session.protocol, _protocols(session)
+    _controls(session, start)
     with progress_bar():
-        bridge = explain(
-            data,
-            protocols[start],
-            protocols[end],
-            other=sides.get(other or ""),
-            figure=figure.name,
-            class_name=figure.class_name,
-            names=(session.run_name, other or ""),
-        )
+        gap = asked_gap(session)
+        bridge = gap.explained()
     shared = protocols[end].thresholds if protocols[start].thresholds == protocols[end].thresholds else None
     about = session.about(shared, protocol=None, size=protocols[end].size, figure=str(figure), against=other)
     headline = st.container()
-    for name, own in dict.fromkeys([(start, data), (end, sides[other or session.run_name])]):
+    for name, own in dict.fromkeys([(start, data), (end, gap.second.data)]):
         if mismatch := evaluate(own, protocols[name]).mismatch:
             st.html(snippets.notice(f"{name}: {mismatch}", "warning"))
-    if other and (line := snippets.findings_line(sides[other], check(sides[other]), f"{other}: ")):
+    if other and (line := snippets.findings_line(gap.second.data, check(gap.second.data), f"{other}: ")):
         st.html(line)
 
-    first, last = preset_title(start), preset_title(end)
     if other:
-        step = show_waterfall(bridge, f"{session.run_name}: {first}", f"{other}: {last}", about)
+        step = show_waterfall(bridge, gap.first.title, gap.second.title, about)
     else:
         left, right = st.columns(2, gap="large")
         with left:
-            step = show_waterfall(bridge, first, last, about)
+            step = show_waterfall(bridge, preset_title(start), preset_title(end), about)
         with right:
             _evaluators(data, protocols, figure, (start, end), about)
     with headline, progress_bar():  # last, since it may wait for the bootstrap
