@@ -1,9 +1,12 @@
 """Seeded ground truths and detectors as COCO's dicts, and what exports and conversions do to them."""
 
+import json
 from collections import defaultdict
 
 import numpy as np
 from pycocotools import mask as coco_mask
+
+from aplens_samples import CONVERTED_RESULTS, CONVERTED_TRUTH
 
 CLASSES = ["dog", "cat", "bus", "kite"]
 
@@ -93,3 +96,9 @@ def of_classes(truth, rows, wanted):
     categories = [category for category in truth["categories"] if wanted(category["id"])]
     truth = edited(truth, lambda row: {} if wanted(row["category_id"]) else None) | {"categories": categories}
     return truth, [row for row in rows if wanted(row["category_id"])]
+
+
+def converted_sample():
+    """The sample's second pipeline, with the keys that pycocotools needs."""
+    truth, rows = (json.loads(path.read_text("utf-8")) for path in (CONVERTED_TRUTH, CONVERTED_RESULTS))
+    return edited(truth, lambda row: {"iscrowd": 0, "area": row["bbox"][2] * row["bbox"][3]}), rows

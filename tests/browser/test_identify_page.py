@@ -1,8 +1,10 @@
+import json
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
 
 import aplens_samples as samples
+from tests.pipelines import converted_sample
 from tests.printouts import pycocotools_run, scenes_json
 
 PAGE = "differ?tool=Identify+a+number"
@@ -55,3 +57,24 @@ def test_bad_input_stays_text_and_can_be_mended(visit):
     visitor.sees("'<b>x</b>' is not an mAP")
     ask(visitor, "-1")
     visitor.sees("-1 is not a score")
+
+
+def test_the_other_persons_log_is_found_in_their_files_and_ends_the_waterfall(visit):
+    truth, results = converted_sample()
+    stats, printed = pycocotools_run(truth, [row for row in results if row["score"] > 0.5])
+    visitor = visit(f"{PAGE}&data=pipelines&protocol=yolov5")
+    ask(visitor, printed)
+    visitor.sees("They are of yours")
+    expect(visitor.rows(0).first).to_contain_text("with scores above 0.5")
+    visitor.press("See its waterfall")
+    visitor.sees(f"for mine and {100 * stats[0]:.2f} for yours")
+    assert {"from": "yolov5", "protocol": "custom", "base": "coco"}.items() <= view_of(visitor).items()
+
+
+def test_a_number_of_the_second_results_leads_to_the_gap_between_the_two(visit):
+    value = pycocotools_run(scenes_json()[0], json.loads(samples.DETECTOR_B.read_text("utf-8")))[0][1]
+    visitor = visit(PAGE)
+    ask(visitor, f"{value:.6f}")
+    visitor.sees("That number is of detector-b")
+    visitor.press("See its waterfall")
+    visitor.sees(f"for detector-a and {100 * value:.2f} for detector-b")

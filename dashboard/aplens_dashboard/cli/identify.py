@@ -8,7 +8,7 @@ from typing import Any
 
 import aplens
 from aplens import Candidate, Dataset, Identification, InputError, limits, words
-from aplens.analysis.identify import rival_of
+from aplens.analysis.identify import waterfall_of
 from aplens.loading import GEOMETRY_OPTIONS, MemoryPath, read_text
 from aplens.protocols import resolve
 from aplens_dashboard.cli.terminal import Answer, command_line, flag, say, table, text
@@ -97,7 +97,7 @@ def _explain_command(
         "--from",
         match.preset,
         "--to",
-        rival_of(match, data),
+        waterfall_of(match, {"": data}).end,
         "--iou",
         words.thresholds(match.iou).replace(" ", ""),
     ]

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 from aplens._util import words
 from aplens.analysis.identify.printed import UNDEFINED
-from aplens.analysis.tables import usual_gap
-from aplens.data import Dataset
 from aplens.geometry import GEOMETRIES
-from aplens.protocols.presets import PRESETS
 from aplens.protocols.protocol import Protocol
 
 
@@ -54,6 +51,7 @@ class Candidate:
         repairs: the codes of the findings whose repairs it needs.
         fits: for each number given, its `printed` text, `figure`, `iou`, `class_name` and `geometry`, the
             `value` that the candidate has for it, whether that `fits`, and by how much it is a `miss`.
+        pipeline: the name of the files that give it, if two pipelines were tried; else "".
 
     Example:
         >>> best = aplens.identify(data, "53.861")[0]
@@ -71,6 +69,7 @@ class Candidate:
     geometry: str = "boxes"
     repairs: tuple[str, ...] = ()
     fits: tuple[Fit, ...] = ()
+    pipeline: str = ""
 
     @property
     def name(self) -> str:
@@ -119,15 +118,6 @@ def grouped(candidates: Iterable[Candidate]) -> list[Group]:
     groups: dict[tuple[object, ...], Group] = {}
     for c in candidates:
         numbers = [(f.figure, f.iou, f.class_name, f.geometry, f"{f.value:.9f}") for f in c.fits]
-        groups.setdefault((c.change, *numbers), Group([], c.change, c.iou, c.map, c)).presets.append(c.preset)
+        group = groups.setdefault((c.pipeline, c.change, *numbers), Group([], c.change, c.iou, c.map, c))
+        group.presets.append(c.preset)
     return list(groups.values())
-
-
-def rival_of(match: Candidate, data: Dataset, preferred: str = "") -> str:
-    """The preset at which a match's waterfall ends: another one, whose tool scores that geometry."""
-    names = (preferred, next(iter(data.protocols)), "coco", *usual_gap(data))
-    return next(
-        name
-        for name in names
-        if name in PRESETS and name != match.preset and match.geometry in PRESETS[name].geometries
-    )

@@ -138,4 +138,5 @@ class Fitter:
             fit.geometry,
             tuple(finding.code for finding in change.repairs),
             tuple(fit for _, fit in placed),
+            self._scorer.pipeline,
         )

@@ -51,6 +51,8 @@ class Identification(list[Candidate]):
         self.HEADER: tuple[str, ...] = ("Evaluator", similarity, "Change", "Figure", "Value")
         if numbers > 1:
             self.HEADER = ("Evaluator", "Change", "Numbers that fit")
+        if any(group.first.pipeline for group in self.shown):
+            self.HEADER = ("Files", *self.HEADER)
         self.FIT_HEADER = ("Figure", similarity, "Printed", "Value", "Fits")
 
     @property
@@ -68,11 +70,12 @@ class Identification(list[Candidate]):
         rows = []
         for group in self.shown:
             presets, change, fits = ", ".join(group.presets), group.change or "none", group.first.fits
+            who = [group.first.pipeline, presets] if group.first.pipeline else [presets]
             if self._numbers > 1:
-                rows.append([presets, change, f"{len(fits) - len(group.first.misfits)} of {len(fits)}"])
+                rows.append([*who, change, f"{len(fits) - len(group.first.misfits)} of {len(fits)}"])
             else:
                 figure, value = self._labels(fits)[0], fits[0].in_points(self.digits)
-                rows.append([presets, words.thresholds(group.iou), change, figure, value])
+                rows.append([*who, words.thresholds(group.iou), change, figure, value])
         return rows
 
     def fit_rows(self, candidate: Candidate) -> list[list[str]]:
@@ -103,11 +106,11 @@ class Identification(list[Candidate]):
             candidate: a match, or the `first` of a group.
 
         Returns:
-            Its name and, for a single number, its figure.
+            Its name, any pipeline and, for a single number, its figure.
         """
         if self._numbers > 1:
-            return candidate.name
-        return f"{candidate.name}: {self._labels(candidate.fits)[0]} at {words.thresholds(candidate.iou)}"
+            return _name(candidate)
+        return f"{_name(candidate)}: {self._labels(candidate.fits)[0]} at {words.thresholds(candidate.iou)}"
 
     @property
     def verdict(self) -> str:
@@ -117,11 +120,7 @@ class Identification(list[Candidate]):
             return f"{undefined.MEANING} {found}"
         if not self:
             return self._without_match()
-        shapes = {fit.geometry for fit in self[0].fits}
-        other = ""
-        if len(shapes) == 1 and self._geometry not in shapes:
-            other = f" of the {_shapes(self[0].geometry)}, not of the {_shapes(self._geometry)}"
-        is_alone = self._numbers == 1
+        other, is_alone = self._what_it_is_of, self._numbers == 1
         if self.chance >= _NOTABLE_CHANCE:
             nearby, fit = (
                 ("nearby numbers", "It fits") if is_alone else ("nearby sets of numbers", "They fit")
@@ -139,6 +138,16 @@ class Identification(list[Candidate]):
         return f"One set of rules gives {_all(self._numbers)}, which chance would do {odds} times. " + (
             f"They are{other}, and come from:" if other else "They come from:"
         )
+
+    @property
+    def _what_it_is_of(self) -> str:
+        """The best match's pipeline, unless both have a match, and its geometry, if that is another."""
+        best, shapes = self[0], {fit.geometry for fit in self[0].fits}
+        is_of_one = best.pipeline and all(match.pipeline == best.pipeline for match in self)
+        whose = f" of {best.pipeline}" if is_of_one else ""
+        if len(shapes) == 1 and self._geometry not in shapes:
+            return f" of the {_shapes(best.geometry)}{whose}, not of the {_shapes(self._geometry)}"
+        return whose
 
     @property
     def notes(self) -> list[str]:
@@ -159,19 +168,23 @@ class Identification(list[Candidate]):
         misfits, worst = best.misfits, max(fit.miss for fit in best.misfits)
         by = f", by up to {words.percent(worst, self.digits)} points" if worst < 1 else ""
         if len(misfits) == self._numbers:
-            return f"{nothing} Even {best.name} misses every one{by}.{nearest}"
+            return f"{nothing} Even {_name(best)} misses every one{by}.{nearest}"
         labels = self._labels(best.fits)
         missed = (
             f"{fit.printed} ({label})" for fit, label in zip(best.fits, labels, strict=True) if not fit.fits
         )
         return (
-            f"{nothing} The closest, {best.name}, gives {self._numbers - len(misfits)} and misses "
+            f"{nothing} The closest, {_name(best)}, gives {self._numbers - len(misfits)} and misses "
             f"{words.some(missed, 6)}{by}.{nearest}"
         )
 
     def _labels(self, fits: Sequence[Fit]) -> list[str]:
         with_geometry = any(fit.geometry != self._geometry for fit in fits)
         return [fit.label(with_geometry) for fit in fits]
+
+
+def _name(candidate: Candidate) -> str:
+    return f"{candidate.name} on {candidate.pipeline}" if candidate.pipeline else candidate.name
 
 
 def _shapes(geometry: str) -> str:

@@ -53,8 +53,8 @@ def _known_of(data: Dataset) -> dict[str, _Known]:
 class Scorer:
     """It lasts for one search, and so do the datasets that it loads or repairs."""
 
-    def __init__(self, data: Dataset) -> None:
-        self.data, self._known = data, _known_of(data)
+    def __init__(self, data: Dataset, pipeline: str = "") -> None:
+        self.data, self.pipeline, self._known = data, pipeline, _known_of(data)
         self.unread: dict[str, str] = {}  # a sentence for each geometry that could not be read
         self._loaded = {data.geometry.key: data}
         self._repaired: dict[tuple[str, Change], Dataset] = {}

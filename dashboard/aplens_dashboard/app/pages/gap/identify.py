@@ -9,10 +9,11 @@ import streamlit as st
 import aplens
 from aplens import RULES, Candidate, Dataset, Identification, InputError, Protocol, words
 from aplens.analysis.figure import figure_names
-from aplens.analysis.identify import RATES, essential_lines, rival_of
+from aplens.analysis.identify import RATES, essential_lines, waterfall_of
 from aplens.protocols import COCO_THRESHOLDS, resolve
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.pages import widgets
+from aplens_dashboard.app.pages.gap.bridge import start_of
 from aplens_dashboard.app.pages.messages import progress_bar, show_heading
 from aplens_dashboard.app.pages.tables import show_table
 from aplens_dashboard.app.session import SAME_FILES, Session
@@ -32,27 +33,40 @@ def show(session: Session) -> None:
         f"Of a long log, only the last results are kept, up to {_MOST_TEXT:,} characters."
     )
     show_heading("Which evaluator printed this number?", below)
-    typed, figure, class_name = _controls(session.data)
-    if session.source.second:
-        only = f"Only “{session.run_name}” on the first ground truth is tried, and not the second pipeline."
-        st.html(snippets.muted(only))
+    other = _other_run(session)
+    typed, figure, class_name = _controls(session, other)
     if not typed.strip():
         return
     with progress_bar():
-        matches = aplens.identify(session.data, typed, figure, class_name)
+        problem = session.problem_with(other) if other else None
+        second = session.data_of(other) if other and not problem else None
+        names = session.run_name, other or ""
+        matches = aplens.identify(session.data, typed, figure, class_name, other=second, names=names)
     st.html(tag("div.ap-headline", matches.verdict))
-    for note in matches.notes:
+    for note in [*matches.notes, *([f"{other} was not tried. {problem}"] if problem else [])]:
         st.html(snippets.muted(in_page_words(InputError(note))))
     if not matches.shown:
         return
-    about = session.about(protocol=None, size=None, geometry=None)
+    about = session.about(protocol=None, size=None, geometry=None, against=other if second else None)
     _show_rows("matches", matches.HEADER, matches.rows(), about)
     chosen = _show_way_on(session, matches)
     if rows := matches.fit_rows(chosen):
-        _show_rows("fits", matches.FIT_HEADER, rows, about | {"protocol": chosen.name})
+        _show_rows(
+            "fits",
+            matches.FIT_HEADER,
+            rows,
+            about | {"protocol": chosen.name, "run": chosen.pipeline or session.run_name},
+        )
 
 
-def _controls(data: Dataset) -> tuple[str, str | None, str | None]:
+def _other_run(session: Session) -> str | None:
+    """Someone else's number is likely of their files, even while the gap is on the same files."""
+    return session.other or next(iter(session.source.second_runs), session.against)
+
+
+def _controls(session: Session, other: str | None) -> tuple[str, str | None, str | None]:
+    data = session.data
+
     def store(text: str) -> None:
         view.choose({"number": _short_enough(text, data) or None, "match": None})
 
@@ -67,6 +81,9 @@ def _controls(data: Dataset) -> tuple[str, str | None, str | None]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         figure = _any_or_one("number.figure", "Figure", [*figure_names(data), *RATES])
         class_name = _any_or_one("number.class", "Class", list(data.classes.labels))
+        others = [name for name in session.source.all_runs if name != session.run_name]
+        if other and len(others) > 1:
+            widgets.name_box("other", other, "Also try", others, "The other files that the number may be of.")
         # Enter only starts a new line in a text area. It reports when it loses the focus, as to this button.
         st.button("Identify", type="primary")
     return typed, figure, class_name
@@ -99,18 +116,23 @@ def _show_way_on(session: Session, matches: Identification) -> Candidate:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(candidates) > 1:
             widgets.in_view(st.selectbox, "match", title, "Look at", list(candidates), width=420)
-        if chosen.why_no_waterfall:
-            st.html(snippets.muted(chosen.why_no_waterfall))
+        try:
+            choices = _waterfall(session, chosen)
+        except InputError as error:
+            st.html(snippets.muted(in_page_words(error)))
         else:
-            hint = "The waterfall from this evaluator to another, for the same figure."
-            st.button(
-                "See its waterfall", on_click=view.choose, args=[_waterfall(session, chosen)], help=hint
-            )
+            hint = "The gap between this number and that of another evaluator, or of the other files."
+            st.button("See its waterfall", on_click=view.choose, args=[choices], help=hint)
     return chosen
 
 
 def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
-    """The choices that make the waterfall start at the match's number."""
+    """The choices that put the match's number at one end of the waterfall."""
+    other = session.other if match.pipeline in ("", session.run_name) else match.pipeline
+    runs = {name: session.data_of(name) for name in (session.run_name, other) if name}
+    way = waterfall_of(
+        match, runs, start_of(session) if session.other else session.protocol, session.protocol
+    )
     rules, preset = match.protocol or Protocol(), resolve(match.preset, None, match.geometry)
     if len(match.iou) == 1:
         thresholds = {"at": "one", "iou": words.threshold(match.iou[0])}
@@ -119,12 +141,12 @@ def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
     edits = preset.at(None if thresholds["at"] == "own" else match.iou).differences(rules)
     choices: dict[str, Any] = {
         "tool": "Explain the gap",
-        "from": match.preset,
-        "protocol": rival_of(match, session.data, session.protocol),
+        "from": way.start,
+        "protocol": way.end,
         "geometry": match.geometry,
         "figure": match.figure,
-        "of": match.class_name,
-        "other": SAME_FILES,
+        "of": way.class_name,
+        "other": other or SAME_FILES,
         "size": None,
         "rule": None,
         **thresholds,
@@ -132,7 +154,7 @@ def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
     if edits:
         choices |= {custom.PREFIX + rule: None for rule in RULES}
         choices |= {custom.PREFIX + rule: custom.written(rule, getattr(rules, rule)) for rule in edits}
-        choices |= {"from": custom.CUSTOM, "base": match.preset}
-        if match.preset == session.protocol:  # the change is then all of the gap
+        choices |= {"protocol" if way.ends_at_match else "from": custom.CUSTOM, "base": match.preset}
+        if not other and match.preset == session.protocol:  # the change is then all of the gap
             choices["protocol"] = match.preset
     return choices
