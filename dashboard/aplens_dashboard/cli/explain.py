@@ -71,12 +71,17 @@ def explain(runs: Mapping[str, Dataset], question: Question) -> Answer:
         else mismatches(data, dict.fromkeys([start, end]))
     )
     blocks += map(warning, dict.fromkeys(mismatched))
-    content = {"from": start, "to": end} | _content(bridge)
-    if others:
+    return answer_about(runs, blocks, {"from": start, "to": end} | _content(bridge))
+
+
+def answer_about(runs: Mapping[str, Dataset], blocks: list[Any], content: dict[str, Any]) -> Answer:
+    """With what was read of each of `pipelines`, and what was found in it."""
+    (name, data), *others = runs.items()
+    for other_name, other in others:
         serious = [finding for finding in aplens.check(other) if finding.serious]
         blocks = [text(f"{other_name}: {other.describe()}", "dim"), *blocks]
         blocks += finding_blocks(other, serious, f"{other_name}: ")
-        content["other"] = about_files(other)
+        content = content | {"other": about_files(other)}
     return Answer(data, blocks, content, name=name if others else "")
 
 
