@@ -315,13 +315,13 @@ def name_note(name: str) -> str | None:
 
 
 def resolve(protocol: str | Protocol, iou: IoU | None = None, geometry: str = "boxes") -> Protocol:
-    """A name stands for its tool's rules for that geometry. Warns where a preset only comes near them."""
+    """A name stands for its tool's rules for that geometry. Warns where the preset may lack them."""
     if isinstance(protocol, Protocol):
         return protocol.at(iou)
-    release = read_name(protocol).release
-    if release.differs:
+    named = read_name(protocol)
+    if named.doubt:
         warnings.warn(str(name_note(protocol)), stacklevel=3)
-    return _rules_for(release.preset, geometry).at(iou)
+    return _rules_for(named.release.preset, geometry).at(iou)
 
 
 @cache

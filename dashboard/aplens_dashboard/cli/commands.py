@@ -1,5 +1,6 @@
 """What each command does, once its arguments are parsed."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -27,6 +28,7 @@ from aplens_dashboard.cli.terminal import Answer, say, table, text, warning
 
 _MOST_COLUMNS = 5
 _ALL = "all"
+_BETWEEN_NAMES = re.compile(r",(?!\s*[<>=!~])")  # and not the comma of "torchmetrics>=1.4,<2"
 _WITH_SUMMARY = ("coco", "pycocotools", "lvis", "lvis-fixed")  # the tools that print more than mAP
 
 
@@ -48,7 +50,7 @@ def _preset(typed: str) -> str:
 
 def preset_names(typed: Sequence[str] | None) -> list[str]:
     """Checked before the files are read, although what none or "all" stands for depends on them."""
-    names = [name for entry in typed or () for name in entry.split(",")]
+    names = [name for entry in typed or () for name in _BETWEEN_NAMES.split(entry)]
     return [_ALL] if _ALL in names else list(dict.fromkeys(map(_preset, names)))
 
 

@@ -189,3 +189,8 @@ def test_the_library_warns_only_where_a_preset_merely_comes_near(scenes):
     assert caught[0].filename == __file__
     with warnings.catch_warnings(action="error"):
         aplens.evaluate(scenes, "yolov8")
+
+
+def test_the_library_warns_where_the_rules_changed_within_a_range(scenes):
+    with pytest.warns(UserWarning, match="before 8.4.176 have other rules"):
+        aplens.evaluate(scenes, "ultralytics>=8.3")
