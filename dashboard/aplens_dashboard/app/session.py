@@ -180,15 +180,6 @@ class Session:
         )
 
     @property
-    def runs(self) -> dict[str, Dataset]:
-        """Those that load: the chosen one, the one that it is compared with, and then the rest."""
-        runs = {}
-        for name in dict.fromkeys(filter(None, [self.run_name, self.against, *self.source.runs])):
-            with suppress(InputError):
-                runs[name] = self.data_of(name)
-        return runs
-
-    @property
     def other(self) -> str | None:
         """The run behind the second number of a gap, if it is not the chosen one."""
         runs, default = self.source.all_runs, next(iter(self.source.second_runs), self.run_name)
@@ -303,7 +294,8 @@ class Session:
     # For what leaves the page
 
     @property
-    def _edits(self) -> str:
+    def edits(self) -> str:
+        """What "custom" is: its preset, and the rules that were changed."""
         rules = self.presets[self.base].differences(self.custom)
         return ", ".join(
             [self.base, *(f"{rule} {describe(rule, getattr(self.custom, rule))}" for rule in rules)]
@@ -317,7 +309,7 @@ class Session:
             "geometry": words.plural(self.data.geometry.noun),
             "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
             "protocol": self.protocol,
-            "rules": self._edits if self.protocol == CUSTOM and "protocol" not in more else None,
+            "rules": self.edits if self.protocol == CUSTOM and "protocol" not in more else None,
             self.similarity: None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
             "size": self.rules.size,
         }

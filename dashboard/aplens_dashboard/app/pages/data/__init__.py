@@ -10,15 +10,14 @@ import streamlit as st
 
 from aplens import Dataset, InputError, check, words
 from aplens.adapters.export import coco_files
-from aplens.analysis.tables import usual_protocols
 from aplens.checks import repairs_up_to
 from aplens_dashboard.app.pages import header, widgets
 from aplens_dashboard.app.pages.data import file_list
 from aplens_dashboard.app.pages.messages import show_heading
+from aplens_dashboard.app.pages.report import report_writer
 from aplens_dashboard.app.pages.tables import show_table
 from aplens_dashboard.app.panel import show_markup
 from aplens_dashboard.app.session import UPLOADS, Session, current
-from aplens_dashboard.exports.report import Choices, report
 from aplens_dashboard.figures import style
 from aplens_dashboard.markup import table, tag
 from aplens_dashboard.panels import cards, snippets
@@ -150,9 +149,7 @@ def _previews(data: Dataset) -> None:
 
 
 def _downloads(session: Session) -> None:
-    data, runs, title = session.data, session.runs, str(session.about()["data"])
-    protocols, name, start = session.protocols, session.protocol, session.gap_start
-    choices = Choices(name, start, usual_protocols(data), protocols, session.iou, session.thresholds("at"))
+    data = session.data
 
     def archive() -> bytes:
         packed = io.BytesIO()
@@ -172,6 +169,4 @@ def _downloads(session: Session) -> None:
         "COCO JSON", archive, "coco.zip", "application/zip", help=hint, disabled=unsized, **look
     )
     hint = "One HTML file that opens offline, with the runs, protocol, IoU and size that you chose."
-    st.download_button(
-        "Report", lambda: report(title, runs, choices), "report.html", "text/html", help=hint, **look
-    )
+    st.download_button("Report", report_writer(session), "report.html", "text/html", help=hint, **look)
