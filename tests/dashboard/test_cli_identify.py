@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 import aplens_samples as samples
 from aplens_dashboard.cli.arguments import app
+from tests.pipelines import converted_sample
 from tests.printouts import pycocotools_run, scenes_json
 
 PAIR = [str(samples.SCENES_TRUTH), str(samples.DETECTOR_A)]
@@ -48,3 +49,19 @@ def test_a_match_leads_to_a_command_on_one_line(scenes):
         "--masks --sizes 640x480 --from coco --to ultralytics-8.4.36 --iou 0.50 --figure AP50 --class dog"
     )
     assert shlex.split(line) == ["aplens", "explain", *PAIR, *options.split()]
+
+
+def test_a_number_of_the_second_pipeline_leads_to_a_command_that_ends_at_it():
+    value = pycocotools_run(*converted_sample())[0][0]
+    arguments = str(samples.CONVERTED_RESULTS), f"{value:.6f}", "--other-gt", str(samples.CONVERTED_TRUTH)
+    assert "That number is of yours" in said(identify(*arguments))
+    answer = json.loads(identify(*arguments, "--json").stdout)
+    explained = CliRunner().invoke(app, [*shlex.split(answer["explain"])[1:], "--json"])
+    assert answer["matches"][0]["pipeline"] == "yours"
+    assert json.loads(explained.stdout)["end"] == pytest.approx(value)
+
+
+def test_a_requirement_with_a_comma_is_one_protocol():
+    line = ["eval", *PAIR, "--protocol", "torchmetrics>=1.4,<2,voc2012", "--json"]
+    results = json.loads(CliRunner().invoke(app, line).stdout)["results"]
+    assert [result["protocol"] for result in results] == ["torchmetrics", "voc2012"]

@@ -86,6 +86,7 @@ Results = Annotated[Path | None, Argument(metavar="RESULTS", help="Detections: a
 Runs = Annotated[
     list[Path] | None, Argument(metavar="RESULTS...", help="Detections: a file, folder or zip for each run.")
 ]
+OtherTruth = Annotated[Path | None, Option(metavar="GT", help="The second pipeline's ground truth.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, with null for an undefined number.")]
 Iou = Annotated[
     list[str] | None, Option(help="IoU thresholds: 0.5, 0.5,0.75 or 0.5:0.95. Default: each protocol's own.")
@@ -160,7 +161,7 @@ def explain(
     other_results: Annotated[
         Path | None, Argument(metavar="OTHER_RESULTS", help="The detections behind the second number.")
     ] = None,
-    other_gt: Annotated[Path | None, Option(metavar="GT", help="The second number's ground truth.")] = None,
+    other_gt: OtherTruth = None,
     start: From = None,
     end: To = None,
     iou: Iou = None,
@@ -206,21 +207,21 @@ def identify(
     numbers: Annotated[
         list[str],
         Argument(
-            metavar="NUMBER...",
+            metavar="[OTHER_RESULTS] NUMBER...",
             help="As the tool printed them: 48.5, 0.485 or 48.5%. With -, its output is read from the input.",
         ),
     ],
+    other_gt: OtherTruth = None,
     figure: FigureName = None,
     class_name: ClassName = None,
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Find the evaluator that printed a number."""
-    from aplens import load
-    from aplens_dashboard.cli.identify import identify
+    """Find the evaluator that printed a number, on one pair of files or on either of two."""
+    from aplens_dashboard.cli.identify import Files, identify, results_and_numbers
 
-    data = load(gt, results, **options)
-    identify(data, numbers, figure, class_name, [gt, results], options).print(json)
+    other_results, typed = results_and_numbers(numbers)
+    identify(Files(gt, results, other_gt, other_results), typed, figure, class_name, options).print(json)
 
 
 @_command("check")

@@ -3,43 +3,74 @@
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import aplens
 from aplens import Candidate, Dataset, Identification, InputError, limits, words
 from aplens.analysis.identify import waterfall_of
+from aplens.analysis.identify.printed import Printed
 from aplens.loading import GEOMETRY_OPTIONS, MemoryPath, read_text
 from aplens.protocols import resolve
+from aplens_dashboard.cli.explain import answer_about, pipelines
 from aplens_dashboard.cli.terminal import Answer, command_line, flag, say, table, text
 
 _MOST_FITS = 30
 
 
+class Files(NamedTuple):
+    """As `aplens explain` takes them."""
+
+    gt: Path
+    results: Path
+    other_gt: Path | None
+    other_results: Path | None
+
+    @property
+    def arguments(self) -> list[str]:
+        paths = [self.gt, self.results, self.other_results]
+        return [
+            *(str(path) for path in paths if path),
+            *(["--other-gt", str(self.other_gt)] if self.other_gt else []),
+        ]
+
+
+def results_and_numbers(typed: Sequence[str]) -> tuple[Path | None, Sequence[str]]:
+    """What follows the results: perhaps other results, and then numbers."""
+    if unknown := next((word for word in typed if word.startswith("--")), None):
+        raise InputError(f"There is no option {unknown:.40}. `aplens identify --help` lists them.")
+    first, *rest = typed
+    with suppress(OSError):  # as for a pasted log, which is too long for a file's name
+        if rest and not Printed.read(first) and Path(first).exists():
+            return Path(first), rest
+    return None, typed
+
+
 def identify(
-    data: Dataset,
+    files: Files,
     numbers: Sequence[str],
     figure: str | None,
     class_name: str | None,
-    files: Sequence[Path],
     options: Mapping[str, Any],
 ) -> Answer:
-    """`files` and `options` are what `data` was loaded from, for the command that leads on."""
-    if unknown := next((typed for typed in numbers if typed.startswith("--")), None):
-        raise InputError(f"There is no option {unknown:.40}. `aplens identify --help` lists them.")
+    runs = pipelines(*files, options)
+    (name, data), *others = runs.items()
+    other_name, other = others[0] if others else ("", None)
     given = [_standard_input() if typed == "-" else typed for typed in numbers]
-    matches = aplens.identify(data, given, figure, class_name)
+    matches = aplens.identify(data, given, figure, class_name, other=other, names=(name, other_name))
     blocks: list[Any] = [text(matches.verdict, "bold")]
     best = matches.shown[0].first if matches.shown else None
     if best:
         blocks.append(table(matches.HEADER, matches.rows(), left=len(matches.HEADER) - 1))
         blocks += _fits(matches, best)
     blocks += (text(InputError(note).spelled(flag), "dim") for note in matches.notes)
-    command = _explain_command(data, best, files, options) if best and matches else None
+    command = _explain_command(runs, best, files, options) if best and matches else None
     if best and command:
         is_preset = best.protocol == resolve(best.preset, best.iou, best.geometry)
         without = "" if is_preset else ", with its rules unchanged (the dashboard keeps the change)"
-        blocks += [text(f"For the waterfall from {best.preset}{without}:"), command_line(command)]
+        end = "to" if other and best.pipeline == other_name else "from"
+        blocks += [text(f"For the waterfall {end} {best.preset}{without}:"), command_line(command)]
     content = {
         "matches": list(map(_as_json, matches)),
         "nearest": [_as_json(group.first) | {"presets": group.presets} for group in matches.nearest],
@@ -48,7 +79,7 @@ def identify(
         "notes": matches.notes,
         "explain": command,
     }
-    return Answer(data, blocks, content)
+    return answer_about(runs, blocks, content)
 
 
 def _standard_input() -> str:
@@ -68,14 +99,27 @@ def _fits(matches: Identification, best: Candidate) -> list[Any]:
 
 
 def _as_json(candidate: Candidate) -> dict[str, Any]:
-    fields = ("name", "preset", "change", "iou", "map", "figure", "class_name", "geometry", "fits")
+    fields = (
+        "name",
+        "preset",
+        "change",
+        "iou",
+        "map",
+        "figure",
+        "class_name",
+        "geometry",
+        "fits",
+        "pipeline",
+    )
     return {name: getattr(candidate, name) for name in fields}
 
 
 def _explain_command(
-    data: Dataset, match: Candidate, files: Sequence[Path], options: Mapping[str, Any]
+    runs: Mapping[str, Dataset], match: Candidate, files: Files, options: Mapping[str, Any]
 ) -> str | None:
-    if match.why_no_waterfall:
+    try:
+        way, data = waterfall_of(match, runs), next(iter(runs.values()))
+    except InputError:
         return None
     if match.geometry != data.geometry.key:
         options = {
@@ -85,7 +129,7 @@ def _explain_command(
             "oriented": None,
             **GEOMETRY_OPTIONS[match.geometry],
         }
-    line = ["aplens", "explain", *map(str, files)]
+    line = ["aplens", "explain", *files.arguments]
     for option, value in options.items():
         if value is True:
             line.append(flag(option))
@@ -93,15 +137,8 @@ def _explain_command(
             line += ["--no-oriented"] if option == "oriented" and "oriented" in data.geometries else []
         elif value is not None:
             line += [flag(option), str(value)]
-    line += [
-        "--from",
-        match.preset,
-        "--to",
-        waterfall_of(match, {"": data}).end,
-        "--iou",
-        words.thresholds(match.iou).replace(" ", ""),
-    ]
-    line += ["--figure", match.figure]
-    if match.class_name is not None:
-        line += ["--class", match.class_name]
+    line += ["--from", way.start, "--to", way.end]
+    line += ["--iou", words.thresholds(match.iou).replace(" ", ""), "--figure", match.figure]
+    if way.class_name is not None:
+        line += ["--class", way.class_name]
     return shlex.join(line)
