@@ -11,8 +11,8 @@ import pytest
 import aplens
 import aplens_samples as samples
 from aplens.adapters.crosscheck import run_pycocotools
-from tests import simulate
-from tests.simulate import load, one_image
+from tests.simulate import awkward_pair, load, one_image
+from tests.tasks import TASKS
 from tests.wrong_labels import found_among, planted_pair
 
 A, B, C = [10, 10, 40, 40], [100, 10, 40, 40], [10, 100, 40, 40]
@@ -134,17 +134,9 @@ def test_the_corrected_map_is_that_of_files_corrected_by_hand(planted):
         chosen.correction(aplens.ScoreCut(0.5)(data))
 
 
-@pytest.mark.parametrize(
-    ("shapes", "options"),
-    [
-        (simulate.with_masks, {"masks": True}),
-        (simulate.with_keypoints, {"keypoints": True}),
-        (simulate.with_angles, {"oriented": True}),
-        (simulate.with_checked_classes, {}),
-    ],
-)
+@pytest.mark.parametrize(("shapes", "options"), TASKS)
 def test_in_every_task_a_corrected_label_is_found_by_its_detection(shapes, options):
-    data = load(*shapes(*simulate.awkward_pair(1, tied=False, images=40)), **options)
+    data = load(*shapes(*awkward_pair(1, tied=False, images=40)), **options)
     for protocol in data.protocols:
         found = aplens.suspects(data, protocol)
         assert len(set(found.keys)) == len(found.table) > 0

@@ -1,7 +1,7 @@
 """Where the labels and the detections disagree, and how strongly that speaks against a label."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,8 +41,9 @@ class Evidence(NamedTuple):
     iou: Floats  # with that detection or twin; for a missing label, with the nearest object
     strength: Floats
 
-    def take(self, rows: Ints | Flags) -> "Evidence":
-        return self._make(np.asarray(column[rows]) for column in self)
+    def take(self, rows: Ints) -> "Evidence":
+        columns: list[Any] = [column[rows] for column in self]
+        return Evidence(*columns)
 
 
 def _joined(*parts: Evidence) -> Evidence:
