@@ -113,13 +113,17 @@ class OperatingPoints:
             point: from `at`, `best_f1` or `for_precision`.
 
         Returns:
-            The number with the fewest digits that keeps exactly the same detections. Print all of its
-            digits, as `aplens.words.exact` does.
+            The number with the fewest digits that keeps exactly the same detections. If it keeps all, it is
+            within 1% of the lowest score. Print all of its digits, as `aplens.words.exact` does.
         """
         scores, kept = self.curve.scores, point.tp + point.fp
         if not kept:
             return point.score
-        return _shortest_cut(float(scores[kept - 1]), float(scores[kept]) if kept < len(scores) else -np.inf)
+        lowest = float(scores[kept - 1])
+        # The file may have been cut just below its scores, and the detector would then have more there.
+        return _shortest_cut(
+            lowest, float(scores[kept]) if kept < len(scores) else lowest - abs(lowest) / 100
+        )
 
     def _highest(self, cuts: Ints, values: Floats | Ints) -> Point | None:
         return self.at(float(self.curve.scores[cuts[np.argmax(values)]])) if values.any() else None

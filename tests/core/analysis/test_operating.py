@@ -73,3 +73,9 @@ def test_a_printed_threshold_makes_the_cut_that_it_describes(seed, kind):
         typed = float(words.exact(points.threshold(point)))
         for kept in (scores.astype(float) >= typed, scores >= scores.dtype.type(typed)):
             assert (hits[kept].sum(), (~hits[kept]).sum()) == (point.tp, point.fp)
+
+
+def test_a_threshold_that_keeps_all_stays_by_the_lowest_score():
+    """Rounded down to 0.2, it would ship detections that a file cut at 0.25 never showed."""
+    points = aplens.OperatingPoints(aplens.Curve(np.arange(2), np.array([0.9, 0.2513]), np.array([1, 2]), 2))
+    assert points.threshold(points.best_f1()) == 0.25
