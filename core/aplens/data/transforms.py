@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Literal
@@ -222,16 +222,24 @@ class NMS(DropsDetections):
         return f"NMS at IoU {words.threshold(self.iou)} {scope}"
 
     def _dropped(self, data: Dataset) -> Flags:
-        detections = targets = data.detections
-        if isinstance(poses := detections.geometry, Keypoints):
-            # A detection's third number is a confidence, so a 0 there does not leave the point out.
-            points = np.dstack([poses.points[:, :, :2], np.ones(poses.points.shape[:2])])
-            targets = replace(detections, geometry=replace(poses, points=points))
-        pairs = detections.overlaps(targets, len(data.images), self.iou, self.across_classes)
-        pairs = pairs.take((pairs.iou > self.iou) & (pairs.detection != pairs.object))
-        return _suppressed(
-            by_score(data, False), group_starts(pairs.detection, len(detections)), pairs.object
-        )
+        return next(dropped_by_each(data, [self]))
+
+
+def dropped_by_each(data: Dataset, settings: Sequence[NMS]) -> Iterator[Flags]:
+    """The detections that each NMS drops. Their overlaps are computed once for all."""
+    detections = targets = data.detections
+    if isinstance(poses := detections.geometry, Keypoints):
+        # A detection's third number is a confidence, so a 0 there does not leave the point out.
+        points = np.dstack([poses.points[:, :, :2], np.ones(poses.points.shape[:2])])
+        targets = replace(detections, geometry=replace(poses, points=points))
+    floor, any_class = min(nms.iou for nms in settings), any(nms.across_classes for nms in settings)
+    pairs = detections.overlaps(targets, len(data.images), floor, any_class)
+    pairs = pairs.take(pairs.detection != pairs.object)
+    same_class = detections.label[pairs.detection] == detections.label[pairs.object]
+    for nms in settings:
+        close = np.flatnonzero((pairs.iou > nms.iou) & (same_class | nms.across_classes))
+        start = group_starts(pairs.detection[close], len(detections))
+        yield _suppressed(by_score(data, False), start, pairs.object[close])
 
 
 @compiled
