@@ -32,6 +32,7 @@ from aplens.analysis.identify import Candidate, Group, Identification, identify
 from aplens.analysis.leaderboard import Leaderboard, rank_runs
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
+from aplens.analysis.shipping import Thresholds, map_by_nms, reliability, thresholds
 from aplens.analysis.suspects import Correction, Suspects, suspects
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
@@ -78,6 +79,7 @@ __all__ = [
     "Subset",
     "Suspects",
     "Sweep",
+    "Thresholds",
     "Transform",
     "Verdict",
     "check",
@@ -91,11 +93,14 @@ __all__ = [
     "identify",
     "limits",
     "load",
+    "map_by_nms",
     "progress",
     "rank_runs",
+    "reliability",
     "save_coco",
     "suspects",
     "sweep",
     "sweep_masks",
+    "thresholds",
     "words",
 ]
