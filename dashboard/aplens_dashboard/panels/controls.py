@@ -9,9 +9,17 @@ from aplens_dashboard.markup import tag
 
 
 def slider(
-    name: str, label: str, low: float, high: float, step: float = 1, hint: str | None = None
+    name: str,
+    label: str,
+    low: float,
+    high: float,
+    step: float = 1,
+    hint: str | None = None,
+    typed: bool = False,
 ) -> Markup:
-    heading = tag("span.ap-label", tag("span", label), tag("b", data_spoken=name))
+    """With `typed`, its value stands in a box, which takes any number."""
+    box = tag("input.ap-typed", type="text", data_typed=name, aria_label=label, autocomplete="off")
+    heading = tag("span.ap-label", tag("span", label), box if typed else tag("b", data_spoken=name))
     control = tag("input", type="range", min=low, max=high, step=step, data_name=name, aria_label=label)
     return tag("div.ap-slider", heading, control, title=hint)
 

@@ -14,6 +14,7 @@ class Panel {
   constructor(root) {
     Object.assign(this, { root, values: {}, sent: 0, unreported: false });
     root.addEventListener("input", (event) => this.onInput(event));
+    root.addEventListener("focusout", ({ target }) => target.isEdited && this.onTyped(target));
     root.addEventListener("click", (event) => this.onClick(event));
     root.addEventListener("keydown", (event) => this.onKey(event));
     root.addEventListener("pointerdown", (event) => this.onPointerDown(event));
@@ -47,11 +48,16 @@ class Panel {
   }
 
   set(changes) {
+    this.clearRefusals();
     Object.assign(this.values, changes);
     this.unreported = true;
     this.syncInputs();
     this.ask();
     this.reportSoon();
+  }
+
+  clearRefusals() {
+    for (const node of this.all(".ap-refused")) node.remove();
   }
 
   syncInputs() {
@@ -89,6 +95,7 @@ class Panel {
     const { figures, slots, spoken } = JSON.parse(themed);
     for (const node of this.all("[data-slot]")) this.fill(node, slots[node.dataset.slot] ?? "");
     for (const node of this.all("[data-spoken]")) node.textContent = spoken[node.dataset.spoken] ?? "";
+    for (const box of this.all("[data-typed]")) if (!box.isEdited) box.value = spoken[box.dataset.typed] ?? "";
     for (const node of this.all("[type=range]")) node.ariaValueText = spoken[node.dataset.name] ?? null;
     for (const node of this.all("[data-figure]")) {
       if (!figures[node.dataset.figure] || !node.isConnected) continue;
@@ -120,9 +127,22 @@ class Panel {
   }
 
   onInput({ target, inputType }) {
-    const { name } = target.dataset;
-    if (name) this.set({ [name]: target.type === "checkbox" ? target.checked : target.type === "range" ? +target.value : target.value });
+    const { name, typed } = target.dataset;
+    if (typed) target.isEdited = true;
+    else if (name) this.set({ [name]: target.type === "checkbox" ? target.checked : target.type === "range" ? +target.value : target.value });
     else if (!inputType || inputType === "insertReplacementText") this.search(target, false); // chosen from the list
+  }
+
+  // As people write a number: 0.25, 0,25, 25% or −1.5. Anything else leaves the value as it was.
+  onTyped(box) {
+    const text = box.value.replace(/\s/g, "").replace(",", ".").replace("−", "-");
+    const number = text ? Number(text.replace(/%$/, "e-2")) : NaN;
+    box.isEdited = false;
+    this.clearRefusals();
+    if (Math.abs(number) < 1e15) return this.set({ [box.dataset.typed]: number });
+    const textContent = `“${box.value.slice(0, 40)}” is not a number such as 0.25, so nothing has changed.`;
+    box.closest(".ap-slider").append(Object.assign(document.createElement("div"), { role: "alert", className: "ap-refused", textContent }));
+    this.paint();
   }
 
   search(input, loosely) {
@@ -163,6 +183,7 @@ class Panel {
   // Tab passes a table's rows in one step, and the arrows move among them.
   onKey(event) {
     if (event.key === "Enter") this.search(event.target, true);
+    if (event.key === "Enter" && event.target.isEdited) this.onTyped(event.target);
     const row = event.target.closest("tr[data-choice]");
     const next = { ArrowDown: row?.nextElementSibling, ArrowUp: row?.previousElementSibling }[event.key];
     if (!next) return;
