@@ -14,6 +14,7 @@ from aplens_dashboard.figures.checkpoints import trend
 from aplens_dashboard.figures.curves import ap_by_iou, curves_together, difference, pr_curve
 from aplens_dashboard.figures.errors import confusion_matrix, error_bars
 from aplens_dashboard.figures.grids import heat_map, small_multiples
+from aplens_dashboard.figures.shipping import nms_gains, reliability_plot
 
 __all__ = [
     "ap_by_iou",
@@ -25,7 +26,9 @@ __all__ = [
     "evaluators",
     "heat_map",
     "lines",
+    "nms_gains",
     "pr_curve",
+    "reliability_plot",
     "resamples",
     "small_multiples",
     "trend",
