@@ -26,9 +26,9 @@ def counts(visitor):
 
 
 def printed_threshold(visitor):
-    label = visitor.page.locator("[data-spoken=score]")
+    label = visitor.page.get_by_role("textbox", name="Confidence threshold")
     assert label.evaluate("node => node.scrollWidth <= node.clientWidth")
-    return label.inner_text()
+    return label.input_value()
 
 
 def test_the_errors_are_those_of_the_chosen_protocol(visit, scenes):
@@ -86,3 +86,13 @@ def test_a_printed_threshold_drives_counts_marker_matrix_and_csv(visit):
     visitor.click_point("confusion", len(cells) - 1, 0)
     visitor.sees(f"Actual car, predicted background ({cells[0][-1]})")
     expect(visitor.cards().filter(has_text=f"confidence threshold of {threshold}").first).to_be_visible()
+
+
+def test_a_threshold_is_typed_as_people_write_it(visit, scenes):
+    points = aplens.OperatingPoints(aplens.evaluate(scenes).curve("dog"))
+    visitor = visit("errors?errors=Operating+point&class=dog&score=0.7")
+    assert counts(visitor) == list(points.at(0.7)[1:])
+    for typed, meant in [(" 0,12345 ", 0.12345), ("57%", 0.57), ("high", 0.57), ("", 0.57), ("−2", -2)]:
+        visitor.type("Confidence threshold", typed)
+        assert (float(printed_threshold(visitor)), counts(visitor)) == (meant, list(points.at(meant)[1:]))
+        assert visitor.page.get_by_text("is not a number").count() == (typed in ("high", ""))

@@ -38,11 +38,6 @@ class OperatingPanel:
     def best(self) -> Point | None:
         return self.points.best_f1()
 
-    @property
-    def start(self) -> Values:
-        """The controls' values until they are moved."""
-        return {"score": self.points.threshold(self.best) if self.best else 0.5, "target": 0.95}
-
     @cached_property
     def shown(self) -> Ints:
         """The classes of the matrix. They stay put while the threshold moves.
@@ -50,7 +45,8 @@ class OperatingPanel:
         A few classes are all shown. Of many, only those that are confused with this one.
         """
         room = _MOST_COLUMNS - 1  # background takes one column, and other classes take another
-        first = [self.label, *self.confusion(self.start).confused_with(self.label)]
+        at_best = confusion(self.matches, self.best.score if self.best else 0.5)
+        first = [self.label, *at_best.confused_with(self.label)]
         if len(self.data.classes) <= room:
             return np.array(list(dict.fromkeys([*first, *range(len(self.data.classes))])))
         at_any_score = confusion(self.matches, -np.inf).confused_with(self.label)
@@ -60,18 +56,9 @@ class OperatingPanel:
         return confusion(self.matches, float(values["score"]))
 
     def layout(self) -> Markup:
-        scores = self.data.detections.score
-        low, high = np.floor(scores.min(initial=0)), np.ceil(scores.max(initial=1))
         # Not a row, which on a phone leaves no room for all of the threshold's digits.
         sliders = controls.beside(
-            controls.slider(
-                "score",
-                "Confidence threshold",
-                low,
-                high,
-                (high - low) / 1000,
-                "Keep detections that score this or more",
-            ),
+            threshold_slider(self.data, "Confidence threshold"),
             controls.slider("target", "Precision wanted", 0.5, 1, 0.01),
             "even",
         )
@@ -98,11 +85,7 @@ class OperatingPanel:
             for name, at, colour, size, symbol in marks
             if at
         ]
-        shares = {"Precision": point.precision, "Recall": point.recall, "F1": point.f1}
-        counts = {"TP": point.tp, "FP": point.fp, "FN": point.fn}
-        numbers = {name: words.percent(v) for name, v in shares.items()} | {
-            name: f"{v:,}" for name, v in counts.items()
-        }
+        numbers = point_numbers(point)
         at, facts = f"from confidence {words.exact(score)}", snippets.facts(self.about)
         curve = style.captioned(
             pr_chart([raw_trace(self.points.curve), *dots]),
@@ -145,6 +128,21 @@ class OperatingPanel:
     def _button(self, aim: str, point: Point) -> Markup:
         threshold = self.points.threshold(point)
         return controls.button(f"{aim}: threshold {words.exact(threshold)}", {"score": threshold})
+
+
+def threshold_slider(data: Dataset, label: str) -> Markup:
+    """For the value "score"."""
+    scores, hint = data.detections.score, "Keep detections that score this or more. Type it, or drag."
+    low, high = np.floor(scores.min(initial=0)), np.ceil(scores.max(initial=1))
+    return controls.slider("score", label, low, high, (high - low) / 1000, hint, typed=True)
+
+
+def point_numbers(point: Point) -> dict[str, str]:
+    shares = {"Precision": point.precision, "Recall": point.recall, "F1": point.f1}
+    counts = {"TP": point.tp, "FP": point.fp, "FN": point.fn}
+    return {name: words.percent(v) for name, v in shares.items()} | {
+        name: f"{v:,}" for name, v in counts.items()
+    }
 
 
 def _percentage(share: float) -> str:

@@ -5,16 +5,23 @@ import streamlit as st
 from aplens import ErrorTypes, error_types, words
 from aplens.analysis.error_types import KINDS
 from aplens_dashboard import figures
-from aplens_dashboard.app.pages import gallery, header, widgets
+from aplens_dashboard.app import view
+from aplens_dashboard.app.pages import gallery, header, ship, widgets
 from aplens_dashboard.app.pages.messages import show_heading
 from aplens_dashboard.app.pages.tables import download_csv, show_table
-from aplens_dashboard.app.panel import panel_in_view, show_chart
+from aplens_dashboard.app.panel import panel, show_chart
 from aplens_dashboard.app.session import Session, current
 from aplens_dashboard.markup import tag
 from aplens_dashboard.panels import snippets
+from aplens_dashboard.panels.frames import Values
 from aplens_dashboard.panels.operating import OperatingPanel
 from aplens_dashboard.panels.tables import Columns
 
+_FORMS = {
+    "Error types": "Click a bar to see the pictures.",
+    "Operating point": "Click a cell to see the pictures.",
+    "What to ship": "Choose the detector's thresholds.",
+}
 _METHOD = (
     "The six kinds of TIDE (Bolya et al., 2020), from this protocol's false positives and false negatives at "
     "any confidence. A detection that it ignores, as inside a crowd, is no error. Each kind is fixed alone, "
@@ -25,17 +32,21 @@ _METHOD = (
 
 def show() -> None:
     session = current()
-    header.show_header(session, "What goes wrong?", "Click a bar or a cell to see the pictures.")
+    header.show_header(session, "What goes wrong?", _FORMS[view.one_of("errors", _FORMS)])
     header.require_curves(session)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        forms = ["Operating point"] if session.data.origin.ranking else ["Error types", "Operating point"]
-        form = widgets.tabs("errors", forms)
-        widgets.class_box(session)
+        form = widgets.tabs("errors", ["Operating point"] if session.data.origin.ranking else list(_FORMS))
+        if form == "What to ship":
+            ship.aim_box()
+        else:
+            widgets.class_box(session)
         widgets.iou_box(session)
     if form == "Error types":
         _error_types(session)
-    else:
+    elif form == "Operating point":
         _operating_point(session)
+    else:
+        ship.show(session)
 
 
 def _error_types(session: Session) -> None:
@@ -67,7 +78,21 @@ def _bars(key: str, session: Session, errors: ErrorTypes, label: int | None) -> 
 
 def _operating_point(session: Session) -> None:
     point = OperatingPanel(session.matches, session.label, session.about(session.iou))
-    values, picked = panel_in_view("operating", point.layout(), point.draw, point.start)
-    download_csv("confusion-matrix", lambda: point.confusion(values).table(), Columns(), point.about)
+    values = {
+        "score": ship.chosen_thresholds(session).by_class[session.label],
+        "target": view.like("target", 0.95),
+    }
+
+    def remember(new: Values) -> None:
+        own = ship.by_hand_with(session, new.pop("score")) if "score" in new else {}
+        view.choose(own | new)
+
+    picked = panel("operating", point.layout(), point.draw, values, remember)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download_csv("confusion-matrix", lambda: point.confusion(values).table(), Columns(), point.about)
+        if not session.data.origin.ranking:
+            st.html(
+                snippets.muted("This is the class's own threshold, which “What to ship” lists and exports.")
+            )
     if picked is not None:
         gallery.open_cases(point.confusion(values).cases(point.shown, *picked))
