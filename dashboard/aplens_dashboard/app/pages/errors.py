@@ -6,7 +6,7 @@ from aplens import ErrorTypes, error_types, words
 from aplens.analysis.error_types import KINDS
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
-from aplens_dashboard.app.pages import gallery, header, ship, widgets
+from aplens_dashboard.app.pages import gallery, header, ship, suspects, widgets
 from aplens_dashboard.app.pages.messages import show_heading
 from aplens_dashboard.app.pages.tables import download_csv, show_table
 from aplens_dashboard.app.panel import panel, show_chart
@@ -19,6 +19,7 @@ from aplens_dashboard.panels.tables import Columns
 
 _FORMS = {
     "Error types": "Click a bar to see the pictures.",
+    "Label suspects": "Tick the labels that are wrong.",
     "Operating point": "Click a cell to see the pictures.",
     "What to ship": "Choose the detector's thresholds.",
 }
@@ -36,13 +37,17 @@ def show() -> None:
     header.require_curves(session)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         form = widgets.tabs("errors", ["Operating point"] if session.data.origin.ranking else list(_FORMS))
-        if form == "What to ship":
+        if form == "Label suspects":
+            suspects.show_filters(session)
+        elif form == "What to ship":
             ship.aim_box()
         else:
             widgets.class_box(session)
         widgets.iou_box(session)
     if form == "Error types":
         _error_types(session)
+    elif form == "Label suspects":
+        suspects.show(session)
     elif form == "Operating point":
         _operating_point(session)
     else:

@@ -1,0 +1,65 @@
+import pytest
+
+import aplens
+from tests.browser.test_errors_page import download_csv
+
+
+def boxes(visitor):
+    return visitor.page.locator(".ap-suspect").get_by_role("checkbox")
+
+
+def ticks(visitor):
+    return [k for k, box in enumerate(boxes(visitor).all()) if box.is_checked()]
+
+
+def stat(visitor, name):
+    return visitor.page.locator(f"[data-stat='{name}']").inner_text()
+
+
+def test_ticks_give_a_real_evaluation_and_outlast_every_other_choice(visit, scenes):
+    found = aplens.suspects(scenes)
+    visitor = visit("errors?errors=Label+suspects")
+    boxes(visitor).nth(0).check()
+    boxes(visitor).nth(2).press("Space")
+    visitor.type("Page", "2")
+    assert ticks(visitor) == []
+    boxes(visitor).nth(1).check()
+    rows = download_csv(visitor)  # at once
+    visitor.rest()
+    assert ticks(visitor) == [1]
+
+    corrected = 100 * aplens.evaluate(found.take([0, 2, 7]).correction(scenes), iou=0.5).map
+    assert stat(visitor, "mAP if ticked") == f"{corrected:.2f}"
+    assert [row["rank"] for row in rows if row["ticked"] == "True"] == ["1", "3", "8"]
+    assert float(rows[0]["mAP if ticked (0-100)"]) == pytest.approx(corrected)
+    assert [row["image"] for row in rows] == found.table["image"].tolist()
+
+    visitor.choose("Run", "detector-b")
+    assert (ticks(visitor), stat(visitor, "Ticked")) == ([], "0")
+    visitor.sees("not counted here: 3 ticks")
+    visitor.choose("Run", "detector-a")
+    visitor.choose_preset("Protocol", "voc2007")
+    visitor.type("IoU threshold", "0.55")
+    visitor.choose("Show", "ticked")
+    visitor.go("Curves")
+    visitor.go("Errors")
+    visitor.reload()
+    assert ticks(visitor) == [0, 1, 2]
+    images = found.take([0, 2, 7]).table["image"]
+    assert sorted(row["image"] for row in download_csv(visitor)) == sorted(images)
+
+    visitor.press("Untick all")
+    visitor.sees("No suspects here")
+    visitor.back()
+    assert ticks(visitor) == [0, 1, 2]
+
+
+def test_a_link_names_a_class_and_a_kind(visit, scenes):
+    visitor = visit(
+        "errors?errors=Label+suspects&suspects.class=cat&ticked=%C3%A9!&suspects.from=999", width=390
+    )
+    cats = aplens.suspects(scenes).of_class("cat")
+    visitor.sees(f"{len(cats)} suspects")
+    visitor.choose("Show", "other class")
+    assert [int(row["rank"]) for row in download_csv(visitor)] == cats.of_kind("other class").rank.tolist()
+    visit("errors?errors=Label+suspects&suspects.class=yeti").sees("There is no class “yeti” here")
