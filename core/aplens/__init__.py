@@ -32,6 +32,7 @@ from aplens.analysis.identify import Candidate, Group, Identification, identify
 from aplens.analysis.leaderboard import Leaderboard, rank_runs
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
+from aplens.analysis.shipping import Thresholds, map_by_nms, reliability, thresholds
 from aplens.analysis.slices import WeakSlice, slices, weak_slices
 from aplens.analysis.suspects import Correction, Suspects, suspects
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
@@ -81,6 +82,7 @@ __all__ = [
     "Subset",
     "Suspects",
     "Sweep",
+    "Thresholds",
     "Transform",
     "Verdict",
     "WeakSlice",
@@ -95,13 +97,16 @@ __all__ = [
     "identify",
     "limits",
     "load",
+    "map_by_nms",
     "progress",
     "rank_runs",
+    "reliability",
     "save_coco",
     "slices",
     "suspects",
     "sweep",
     "sweep_masks",
+    "thresholds",
     "weak_slices",
     "words",
 ]
