@@ -29,6 +29,7 @@ from aplens.analysis.compare import Comparison, compare
 from aplens.analysis.error_types import ErrorTypes, error_types
 from aplens.analysis.gap import Bridge, Step, explain
 from aplens.analysis.identify import Candidate, Group, Identification, identify
+from aplens.analysis.image_costs import ImageCosts, image_costs
 from aplens.analysis.leaderboard import Leaderboard, rank_runs
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
@@ -67,6 +68,7 @@ __all__ = [
     "Finding",
     "Group",
     "Identification",
+    "ImageCosts",
     "InputError",
     "Leaderboard",
     "Matches",
@@ -95,6 +97,7 @@ __all__ = [
     "explain",
     "from_ranking",
     "identify",
+    "image_costs",
     "limits",
     "load",
     "map_by_nms",

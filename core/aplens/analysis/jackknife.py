@@ -33,7 +33,7 @@ def jackknife_interval(result: Evaluation) -> tuple[float, float]:
 
 def _changes_without_each(result: Evaluation) -> Floats:
     """For each image, about how mAP would change without it."""
-    data, (counted, credit, support, cost) = result.data, result.influence
+    data, (counted, _, credit, support, cost) = result.data, result.influence
     images, classes, in_mean = len(data.images), len(data.classes), int((~np.isnan(result.ap)).sum())
     label, total = data.objects.label[counted], np.maximum(result.objects, 1)
     mean_credit = np.bincount(label, credit[counted], classes) / total

@@ -21,6 +21,7 @@ class Influence(NamedTuple):
     """
 
     counted: Flags  # for each object, whether it counts towards recall
+    found: Floats  # for each object, the share of the thresholds at which it is found
     credit: Floats  # for each object, the envelope's height where it is found, or 0
     support: Floats  # for each object, what finding it adds to the credit of the others
     cost: Floats  # for each detection, what it takes from all credits by being a false positive
@@ -41,11 +42,12 @@ class _Counts(NamedTuple):
 def influence(data: Dataset, rules: Protocol) -> Influence:
     matcher = matcher_for(data, rules, rules.thresholds[0])
     listed, accumulator, ranking = matcher.listed, matcher.accumulator, matcher.listed.ranking
-    credit, support = np.zeros((2, len(data.objects)))
+    found, credit, support = np.zeros((3, len(data.objects)))
     listed_cost, burden = np.zeros(len(listed.position)), np.zeros(len(ranking.order))
     objects = np.append(listed.candidates.object, np.int32(-1))  # so that no pair gives no object
     for threshold in rules.thresholds:
         reason, pair = matcher.match(threshold)
+        found[objects[pair[reason == Reason.MATCHED.value]]] += 1
         order = accumulator.tie_order(reason)
         unlisted = accumulator.unlisted_fp, accumulator.unlisted_fp_start
         counts = _Counts(reason[order], objects[pair[order]], listed.position, listed.start, *unlisted)
@@ -55,7 +57,13 @@ def influence(data: Dataset, rules: Protocol) -> Influence:
     ranked_cost[listed.position] = listed_cost
     cost, thresholds = np.zeros(len(data.detections)), len(rules.thresholds)
     cost[ranking.order] = ranked_cost / thresholds
-    return Influence(COUNTS_IN_RECALL.take(matcher.role), credit / thresholds, support / thresholds, cost)
+    return Influence(
+        COUNTS_IN_RECALL.take(matcher.role),
+        found / thresholds,
+        credit / thresholds,
+        support / thresholds,
+        cost,
+    )
 
 
 @compiled

@@ -12,10 +12,10 @@ from tests.simulate import awkward_pair, load
 
 def test_by_hand():
     """TP, FP, TP, FP with three objects. Without the first FP, the second TP would gain 1/3."""
-    counted, credit, support, cost = aplens.evaluate(
+    counted, found, credit, support, cost = aplens.evaluate(
         aplens.from_ranking([True, False, True, False], objects=3)
     ).influence
-    assert counted.all()
+    assert (counted.all(), sorted(found)) == (True, [0, 1, 1])
     assert sorted(credit) == pytest.approx([0, 2 / 3, 1])
     assert cost == pytest.approx([0, 1 / 3, 0, 0])
     assert sorted(support) == pytest.approx([0, 0, 2 / 3 - 1 / 2])

@@ -23,7 +23,7 @@ class Shortfall:
     """The test for slices of one evaluation, or of one class of it."""
 
     def __init__(self, result: Evaluation, label: int | None) -> None:
-        data, (counted, credit, _, cost) = result.data, result.influence
+        data, (counted, _, credit, _, cost) = result.data, result.influence
         if label is not None:
             counted, cost = counted & (data.objects.label == label), cost * (data.detections.label == label)
         self.rows = np.flatnonzero(counted)
