@@ -26,6 +26,7 @@ from aplens.adapters.crosscheck import cross_check
 from aplens.adapters.evaluator import Evaluator
 from aplens.adapters.export import save_coco
 from aplens.analysis.compare import Comparison, compare
+from aplens.analysis.diagnosis import Advice, Diagnosis, diagnose
 from aplens.analysis.error_types import ErrorTypes, error_types
 from aplens.analysis.gap import Bridge, Step, explain
 from aplens.analysis.identify import Candidate, Group, Identification, identify
@@ -54,6 +55,7 @@ __all__ = [
     "PRESETS",
     "PROTOCOLS",
     "RULES",
+    "Advice",
     "Bridge",
     "Candidate",
     "Cap",
@@ -62,6 +64,7 @@ __all__ = [
     "Curve",
     "Dataset",
     "DetectionCap",
+    "Diagnosis",
     "ErrorTypes",
     "Evaluation",
     "Evaluator",
@@ -92,6 +95,7 @@ __all__ = [
     "compare",
     "compute_ap",
     "cross_check",
+    "diagnose",
     "error_types",
     "evaluate",
     "explain",
