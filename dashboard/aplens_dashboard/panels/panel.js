@@ -26,6 +26,7 @@ class Panel {
     for (const type of ["pointerdown", "focusin"]) window.addEventListener(type, reportFirst, { capture: true, signal: this.open.signal });
     this.resizing = new ResizeObserver(() => root.clientWidth !== this.width && this.paint());
     this.resizing.observe(root);
+    new Stage(this);
   }
 
   all(selector) {
