@@ -40,10 +40,13 @@ def test_a_click_keeps_the_size_and_the_iou_and_back_returns(visit, scenes):
     small = aplens.evaluate(scenes, "coco", 0.5).of_size("medium").per_class
     name = small["ap"].sort_values(kind="stable").index[1]
     visitor.click_point("classes-heat-map", 4, 1)
+    visitor.sees(f"{name} has an AP of")
+    visitor.page.get_by_role("link", name="Its curve").click()
     visitor.sees(f"AP of {name} at IoU 0.65")
     visitor.sees(f"{small.loc[name, 'objects']} medium objects")
     at_65 = aplens.evaluate(scenes, "coco", 0.65).of_size("medium").per_class.loc[name, "ap"]
     assert visitor.readings()[2] == f"{100 * at_65:.2f}"
+    visitor.back()
     visitor.back()
     expect(visitor.page.locator(".ap-heading").first).to_have_text("AP at IoU 0.50")
 

@@ -10,7 +10,9 @@ import streamlit as st
 from markupsafe import Markup
 
 from aplens_dashboard.app import view
+from aplens_dashboard.app.image_view import open_image
 from aplens_dashboard.app.routes import Painter
+from aplens_dashboard.app.session import current
 from aplens_dashboard.figures.style import Spec, captioned
 from aplens_dashboard.panels import controls, snippets
 from aplens_dashboard.panels.frames import Frame, Values, asset, chart_script, to_json
@@ -26,7 +28,7 @@ class _Memory:
 
 @cache
 def _component() -> Any:
-    script = chart_script() + asset("panels/panel.js")
+    script = chart_script() + asset("panels/viewer.js") + asset("panels/panel.js")
     return st.components.v2.component(
         "aplens_panel", html="<div class='ap-panel'></div>", js=script, isolate_styles=False
     )
@@ -76,6 +78,8 @@ def panel(
     }
     _component()(key=key, data=content, on_report_change=on_report)
     picked, memory.picked = memory.picked, None
+    if isinstance(picked, dict) and "image" in picked:  # a card, in whichever panel
+        open_image(current(), picked["image"], picked.get("box"), picked.get("score"))
     return picked
 
 

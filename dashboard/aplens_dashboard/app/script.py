@@ -7,7 +7,18 @@ import streamlit as st
 from aplens import InputError
 from aplens_dashboard.app import view
 from aplens_dashboard.app.access import browser_of
-from aplens_dashboard.app.pages import classes, compare, curves, data, errors, gap, learn, slices
+from aplens_dashboard.app.pages import (
+    classes,
+    compare,
+    curves,
+    data,
+    diagnosis,
+    errors,
+    gap,
+    images,
+    learn,
+    slices,
+)
 from aplens_dashboard.app.pages.messages import show_error, show_notice
 from aplens_dashboard.app.panel import only_drawn_panels_kept
 from aplens_dashboard.app.session import Session
@@ -30,6 +41,8 @@ def draw(workspaces: Workspaces) -> None:
     pages = [
         st.Page(curves.show, title="Curves", default=True),
         st.Page(classes.show, title="Classes", url_path="classes"),
+        st.Page(diagnosis.show, title="Diagnosis", url_path="diagnosis"),
+        st.Page(images.show, title="Images", url_path="images"),
         st.Page(slices.show, title="Slices", url_path="slices"),
         st.Page(errors.show, title="Errors", url_path="errors"),
         st.Page(gap.show, title="Why do they differ?", url_path="differ"),
@@ -49,7 +62,8 @@ def draw(workspaces: Workspaces) -> None:
     with st.container(key="menu", horizontal=True, gap=None):
         link = session.link
         for target in pages:
-            st.page_link(target, query_params=link)
+            if target.url_path != "diagnosis":  # a click on a class opens it
+                st.page_link(target, query_params=link)
 
     notices = st.container(key="notices")
     with only_drawn_panels_kept():

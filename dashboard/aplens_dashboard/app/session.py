@@ -56,7 +56,8 @@ class Session:
         truths = (entry.number for entry in files.having(Role.TRUTH, Role.RANKING))
         return cls(workspace, pages, sample, sample or next(truths, None), notices)
 
-    def _known(self, name: str, noun: str, options: Collection[str], default: str, in_words: str = "") -> str:
+    def known(self, name: str, noun: str, options: Collection[str], default: str, in_words: str = "") -> str:
+        """The view's choice of this name, or else the default, with a notice."""
         wanted = view.text(name, default)
         if wanted in options:
             return wanted
@@ -80,7 +81,7 @@ class Session:
         preset = self._preset_in_link(name)
         if preset in self.protocols:
             return preset
-        return self._known(name, "protocol", self.protocols, default)
+        return self.known(name, "protocol", self.protocols, default)
 
     # The data
 
@@ -103,7 +104,7 @@ class Session:
         if view.text("run") in runs:
             return view.text("run")
         first = next((name for name in runs if not self.problem_with(name)), next(iter(runs)))
-        return self._known("run", "run", runs, first)
+        return self.known("run", "run", runs, first)
 
     @property
     def run(self) -> Run:
@@ -194,22 +195,20 @@ class Session:
         if not others or view.text("against") in others:
             return view.text("against") if others else None
         first = next((name for name in others if not self.problem_with(name)), others[0])
-        return (
-            first if view.text("against") == self.run_name else self._known("against", "run", others, first)
-        )
+        return first if view.text("against") == self.run_name else self.known("against", "run", others, first)
 
     @property
     def other(self) -> str | None:
         """The run behind the second number of a gap, if it is not the chosen one."""
         runs, default = self.source.all_runs, next(iter(self.source.second_runs), self.run_name)
-        other = self._known("other", "run", [SAME_FILES, *runs], default)
+        other = self.known("other", "run", [SAME_FILES, *runs], default)
         return None if other in (self.run_name, SAME_FILES) else other
 
     @cached_property
     def label(self) -> int:
         """The chosen class's position; at first, that of the first class with a curve."""
         labels = self.data.classes.labels
-        return labels.index(self._known("class", "class", labels, labels[first_class_with_curve(self.data)]))
+        return labels.index(self.known("class", "class", labels, labels[first_class_with_curve(self.data)]))
 
     @property
     def class_name(self) -> str:
@@ -280,6 +279,11 @@ class Session:
         return evaluate(self.data, self.rules).matches_at(self.iou)
 
     @property
+    def ap_rules(self) -> Protocol:
+        """At the one or the ten thresholds by which classes and images are judged."""
+        return self.rules.at(self.thresholds("ap") or self.iou)
+
+    @property
     def gap_start(self) -> str:
         """The protocol whose gap to the chosen one is explained."""
         others = (name for name in (*usual_gap(self.data), *self.presets) if name != self.protocol)
@@ -290,10 +294,10 @@ class Session:
     @cached_property
     def figure(self) -> Figure:
         """The number whose gap is explained. A size that is chosen on any page holds for it too."""
-        name = self._known("figure", "figure", [*figure_names(self.data), "AR"], MAP.name)
+        name = self.known("figure", "figure", [*figure_names(self.data), "AR"], MAP.name)
         name = name if self.size == "all" else name[:2] + self.size[0]
         labels = ALL_CLASSES, *self.data.classes.labels
-        class_name = self._known("of", "class", labels, ALL_CLASSES, "of all classes")
+        class_name = self.known("of", "class", labels, ALL_CLASSES, "of all classes")
         return Figure.named(name, self.data, None if class_name == ALL_CLASSES else class_name)
 
     def thresholds(self, name: str, default: str = "one") -> IoU | None:

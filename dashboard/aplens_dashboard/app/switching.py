@@ -42,6 +42,7 @@ def _unmet_choices(session: Session) -> list[str]:
         "protocol": session.protocol,
         "from": session.gap_start,
         "other": session.other or SAME_FILES,
+        "image.class": session.known("image.class", "class", session.data.classes.labels, ALL_CLASSES),
         "of": session.figure.class_name or ALL_CLASSES,
         "by": session.field,
         "slice": view.text("slice") if session.slice else None,

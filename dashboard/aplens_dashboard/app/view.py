@@ -33,6 +33,12 @@ ABOUT_DATA = (
     "by",
     "slice",
     "slice.value",
+    "image",
+    "image.search",
+    "image.class",
+    "image.score",
+    "image.least",
+    "image.box",
 )
 _SECONDS_IN_FLIGHT = 10
 FIRST_ROW = ".from"  # ends the name of the choice of a table's page

@@ -1,5 +1,6 @@
 """Detections and objects on their pictures, each with its verdict and the reason."""
 
+import json
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ from markupsafe import Markup
 from aplens import Dataset, Matches, Verdict
 from aplens.analysis.cases import Case, detection_case
 from aplens.analysis.gap import Example
-from aplens.loading import pictures_of
+from aplens.analysis.image_costs import image_labels
 from aplens_dashboard.figures import style
 from aplens_dashboard.figures.scenes import Mark, scene
 from aplens_dashboard.markup import joined, tag
@@ -68,7 +69,7 @@ def image_card(
     found = found[np.argsort(-data.detections.score[found], kind="stable")[:most]]
     marks = [Mark(data.objects, row, style.BLUE, dashed=True) for row in objects[:_MOST_MARKS].tolist()]
     marks += [Mark(data.detections, row, colour_of(row)) for row in found.tolist()]
-    return _card(data, image, marks, [tag("div", caption)], zoom=False)
+    return _card(data, image, marks, [tag("div", caption)])
 
 
 def _verdict_line(lead: str, verdict: str, text: str) -> Markup:
@@ -85,11 +86,27 @@ def _pair_card(
     marks += more
     if case.verdict:
         marks.append(Mark(data.detections, case.detection, style.VERDICT_COLOURS[case.verdict.text]))
-    return _card(data, image, marks, caption, zoom=True)
+    subject = (
+        Mark(data.objects, case.object, "") if case.missed else Mark(data.detections, case.detection, "")
+    )
+    return _card(data, image, marks, caption, subject)
 
 
 def _card(
-    data: Dataset, image: int, marks: list[Mark], caption: Sequence[Markup | None], zoom: bool
+    data: Dataset,
+    image: int,
+    marks: list[Mark],
+    caption: Sequence[Markup | None],
+    subject: Mark | None = None,
 ) -> Markup:
-    picture = scene(data, image, marks, pictures_of(data), zoom)
-    return tag("div.ap-card", picture, joined(caption), snippets.muted(data.images.names[image]))
+    """A click on its picture or its name opens the viewer, which points out the `subject`."""
+    picture, name = scene(data, image, marks, zoom=subject is not None), image_labels(data)[image]
+    if data.origin.ranking or not data.origin.scored:  # the viewer has nothing to show of these
+        return tag("div.ap-card", picture, joined(caption), snippets.muted(name))
+    wanted: dict[str, object] = {"image": name}
+    if subject:
+        score = subject.rows.score[subject.row]
+        wanted |= {"box": subject.box.tolist(), "score": None if np.isnan(score) else float(score)}
+    choice = json.dumps(wanted)
+    link = tag("button.ap-link", name, type="button", title="Open the whole picture", data_choice=choice)
+    return tag("div.ap-card", tag("div", picture, data_choice=choice), joined(caption), link)

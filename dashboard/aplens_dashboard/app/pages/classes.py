@@ -25,7 +25,7 @@ _COLUMNS = Columns(shares=("AP", "best F1"), bar="AP")
 
 def show() -> None:
     session = current()
-    header.show_header(session, "Which classes are weak?", "Click a class to open its curve.")
+    header.show_header(session, "Which classes are weak?", "Click a class for its diagnosis.")
     header.require_curves(session)
     if not session.data.origin.ranking:
         st.html(snippets.summary_figures(session.data, session.protocol, session.rules))
@@ -33,7 +33,8 @@ def show() -> None:
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
         form = widgets.tabs("view", ["Table", "Curves", "Heat map"])
-        rules, least = _measure(session), _least_objects()
+        widgets.ap_box(session)
+        rules, least = session.ap_rules, _least_objects()
     if undefined := evaluate(session.data, rules).undefined:
         show_notice(undefined)
         return
@@ -70,14 +71,8 @@ def show() -> None:
     tables.download_csv(_KEY, lambda: table.iloc[listed], _COLUMNS, about)
     if picked:
         row, iou = picked
-        chosen = {"class": str(table.index[shown[row]]), "iou": f"{iou or rules.thresholds[0]:.2f}"}
-        view.go_to(session.pages[""], session.link | chosen)
-
-
-def _measure(session: Session) -> Protocol:
-    hint = "AP at one threshold, or its mean over COCO's ten, as in mAP50-95."
-    widgets.thresholds_box(session, "ap", ["one", "ten"], hint)
-    return session.rules.at(session.thresholds("ap") or session.iou)
+        at = {"ap": "one", "iou": f"{iou:.2f}"} if iou else {}
+        view.go_to(session.pages["diagnosis"], session.link | {"class": str(table.index[shown[row]])} | at)
 
 
 def _least_objects() -> int:

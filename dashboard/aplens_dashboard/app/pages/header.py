@@ -98,10 +98,10 @@ def slice_line(session: Session, whole: str = "") -> None:
         )
 
 
-def link_to(session: Session, path: str, label: str, **changes: str) -> None:
-    st.page_link(
-        session.pages[path], label=label, icon=":material/arrow_forward:", query_params=session.link | changes
-    )
+def link_to(session: Session, path: str, label: str, **changes: str | None) -> None:
+    """None removes a choice."""
+    link = {name: value for name, value in (session.link | changes).items() if value is not None}
+    st.page_link(session.pages[path], label=label, icon=":material/arrow_forward:", query_params=link)
 
 
 def data_label(session: Session) -> Markup:

@@ -1,6 +1,6 @@
 """Slices: where is the detector weak? The page is of all the data; a click on a slice narrows the others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -21,6 +21,7 @@ from aplens_dashboard.panels.frames import Frame
 from aplens_dashboard.panels.tables import Columns, table_markup
 
 _MOST_SENTENCES = 6
+_NO_SLICE = "All the data"
 _HEADINGS = {
     "map": "mAP",
     "rest": "the rest",
@@ -109,3 +110,20 @@ def _one_field(session: Session, result: Evaluation, field: str) -> None:
 
 def _as_shown(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(remark=remarks(table)).rename(columns=_HEADINGS).rename_axis("value")
+
+
+def slice_box(session: Session, also_clears: Iterable[str]) -> None:
+    """Every field's slices in one list, for a page on which the slice is a filter."""
+    fields = useful_fields(session.data.whole)
+    every = [Slice(field.name, value) for field in fields for value in field.values[:MOST_SHOWN]]
+    parts = {part.name: part for part in (*every, *filter(None, [session.slice]))}
+
+    def store(name: str) -> None:
+        part = parts.get(name)
+        view.choose(
+            dict.fromkeys(also_clears) | {"slice": part and part.field, "slice.value": part and part.value}
+        )
+
+    look = {"width": 210, "help": "It narrows every page. Type to search."}
+    chosen = session.slice.name if session.slice else _NO_SLICE
+    widgets.bound(st.selectbox, "slice box", chosen, store, "Slice", [_NO_SLICE, *parts], **look)

@@ -48,13 +48,17 @@ def name_box(
     options: Sequence[str],
     hint: str | None = None,
     first: Mapping[str, str] | None = None,
+    also_clears: Iterable[str] = (),
 ) -> str:
     """For the user's own names, which can be long and differ only at their ends. `first` adds our own."""
     shown = {**(first or {}), **dict(zip(options, distinct_names(options, _MOST_LETTERS), strict=True))}
     width = max(150, 60 + 7 * max(map(len, shown.values())))
-    return in_view(
-        st.selectbox, name, value, label, list(shown), format_func=shown.get, width=width, help=hint
-    )
+
+    def store(new: str) -> None:
+        view.choose(dict.fromkeys(also_clears) | {name: new})
+
+    look = {"format_func": shown.get, "width": width, "help": hint}
+    return bound(st.selectbox, f"view {name}", value, store, label, list(shown), **look)
 
 
 def preset_box(name: str, value: str, label: str, options: Iterable[str], hint: str | None = None) -> None:
@@ -101,3 +105,9 @@ def thresholds_box(
     )
     if chosen == "one":
         iou_box(session)
+
+
+def ap_box(session: Session) -> None:
+    """`Session.ap_rules` reads the choice."""
+    hint = "AP at one threshold, or its mean over COCO's ten, as in mAP50-95."
+    thresholds_box(session, "ap", ["one", "ten"], hint)
