@@ -131,6 +131,12 @@ def test_names_and_values_as_people_type_them(scenes):
         Slice("time of day", "noon")(data)
 
 
+def test_a_flag_with_gaps_is_still_yes_or_no(scenes):
+    data = given(scenes, images={"wet": ["true", "false", None, "true"] * 20})
+    assert find_field(data, "wet").values == ("no", "yes", "(missing)")
+    assert len(Slice("wet", True)(data).images) == 40
+
+
 def test_a_users_field_keeps_its_name_and_the_built_in_one_stays(scenes):
     data = given(scenes, images={"Size": ["S", "L"] * 40}, objects={"size": np.arange(529) % 2 == 0})
     names = [field.name for field in useful_fields(data) if "size" in field.name.lower()]

@@ -186,14 +186,15 @@ def _attribute(data: Dataset, of_images: bool, key: str, name: str) -> Field:
     kind = pd.api.types.infer_dtype(column, skipna=True)
     if kind in ("floating", "integer", "mixed-integer-float"):
         return _of_numbers(data, name, of_images, column.astype(float))
-    if kind == "boolean":
-        column = np.select([pd.isna(column), column.astype(bool)], [MISSING, "yes"], "no")
     return _of_texts(name, of_images, column)
 
 
 def _of_texts(name: str, of_images: bool, column: NDArray[Any]) -> Field:
     codes, found = pd.factorize(column)
-    texts = [*(str(text).strip() or MISSING for text in found.tolist()), MISSING]  # the last is for code -1
+    texts = [str(text).strip() or MISSING for text in found.tolist()]
+    if all(text.lower() in ("true", "false") for text in texts):  # a flag, which is text if it has gaps
+        texts = [_YES_OR_NO[text.lower()] for text in texts]
+    texts.append(MISSING)  # for code -1
     values = sorted(set(texts if (codes < 0).any() else texts[:-1]), key=_in_reading_order)
     positions = {value: k for k, value in enumerate(values)}
     return Field(
