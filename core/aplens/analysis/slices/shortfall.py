@@ -60,14 +60,14 @@ class Shortfall:
         variance = own * np.sum(scaled**2) + self._correlation * np.sum(self._sums(scaled) ** 2)
         leverage = self._sums(weight**2)
         if not of_images:
-            return _chance_of_sum(credit, variance, leverage, images)
+            return _chance_of_sum(credit, variance, leverage)
 
         # False positives are tested alone too, or the noise of the objects would drown them.
         image_weight = (inside - inside[self._known].mean()) * self._known
         cost = image_weight * self._excess_cost
         cost_variance = np.sum(image_weight**2) * np.mean(self._excess_cost[self._known] ** 2)
-        of_both = _chance_of_sum(credit - cost, variance + cost_variance, leverage, images)
-        of_cost = _chance_of_sum(-cost, cost_variance, image_weight**2, images)
+        of_both = _chance_of_sum(credit - cost, variance + cost_variance, leverage)
+        of_cost = _chance_of_sum(-cost, cost_variance, image_weight**2)
         return min(of_both / (1 - _SHARE_FOR_COST), of_cost / _SHARE_FOR_COST)
 
     def _class_means(self, values: Floats | Flags) -> Floats:
@@ -93,7 +93,7 @@ class Shortfall:
         return np.asarray(cost - fit @ design)
 
 
-def _chance_of_sum(terms: Floats, expected: float, leverage: Floats, images: int) -> float:
+def _chance_of_sum(terms: Floats, expected: float, leverage: Floats) -> float:
     """Of so low a sum of the images' terms, if each has a mean of 0.
 
     Its variance is the larger of the `expected` one and the one observed. The first is too small where a few
@@ -101,11 +101,13 @@ def _chance_of_sum(terms: Floats, expected: float, leverage: Floats, images: int
     """
     if (total := terms.sum()) > -1e-9:
         return 1.0
+    # As many images of equal weight would tell as much.
+    images = max(leverage.sum() ** 2 / np.sum(leverage**2), 2.0)
     observed = np.sum((terms - total * leverage / leverage.sum()) ** 2) * images / (images - 1)
     z = min(-total / math.sqrt(expected), _as_normal(-total / math.sqrt(observed + 1e-18), images - 1))
     return 0.5 * math.erfc(z / math.sqrt(2))
 
 
-def _as_normal(t: float, freedom: int) -> float:
+def _as_normal(t: float, freedom: float) -> float:
     """The normal deviate with the tail of Student's t, by Wallace's approximation."""
     return (8 * freedom + 1) / (8 * freedom + 3) * math.sqrt(freedom * math.log1p(t * t / freedom))

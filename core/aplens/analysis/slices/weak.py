@@ -1,5 +1,6 @@
 """The search of all fields for slices that are weak beyond noise."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,18 +90,21 @@ def about_search(data: Dataset, rules: Protocol) -> str:
     if not chances:
         return "There are too few images to tell a weak slice from noise."
     fields = words.count(len({part.field for part in chances}), "field")
-    tried = f"Of {words.count(len(chances), 'slice')} in {fields}"
+    tried = f"Of {words.count(len(chances), 'slice')} tried, in {fields}"
     if not found:
         return f"{tried}, none is weaker than the rest by more than noise."
     return f"{tried}, {found:,} {'is' if found == 1 else 'are'} weaker than the rest by more than noise."
 
 
 def beyond_noise(whole: Evaluation, label: int | None = None) -> list[Slice]:
-    """By Holm's method."""
+    """The fields share the false alarms equally, so one with many values does not drown the others."""
     chances = _chances(whole.data, whole.protocol, label)
-    ordered = sorted(chances, key=chances.__getitem__)
-    fails = (k for k, part in enumerate(ordered) if chances[part] * (len(ordered) - k) > _FALSE_ALARM_RATE)
-    return ordered[: next(fails, None)]
+    tried = Counter(part.field for part in chances)
+    return [
+        part
+        for part, chance in chances.items()
+        if chance * len(tried) * tried[part.field] <= _FALSE_ALARM_RATE
+    ]
 
 
 def confirmed(whole: Evaluation, part: Slice, label: int | None = None) -> WeakSlice | None:
