@@ -29,11 +29,11 @@ _HEADINGS = {
 }
 _COLUMNS = Columns(
     shares=("mAP", "low", "high", "the rest", "class by class"),
-    shown=["value", "mAP", "low", "high", "objects", "images", "the rest", "class by class", "remark"],
+    shown=["value", "mAP", "low", "high", "objects", "images", "the rest", "remark"],
 )
 _LEGEND = (
-    "Low to high is the 95% interval. Class by class is the slice's AP less that of the rest, over the "
-    "classes that both have. AP runs high on few objects."
+    "Low to high is the 95% interval. A slice is weak if it falls short of the rest class by class, by more "
+    "than noise. AP runs high on few objects, and moves with the classes that a slice has."
 )
 _MORE_FIELDS = "For more fields, such as weather or camera, add a CSV with a row for each image."
 
