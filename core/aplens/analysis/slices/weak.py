@@ -74,8 +74,8 @@ def weak_slices(
         The weak slices, the one furthest below its rest first.
 
     Example:
-        >>> [weak.slice.name for weak in aplens.weak_slices(data, "coco") if weak.slice.field == "size"]
-        []
+        >>> print(*aplens.weak_slices(data, "coco"))
+        timeofday: night has an mAP of 19.9 on 131 objects, against 34.1 for the rest.
     """
     whole = evaluate(data, protocol, iou)
     label = None if class_name is None else data.classes.find(class_name)
