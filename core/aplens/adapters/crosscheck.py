@@ -61,6 +61,8 @@ def cross_check(data: Dataset) -> pd.DataFrame:
         raise InputError(
             f"pycocotools does not evaluate {words.plural(data.geometry.noun)}, so it cannot verify this."
         )
+    if data.has_outside:
+        raise InputError("pycocotools has no slices of the objects, so it cannot verify this one.")
     ours = evaluate(data, "pycocotools")
     if ours.undefined:
         raise InputError(ours.undefined)

@@ -64,9 +64,7 @@ def detection_case(
     nearest, iou = int(pairs.object[0]), pairs.iou[0]
     name = data.classes.labels[data.objects.label[nearest]]
     if not matches.counted_objects[nearest]:
-        why = (
-            f"overlaps “{name}”, which this protocol does not count here: {_how_much(matches, nearest, iou)}"
-        )
+        why = f"overlaps “{name}”, which {_not_counted(matches, nearest)}: {_how_much(matches, nearest, iou)}"
     elif matches.passes(pairs.iou)[0]:
         why = f"lies on “{name}”: {_how_much(matches, nearest, iou)}"
     else:
@@ -131,6 +129,12 @@ def _case(matches: Matches, row: int, partner: int, why: str, threshold: float) 
     name = data.classes.labels[data.detections.label[row]]
     rank = f", rank {matches.rank[row]:,}" if verdict in (Verdict.TP, Verdict.FP) else ""
     return Case(row, partner, verdict, f"{name}{rank}, score {words.score(score, threshold)}", why)
+
+
+def _not_counted(matches: Matches, row: int) -> str:
+    if matches.data.objects.outside[row]:
+        return "is outside the slice"
+    return "is not counted here" if matches.data.origin.sizes else "this protocol does not count here"
 
 
 def _measure_name(matches: Matches, row: int) -> str:

@@ -197,6 +197,8 @@ def why_incomparable(a: Dataset, b: Dataset) -> str | None:
             f"One run is scored by {words.plural(a.geometry.noun)} and the other by "
             f"{words.plural(b.geometry.noun)}. Load both the same way: choose a geometry that both have."
         )
+    if a.origin.slices != b.origin.slices:
+        return "The two runs are not narrowed to the same slice. Apply it to both."
     in_same_units = not (a.images.relative.any() or b.images.relative.any())
     if _labels_digest(a) != _labels_digest(b) or (
         in_same_units and not _same_shapes(a.objects.geometry, b.objects.geometry)

@@ -15,6 +15,7 @@ from aplens.analysis.bootstrap import SAMPLES, has_enough_images, interval_aroun
 from aplens.analysis.checkpoints import Checkpoints, Training, find_checkpoints
 from aplens.analysis.compare import ROUNDING, Comparison, paired_bootstrap, why_incomparable
 from aplens.analysis.figure import MAP
+from aplens.analysis.jackknife import is_of_a_part, jackknife_interval
 from aplens.checks import check
 from aplens.data import Dataset
 from aplens.engine import Evaluation, evaluate
@@ -131,14 +132,18 @@ class Leaderboard:
             text += ", of a ranked list, which has no images to resample"
         else:
             text += f" at {at}, on {words.plural(data.geometry.noun)}{size} in {images}"
+            text += "".join(f", {part}" for part in data.origin.slices)
             if not has_enough_images(data):
                 text += "; too few of them have objects to give intervals"
+            elif self.samples and is_of_a_part(result):
+                text += "; a run's 95% interval is from a jackknife over the images, and that of a gap from "
+                text += f"{self.samples:,} bootstrap resamples"
             elif self.samples:
                 text += f"; 95% intervals are from {self.samples:,} bootstrap resamples of the images"
                 text += ", the same for every run" if len(self.results) > 1 else ""
         changed: dict[str, list[str]] = {}
         for name, own in self.results.items():
-            if transforms := own.data.origin.transforms:
+            if transforms := own.data.whole.origin.transforms:
                 changed.setdefault("; ".join(map(str, transforms)), []).append(name)
         return f"{text}." + "".join(f" In {words.some(runs)}: {how}." for how, runs in changed.items())
 
@@ -243,6 +248,8 @@ def rank_runs(
         with progress.part(k, len(runs), f"{job}: run {k + 1} of {len(runs)}"):
             result = results[name] = evaluate(data, protocol, iou)
             low, high = interval_around(result.map, resampled(result, MAP, samples, seed))
+            if samples and is_of_a_part(result):
+                low, high = jackknife_interval(result)
             rows[name] = {"map": result.map, "low": low, "high": high}
             rows[name] |= {"ap50": result.map_at(0.5), "ap75": result.map_at(0.75)}
             if is_crowded:  # a run's stages take more memory than its rows

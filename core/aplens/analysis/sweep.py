@@ -8,6 +8,7 @@ import pandas as pd
 
 from aplens._util.arrays import Flags, Floats, Ints, mean_of_defined, ratio
 from aplens._util.caching import cached
+from aplens._util.errors import InputError
 from aplens.data import Classes, Dataset, Instances
 from aplens.data.instances import require_one_size
 from aplens.engine import evaluate
@@ -108,6 +109,10 @@ def sweep(data: Dataset, one_to_one: bool = True) -> Sweep:
         >>> round(aplens.sweep(data).score, 3), round(aplens.sweep(data, one_to_one=False).score, 3)
         (0.261, 0.29)
     """
+    if data.has_outside:
+        raise InputError(
+            "Kaggle's score has no way to ignore an object, so it takes only slices of the images."
+        )
     return _sweep(without_classes(data), one_to_one)
 
 

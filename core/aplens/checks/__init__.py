@@ -58,7 +58,7 @@ def check(data: Dataset) -> list[Finding]:
     1 in 1,000. With less evidence, the same finding is a warning.
 
     Args:
-        data: from `load`, or from `Evaluator.dataset`. It stays as it is.
+        data: from `load`, or from `Evaluator.dataset`. It stays as it is. A slice stands for its whole.
 
     Returns:
         Errors, then warnings, then notes. Those with a repair are in the order in which to apply them.
@@ -70,7 +70,7 @@ def check(data: Dataset) -> list[Finding]:
         >>> [(finding.code, round(finding.repaired_map, 3)) for finding in aplens.check(mistaken)]
         [('box_layout', 0.014), ('class_mapping', 0.539)]
     """
-    return list(_findings(data))
+    return list(_findings(data.whole))
 
 
 @cached(keep=1)

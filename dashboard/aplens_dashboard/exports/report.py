@@ -70,13 +70,14 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
     charts, name, rules = _Charts(), choices.protocol, choices.rules
     first_name, first = next(iter(runs.items()))
     size = "" if rules.size == "all" else f" Only objects of one size count: {describe('size', rules.size)}."
+    narrowed = "".join(f" Every number is {part}." for part in first.origin.slices)
     problems = {run: why_incomparable(first, data) for run, data in runs.items()}
     board = aplens.rank_runs({run: data for run, data in runs.items() if not problems[run]}, rules)
     gap_title = f"Why {preset_title(choices.gap_start)} and {preset_title(name)} differ"
     at = _gap_thresholds(runs[board.best], choices)
     of_best = f" on {words.shortened(board.best, 40)}" if len(runs) > 1 else ""
     body = [
-        tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}")),
+        tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}{narrowed}")),
         verdict(board, name, f"{gap_title}{of_best}. {at}", _bridge(runs[board.best], choices)),
         *(snippets.notice(f"{run} is not ranked. {why}", "warning") for run, why in problems.items() if why),
         *_all_runs(charts, board, name),

@@ -121,7 +121,7 @@ def findings_summary(data: Dataset, serious: Sequence[Finding]) -> str:
     mended = ""
     if (repaired := map_once_repaired(serious)) is not None:
         mended = (
-            f" Under {own_protocol(data)}, mAP50 is {words.percent(map50(data))} as stated, and "
+            f" Under {own_protocol(data)}, mAP50 is {words.percent(map50(data.whole))} as stated, and "
             f"{words.percent(repaired)} repaired."
         )
     return f"{counts} in the files.{mended} {'; '.join(finding.title for finding in serious)}."

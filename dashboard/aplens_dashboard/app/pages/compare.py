@@ -130,5 +130,5 @@ def _resamples(session: Session, comparison: Comparison, name_b: str) -> None:
 def _against(session: Session, name: str) -> dict[str, str | None]:
     return {
         "against": name,
-        "its repairs": "; ".join(map(str, session.data_of(name).origin.transforms)) or None,
+        "its repairs": "; ".join(map(str, session.data_of(name).whole.origin.transforms)) or None,
     }

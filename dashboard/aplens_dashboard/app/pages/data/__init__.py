@@ -32,7 +32,7 @@ _OWN = "own"
 
 
 def show() -> None:
-    session = current()
+    session = current().unnarrowed
     header.show_title("Your data", "Add files or pick a sample. Your files are never changed.")
     file_list.show(session)
     _samples(session)
@@ -50,6 +50,7 @@ def show() -> None:
             )
         header.run_box(session)
         header.geometry_box(session)
+    header.slice_line(session, "So is the report. The rest of this one is of all the data.")
     with st.container(horizontal=True, vertical_alignment="center"):
         header.link_to(session, "", "See the curves")
         _downloads(session)
@@ -151,7 +152,7 @@ def _previews(data: Dataset) -> None:
 
 
 def _downloads(session: Session) -> None:
-    data, runs, title = session.data, session.runs, str(session.about()["data"])
+    data, runs, title = session.data, current().runs, str(session.about()["data"])
     protocols, name, start = session.protocols, session.protocol, session.gap_start
     choices = Choices(name, start, usual_protocols(data), protocols, session.iou, session.thresholds("at"))
 
@@ -172,7 +173,7 @@ def _downloads(session: Session) -> None:
     st.download_button(
         "COCO JSON", archive, "coco.zip", "application/zip", help=hint, disabled=unsized, **look
     )
-    hint = "One HTML file that opens offline, with the runs, protocol, IoU and size that you chose."
+    hint = "One HTML file that opens offline, with the runs, protocol, IoU, size and slice that you chose."
     st.download_button(
         "Report", lambda: report(title, runs, choices), "report.html", "text/html", help=hint, **look
     )

@@ -1,12 +1,14 @@
 """Why do they differ? The gap between evaluators, from several sides."""
 
+from contextlib import suppress
+
 import streamlit as st
 
-from aplens import Dataset
+from aplens import Dataset, InputError
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import header, widgets
 from aplens_dashboard.app.pages.gap import bridge, editor, identify, kaggle, tools
-from aplens_dashboard.app.session import current
+from aplens_dashboard.app.session import Session, current
 
 _TOOLS = {
     "Explain the gap": bridge.show,
@@ -26,13 +28,34 @@ def _offered(data: Dataset) -> tuple[list[str], list[str]]:
     return [name for name in _TOOLS if name not in _RARE], _RARE
 
 
+def _why_not_narrowed(session: Session, tool: object) -> str:
+    if tool is identify.show:
+        return "A tool prints its number for all the data, so that is what is tried here."
+    if tool is tools.cross_check:
+        return "pycocotools is run on all the data."
+    with suppress(InputError):  # the header says why the files cannot be scored
+        if tool is kaggle.show and session.slice and session.data.has_outside:
+            return "Kaggle's score has no way to ignore an object, so it is of all the data."
+        other = tool is bridge.show and session.other
+        if other and session.source.all_runs[other].truth != session.run.truth:
+            return "Two ground truths need not agree on what is in a slice, so this gap is of all the data."
+    return ""
+
+
 def show() -> None:
-    session = current()
     sentence = "Two numbers, and what lies between them."
     asked = _TOOLS[view.one_of("tool", _TOOLS)]
     boxes = bridge.figure_boxes if asked is bridge.show else None
+    whole = _why_not_narrowed(current(), asked)
+    session = current().unnarrowed if whole else current()
     header.show_header(
-        session, "Why do they differ?", sentence, protocol=False, size=asked is tools.sensitivity, more=boxes
+        session,
+        "Why do they differ?",
+        sentence,
+        protocol=False,
+        size=asked is tools.sensitivity,
+        more=boxes,
+        whole=whole,
     )
     usual, rare = _offered(session.data)
     tool = view.one_of("tool", usual + rare)
