@@ -196,6 +196,8 @@ def why_incomparable(a: Dataset, b: Dataset) -> str | None:
     """None for two runs on one ground truth."""
     if problem := why_geometries_differ(a, b):
         return problem
+    if a.origin.slices != b.origin.slices:
+        return "The two runs are not narrowed to the same slice. Apply it to both."
     in_same_units = not (a.images.relative.any() or b.images.relative.any())
     own, other = a.objects.geometry, b.objects.geometry
     if _labels_digest(a) != _labels_digest(b) or (

@@ -76,6 +76,7 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
     first_name = next(iter([*choices.chosen_runs, *runs]))
     first = runs[first_name]
     size = "" if rules.size == "all" else f" Only objects of one size count: {describe('size', rules.size)}."
+    narrowed = "".join(f" Every number is {part}." for part in first.origin.slices)
     problems = {run: why_incomparable(first, data) for run, data in runs.items()}
     board = aplens.rank_runs({run: data for run, data in runs.items() if not problems[run]}, rules)
     gap_title = f"Why {preset_title(choices.gap_start)} and {preset_title(name)} differ"
@@ -87,7 +88,7 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
         answer, details = _bridge(runs[board.best], choices).headline, Markup()
     edited = f" The protocol “custom” is {choices.edits}." if choices.edits else ""
     body = [
-        tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}{edited}")),
+        tag("div.ap-title", tag("h1", "Detection report"), tag("p", f"{title}.{size}{narrowed}{edited}")),
         verdict(board, name, heading, answer),
         *(snippets.notice(f"{run} is not ranked. {why}", "warning") for run, why in problems.items() if why),
         details,

@@ -31,7 +31,7 @@ _OWN = "own"
 
 
 def show() -> None:
-    session = current()
+    session = current().unnarrowed
     header.show_title("Your data", "Add files or pick a sample. Your files are never changed.")
     file_list.show(session)
     _samples(session)
@@ -49,6 +49,7 @@ def show() -> None:
             )
         header.run_box(session)
         header.geometry_box(session)
+    header.slice_line(session, "So is the report. The rest of this one is of all the data.")
     with st.container(horizontal=True, vertical_alignment="center"):
         header.link_to(session, "", "See the curves")
         _downloads(session)
@@ -169,5 +170,5 @@ def _downloads(session: Session) -> None:
     st.download_button(
         "COCO JSON", archive, "coco.zip", "application/zip", help=hint, disabled=unsized, **look
     )
-    hint = "One HTML file that opens offline, with the runs, protocol, IoU and size that you chose."
-    st.download_button("Report", report_writer(session), "report.html", "text/html", help=hint, **look)
+    hint = "One HTML file that opens offline, with the runs, protocol, IoU, size and slice that you chose."
+    st.download_button("Report", report_writer(current()), "report.html", "text/html", help=hint, **look)
