@@ -50,6 +50,12 @@ def detections(data):
     return rows(data, data.detections)
 
 
+def fields(table):
+    """Those of the images or objects, with None for NaN."""
+    assert all(column.dtype in (float, bool, object) for column in table.attributes.values())
+    return {name: [v if v == v else None for v in own.tolist()] for name, own in table.attributes.items()}
+
+
 def left_out(data):
     return {(entry.noun, entry.count, entry.severity) for entry in data.origin.account.left_out}
 

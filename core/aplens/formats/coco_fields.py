@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from operator import attrgetter
@@ -45,12 +45,14 @@ def decode_with_fields(text: str, kind: type[File], rows: Rows, where: str) -> F
     return decoded(_all_keys(text, rows), are_all=False)
 
 
-def fields_of(rows: Sequence[msgspec.Struct], unwanted: Iterable[str] = ()) -> Attributes:
+def fields_of(rows: Sequence[msgspec.Struct], unwanted: Collection[str] = ()) -> Attributes:
     names = msgspec.structs.fields(rows[0]) if rows else ()
     return json_fields(
-        (own.encode_name, list(map(attrgetter(own.name), rows)))
-        for own in names
-        if own.name.startswith(_FURTHER) and own.encode_name not in unwanted
+        {
+            own.encode_name: map(attrgetter(own.name), rows)
+            for own in names
+            if own.name.startswith(_FURTHER) and own.encode_name not in unwanted
+        }
     )
 
 

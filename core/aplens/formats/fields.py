@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -13,17 +14,16 @@ import numpy as np
 from aplens._util import limits
 from aplens.data.attributes import Attributes, Column, Deferred, as_text
 from aplens.data.instances import WRITTEN_ID
-from aplens.formats.side import NUMBER, Numbering, class_numbering
+from aplens.formats.side import Numbering, class_numbering, loosely
 
 NOTHING = ("", "nan", "NaN", "NA", "None", "null")  # as programs write a missing value
 
 _BETWEEN = b"\0"  # neither JSON nor a table holds it
 _LONGEST_JSON = 2000  # a longer value is cut down to its fields at once
 _NO_LIST = re.compile(rb"(?:\A|\0)[^[\0]")
-_NO_NUMBER = {word.lower() for word in NOTHING} | {"n/a", "#n/a", "-", "inf", "-inf"}
-_NUMBER = re.compile(rf"\+?{NUMBER}|-?\.\d++")
+_NO_NUMBER = re.compile("|".join([*NOTHING, "#?n/a", "-", "-?inf(inity)?", r"#[a-z/0]+[!?]"]), re.IGNORECASE)
+_NUMBER = r"[-+]?(([1-9]\d?\d?([{grouping}]\d\d\d)+|\d+)([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?"
 _CODE = re.compile(r"0\d+|\d{16,}")  # as a number, it would lose digits
-_GROUPED = re.compile(r"[^,]*|-?[1-9]\d{0,2}(,\d{3})+")
 
 
 class FieldRows:
@@ -42,15 +42,22 @@ class FieldRows:
         return Deferred(_json_columns, {"": zlib.compress(self._text[:-1], 1)})
 
 
-def json_fields(columns: Iterable[tuple[str, Sequence[Any]]]) -> Attributes:
+def json_fields(columns: Mapping[str, Iterator[Any]]) -> Attributes:
     """From each key's values as raw JSON, which is empty in a row that lacks the key."""
-    packed = {}
-    for key, values in columns:
-        if max(map(len, values), default=0) > _LONGEST_JSON:
-            values = [raw if len(raw) <= _LONGEST_JSON else _cut_down(bytes(raw)) for raw in values]
-        if _NO_LIST.search(text := _BETWEEN.join(values)):
-            packed[key] = zlib.compress(text, 1)
+    packed = {key: text for key, values in columns.items() if (text := _packed_json(values))}
     return Deferred(_json_columns, packed) if packed else {}
+
+
+def _packed_json(values: Iterator[Any]) -> bytes | None:
+    """None if all are lists. It goes a piece at a time, to take no memory."""
+    packer, pieces, has_field = zlib.compressobj(1), list[bytes](), False
+    while raws := list(islice(values, 2000)):
+        if max(map(len, raws)) > _LONGEST_JSON:
+            raws = [raw if len(raw) <= _LONGEST_JSON else _cut_down(bytes(raw)) for raw in raws]
+        text = _BETWEEN.join(raws)
+        has_field = has_field or bool(_NO_LIST.search(text))
+        pieces.append(packer.compress(_BETWEEN + text if pieces else text))
+    return b"".join([*pieces, packer.flush()]) if has_field else None
 
 
 def text_fields(columns: Mapping[str, Iterable[str]]) -> Attributes:
@@ -139,22 +146,29 @@ def _typed(columns: Iterable[tuple[str, Sequence[object], np.ndarray]]) -> Attri
 
 def _column(texts: Sequence[str | None]) -> Column:
     """Tools write numbers and flags as text too. A word such as NA is a gap only among those."""
-    stated = [None if text is None or text.lower() in _NO_NUMBER else text.lower() for text in texts]
+    plain = (loosely(text or "").replace("−", "-") for text in texts)
+    stated = [None if _NO_NUMBER.fullmatch(text) else text for text in plain]
     given = list(filter(None, stated))
     if given and set(given) <= {"true", "false"}:
         return np.array(stated, object) if None in stated else np.array(stated) == "true"
-    if given and _are_numbers(given):
-        numbers = np.array([float(text.replace(",", ".")) if text else np.nan for text in stated])
-        return np.where(np.isfinite(numbers), numbers, np.nan)
+    if numbers := _numbers(given):
+        column = np.full(len(stated), np.nan)
+        column[list(map(bool, stated))] = numbers
+        return np.where(np.isfinite(column), column, np.nan)
     spellings = class_numbering()  # Night and night are one, as in a class's name
     codes = [text and spellings[text] for text in texts]
     first = list(map(str, spellings.seen))
     return np.array([first[code] if isinstance(code, int) else None for code in codes], object)
 
 
-def _are_numbers(texts: Sequence[str]) -> bool:
-    """Where a comma could be a decimal mark or a thousands separator, they stay text."""
-    joined = "".join(texts)
-    if "," in joined and ("." in joined or all(map(_GROUPED.fullmatch, texts))):
-        return False
-    return all(_NUMBER.fullmatch(text.replace(",", ".")) and not _CODE.fullmatch(text) for text in texts)
+def _numbers(texts: Sequence[str]) -> list[float] | None:
+    """None unless all are numbers, and it is plain whether a comma is their decimal mark."""
+    if any(map(_CODE.fullmatch, texts)):
+        return None
+    readings = [
+        [float(re.sub(f"[{grouping}]", "", text).replace(mark, ".")) for text in texts]
+        for mark, grouping in ((".", ", '"), (",", ". '"))
+        if all(map(re.compile(_NUMBER.format(mark=mark, grouping=grouping)).fullmatch, texts))
+    ]
+    is_ambiguous = len(readings) == 2 and any("," in text for text in texts)
+    return readings[0] if readings and not is_ambiguous else None

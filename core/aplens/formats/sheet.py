@@ -28,7 +28,7 @@ class Sheet:
     cells: pd.DataFrame
     line_place: Callable[[int], str]
     left_out: tuple[LeftOut, ...]
-    titles: Mapping[str, str]  # of the file's own columns: as written, but in lower case
+    titles: Mapping[str, str]  # of the file's own columns: in lower case, with _ for a space
 
     def place(self, row: int) -> str:
         return self.line_place(self.cells.index[row])
@@ -159,5 +159,9 @@ def read_sheet(
     omissions.add("line", "the header again", map(place, cells.index[is_header_row][1:]))
     omissions.add("line", _TITLE, map(place, cells.index[is_comment & ~is_header_row]))
     rows = cells[filled.any(axis=1) & ~is_header_row & ~is_comment].rename(columns=dict(enumerate(names)))
-    titles = {name: loosely(title) for name, title in zip(names, cells.iloc[0], strict=False) if name}
+    titles = {
+        name: loosely(title).replace(" ", "_")
+        for name, title in zip(names, cells.iloc[0], strict=False)
+        if name
+    }
     return Sheet(source, rows[list(titles)], place, omissions.entries(), titles)

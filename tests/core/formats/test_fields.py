@@ -6,7 +6,7 @@ import pytest
 
 import aplens
 from aplens.data import Instances
-from tests.uploads import DOG, HEADER, RESULTS, TRUTH, load
+from tests.uploads import DOG, HEADER, RESULTS, TRUTH, fields, load
 
 CORNERS = "<bndbox><xmin>20</xmin><ymin>10</ymin><xmax>60</xmax><ymax>40</ymax></bndbox>"
 
@@ -15,12 +15,6 @@ def coco(objects=({},), images=({}, {})):
     truth = TRUTH["gt.json"]
     listed = [image | more for image, more in zip(truth["images"], images, strict=True)]
     return {"gt.json": truth | {"images": listed, "annotations": [DOG | more for more in objects]}}
-
-
-def fields(table):
-    """With None for NaN."""
-    assert all(column.dtype in (float, bool, object) for column in table.attributes.values())
-    return {name: [v if v == v else None for v in own.tolist()] for name, own in table.attributes.items()}
 
 
 def test_coco_keys_and_the_dicts_of_cvat_and_roboflow():
@@ -44,6 +38,9 @@ def test_coco_keys_and_the_dicts_of_cvat_and_roboflow():
         (["1", " -2e1", "NA"], [1, -20, None]),
         (["1,5", "2", ""], [1.5, 2, None]),
         (["1,200", "950"], ["1,200", "950"]),
+        (["1,200.5", "−3", "#DIV/0!"], [1200.5, -3, None]),
+        (["1.200,5", "1 300"], [1200.5, 1300]),
+        (["1.200", "950"], [1.2, 950]),
         (["007", "12"], ["007", "12"]),
         ([2**63 + 1, 2**63], [str(2**63 + 1), str(2**63)]),
         (["TRUE", False], [True, False]),
@@ -59,7 +56,7 @@ def test_a_column_has_one_type(written, read):
 
 
 def test_a_key_that_only_a_later_row_has():
-    assert fields(load(coco([{}, {}, {"late": 1}])).objects) == {"late": [None, None, 1]}
+    assert fields(load(coco([{}] * 4000 + [{"late": 1}])).objects) == {"late": [None] * 4000 + [1]}
 
 
 @pytest.mark.parametrize(
@@ -150,7 +147,7 @@ def test_via():
 
 def test_a_column_that_is_constant_within_each_image_is_the_images():
     text = (
-        "filename,width,height,class,xmin,ymin,xmax,ymax,IsOccluded,Time_of_day,IsGroupOf\n"
+        "filename,width,height,class,xmin,ymin,xmax,ymax,IsOccluded,Time of day,IsGroupOf\n"
         "c.jpg,200,100,,,,,,,dusk,\n"
         "a.jpg,200,100,dog,20,10,60,40,1,night,0\n"
         "a.jpg,200,100,dog,70,10,90,40,0,night,0\n"
