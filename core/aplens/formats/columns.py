@@ -64,5 +64,11 @@ def box_columns(names: Collection[str]) -> tuple[str, list[str]] | None:
     return next(((layout, four) for layout, four in spellings if set(four) <= set(names)), None)
 
 
+def hints_at_objects(names: Collection[str]) -> bool:
+    """Whether its rows look like objects or detections, even if a column is missing or misnamed."""
+    coordinates = set(" ".join(_BOXES.values()).replace(",", "").split()) & set(names)
+    return len(coordinates) > 2 or bool(first_of((*BOX_CELL, *RUNS, *SCORE, *CORRECT), names))
+
+
 def has_boxes(names: Collection[str]) -> bool:
     return bool(box_columns(names) or first_of(BOX_CELL, names))

@@ -37,6 +37,7 @@ class Options:
     sigmas: Sigmas | None
     oriented: bool | None
     image_labels: Node | None
+    image_attributes: Node | None
 
     @property
     def geometries(self) -> list[str]:
@@ -51,6 +52,8 @@ class Options:
             raise InputError(
                 f"{self.image_labels}: `image_labels=` must be the CSV of verified labels itself."
             )
+        if self.image_attributes and self.image_attributes.is_dir():
+            raise InputError(f"{self.image_attributes}: `image_attributes=` must be one CSV file.")
         for option, choices in CHOICES.items():
             if (value := getattr(self, option)) is not None and value not in choices:
                 raise InputError(f"`{option}=` must be one of {', '.join(choices)}, not {value!r}.")

@@ -11,7 +11,7 @@ from aplens._util.arrays import inverse
 from aplens._util.errors import InputError
 from aplens._util.files import Node
 from aplens.data import Dataset, Images, Origin
-from aplens.data.attributes import take_attributes
+from aplens.data.attributes import Attributes, merge_attributes, take_attributes
 from aplens.formats import coco, dota, image_labels, run_lengths, text
 from aplens.formats.format import Request, Source
 from aplens.formats.side import ImageRef, Side
@@ -21,6 +21,7 @@ from aplens.loading import nearby, verified
 from aplens.loading.account import Taken, close_account
 from aplens.loading.assemble import Reading, choose_reading
 from aplens.loading.dataset_yaml import DatasetYaml, listed_lines
+from aplens.loading.image_attributes import read_image_attributes
 from aplens.loading.join_classes import JoinedClasses, Names, Naming, choose_classes, possible_joins
 from aplens.loading.join_images import (
     JoinedImages,
@@ -74,6 +75,7 @@ class Pair:
         geometry = ScoredGeometry.choose(truth, results, options, yaml.sigmas if yaml else None)
 
         images = join_images(truth, results, self._image_list)
+        fields = self._image_fields(truth, images, selection)
         pictures = self._pictures(selection)
         needs_sizes = any(side.relative or side.shapes is not None for side in (*truths, *runs))
         size, size_decisions, tables = complete_sizes(
@@ -150,7 +152,6 @@ class Pair:
         )
         ids = tuple(ref.shown if ref.id is None else ref.id for ref in images.refs)
         names = tuple(ref.shown for ref in images.refs)
-        fields = take_attributes(truth.image_fields, inverse(images.of_truth, len(images.refs)))
         table = Images(ids, names, size, images.known, reading.relative, fields, checked, incomplete)
         return Dataset(table, verified.with_frequency(truth, classes), objects, detections, origin)
 
@@ -207,6 +208,16 @@ class Pair:
                 return truths
         self._decisions.append("no verified labels, so every class counts as checked in every image")
         return truths
+
+    def _image_fields(self, truth: Side, images: JoinedImages, selection: Selection) -> Attributes:
+        """Those of a table outrank the ground truth's own."""
+        own = take_attributes(truth.image_fields, inverse(images.of_truth, len(images.refs)))
+        if not (file := self._options.image_attributes):
+            return own
+        added = read_image_attributes(file, images, selection.omissions)
+        self._decisions.append(added.decision)
+        self._helpers[file] = " and ".join(filter(None, [self._helpers.get(file), "image attributes"]))
+        return merge_attributes(own, added.fields)
 
     def _read_results(self) -> list[Side]:
         truth, options = self._likely_truth, self._options

@@ -63,6 +63,7 @@ def load(
     sigmas: Sequence[float] | Floats | float | str | None = None,
     oriented: bool | None = None,
     image_labels: Location | None = None,
+    image_attributes: Location | None = None,
 ) -> Dataset:
     """Read ground truth and results, in any two formats, and join them.
 
@@ -90,6 +91,7 @@ def load(
         oriented: True insists on oriented boxes, and False evaluates the upright boxes around them. By
             default they are evaluated where both sides hold them.
         image_labels: Open Images' CSV of verified labels, if it does not lie beside the boxes.
+        image_attributes: a CSV with a row for each image: its name or id, and fields to slice by.
 
     Returns:
         The dataset. Its `describe()` says what was read and decided, and `origin.account` what was left out.
@@ -119,6 +121,7 @@ def load(
         sigmas=None if sigmas is None else Sigmas(sigmas, "`sigmas=`"),
         oriented=None if oriented is None else bool(oriented),
         image_labels=_located(image_labels),
+        image_attributes=_located(image_attributes),
     )
     truth, run = locate(gt), _located(results)
     if objects is not None:

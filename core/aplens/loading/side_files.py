@@ -9,11 +9,12 @@ from aplens.formats.image_labels import holds_image_labels
 from aplens.formats.ranked_list import is_ranking
 from aplens.formats.sheet import find_header
 from aplens.loading.dataset_yaml import DatasetYaml
+from aplens.loading.image_attributes import holds_image_attributes
 from aplens.loading.lists import holds_sizes
 from aplens.loading.splits import is_split
 from aplens.loading.survey import YAML_SUFFIXES
 
-Purpose = Literal["names", "image_list", "sizes", "image_labels", "ranking"]
+Purpose = Literal["names", "image_list", "sizes", "image_labels", "image_attributes", "ranking"]
 
 _PROSE = re.compile(r"readme|licen[cs]e|requirements|notes", re.IGNORECASE)
 _NAME_LIST = re.compile(r"classes|names|labels|categories|\.names$", re.IGNORECASE)
@@ -35,7 +36,9 @@ def purpose_of(file: Node) -> Purpose | None:
         return "image_labels"
     if is_ranking(text) and not find_header(text, lambda names: bool(image_column(names))):
         return "ranking"
-    if not lines or suffix in (".csv", ".tsv"):
+    if suffix in (".csv", ".tsv"):
+        return "image_attributes" if holds_image_attributes(file) else None
+    if not lines:
         return None
     if all(map(is_picture, lines)) or any(is_split(file.stem, split) for split in ("train", "val", "test")):
         return "image_list"
