@@ -77,3 +77,9 @@ def test_classes_without_objects_are_counted_in_one_line(tmp_path):
     assert ("31 classes with no objects" in printed, "unseen" in printed) == (True, False)
     assert "\ndog " in printed
     assert len(as_json("eval", *files)["results"][0]["per_class"]) == 32
+
+
+def test_image_attributes(tmp_path):
+    (table := tmp_path / "weather.csv").write_text("image,weather\nscene-02,rain\n")
+    printed = run("eval", samples.SCENES_TRUTH, samples.DETECTOR_A, "--image-attributes", table).stdout
+    assert "image attributes from weather.csv, for 1 of 80 images" in " ".join(printed.split())

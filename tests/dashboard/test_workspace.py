@@ -55,6 +55,7 @@ def workspace():
         ("subset.txt", "000001\n000007\n", "Image list"),
         ("labels.txt", "images/a.jpg\nimages/b.JPG\n", "Image list"),
         ("dims.csv", "File Name;Width;Height\na.jpg;3;4", "Image sizes"),
+        ("weather.csv", "File Name;Weather\na.jpg;rain", "Image attributes"),
         ("list.csv", "score,correct\n0.9,1", "Ranked list"),
         ("README.txt", "Made in 2020, with care.\nSee the paper.", "Not used"),
         ("a.png", "", "Pictures"),
@@ -65,6 +66,12 @@ def workspace():
 )
 def test_a_lone_file_is_taken_for_what_it_looks_like(workspace, name, text, role):
     assert drop(workspace, {name: text})[0][1] == role
+
+
+def test_a_dropped_table_adds_to_the_images_fields(workspace):
+    drop(workspace, TRUTH, RUN, {"weather.csv": "image,weather\nscene-02,rain"})
+    (run,) = workspace.files.source.runs.values()
+    assert workspace.dataset(run, None).images.attributes["weather"][:2].tolist() == [None, "rain"]
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,9 @@ def _load_options(
         _switch("--oriented/--no-oriented", "Evaluate oriented boxes. Default: where the files hold them."),
     ] = None,
     image_labels: Annotated[Path | None, _reading("Open Images' CSV of verified image labels.")] = None,
+    image_attributes: Annotated[
+        Path | None, _reading("A CSV with a row for each image: its name or id, and fields to slice by.")
+    ] = None,
     images: Annotated[Path | None, _reading("The pictures' folder.")] = None,
     sizes: Annotated[str | None, _reading("640x480, or a CSV of file_name,width,height.")] = None,
     names: Annotated[Path | None, _reading("data.yaml, or one class name a line.")] = None,

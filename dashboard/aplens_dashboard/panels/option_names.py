@@ -8,6 +8,7 @@ OPTION_LABELS = {
     "image_list": "Image list",
     "sizes": "Image sizes",
     "image_labels": "Verified labels",
+    "image_attributes": "Image attributes",
     "images": "Pictures",
     "split": "Split",
     "sigmas": "Keypoint sigmas",

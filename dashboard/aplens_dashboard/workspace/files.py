@@ -28,6 +28,7 @@ class Role(Enum):
     IMAGE_LIST = OPTION_LABELS["image_list"]
     SIZES = OPTION_LABELS["sizes"]
     IMAGE_LABELS = OPTION_LABELS["image_labels"]
+    IMAGE_ATTRIBUTES = OPTION_LABELS["image_attributes"]
     PICTURES = OPTION_LABELS["images"]
     UNUSED = "Not used"
 
@@ -45,6 +46,7 @@ ROLE_OF_OPTION = {
     "image_list": Role.IMAGE_LIST,
     "sizes": Role.SIZES,
     "image_labels": Role.IMAGE_LABELS,
+    "image_attributes": Role.IMAGE_ATTRIBUTES,
     "images": Role.PICTURES,
 }
 
