@@ -32,9 +32,11 @@ from aplens.analysis.identify import Candidate, Group, Identification, identify
 from aplens.analysis.leaderboard import Leaderboard, rank_runs
 from aplens.analysis.operating import OperatingPoints, Point
 from aplens.analysis.readings import compute_ap
+from aplens.analysis.slices import WeakSlice, slices, weak_slices
 from aplens.analysis.sweep import Sweep, sweep, sweep_masks
 from aplens.checks import Finding, check
 from aplens.data.dataset import Dataset
+from aplens.data.slicing import Slice
 from aplens.data.transforms import NMS, DetectionCap, ScoreCut, Subset, Transform
 from aplens.engine import Evaluation, Matches, Reason, Verdict, evaluate
 from aplens.loading.pipeline import load
@@ -72,11 +74,13 @@ __all__ = [
     "Reason",
     "Rule",
     "ScoreCut",
+    "Slice",
     "Step",
     "Subset",
     "Sweep",
     "Transform",
     "Verdict",
+    "WeakSlice",
     "check",
     "compare",
     "compute_ap",
@@ -91,7 +95,9 @@ __all__ = [
     "progress",
     "rank_runs",
     "save_coco",
+    "slices",
     "sweep",
     "sweep_masks",
+    "weak_slices",
     "words",
 ]

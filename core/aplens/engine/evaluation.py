@@ -19,6 +19,7 @@ from aplens.data import Dataset, Key
 from aplens.data.ranking import places_in_image
 from aplens.engine.caveats import mismatch_of, why_inapplicable
 from aplens.engine.codes import Reason
+from aplens.engine.influence import Influence, influence
 from aplens.engine.matcher import listed_reasons, matcher_for
 from aplens.engine.matches import Matches
 from aplens.engine.resample import Resampler
@@ -105,6 +106,12 @@ class Evaluation:
         return [detection.compress(reason == Reason.MATCHED.value) for reason in reasons]
 
     @property
+    def influence(self) -> Influence:
+        """What each object and each false positive does to its class's AP."""
+        self._require_applicable()
+        return influence(self.data, self.protocol)
+
+    @property
     def similarity(self) -> str:
         """What the thresholds measure here: "IoU", "OKS" or "ProbIoU"."""
         return self.data.similarity(self.protocol)
@@ -127,7 +134,8 @@ class Evaluation:
             if isinstance(size, str)
             else "objects of that size"
         )
-        return self.inapplicable or f"There are no {kind} to find."
+        where = " in this slice" if self.data.origin.slices else ""
+        return self.inapplicable or f"There are no {kind} to find{where}."
 
     @property
     def notes(self) -> list[str]:

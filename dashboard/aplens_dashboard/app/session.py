@@ -9,9 +9,10 @@ from typing import Any, Self, cast
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from aplens import PRESETS, RULES, Dataset, InputError, Matches, Protocol, evaluate, words
+from aplens import PRESETS, RULES, Dataset, InputError, Matches, Protocol, Slice, evaluate, words
 from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import first_class_with_curve, usual_gap
+from aplens.data.fields import find_field
 from aplens.geometry import GEOMETRIES
 from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange, describe, name_note, preset_name, resolve
 from aplens_dashboard.app import custom, view
@@ -25,7 +26,6 @@ from aplens_dashboard.workspace.workspace import Workspace
 IOU_STEPS = tuple(k / 100 for k in range(5, 96))
 UPLOADS = "uploads"
 SAME_FILES = ALL_CLASSES = "*"
-_KEPT_WITH_DATA = (*view.ABOUT_DATA, "protocol", "from")
 _WORK_GONE = "aplens was restarted, so your earlier uploads, options and repairs are gone."
 _UPLOADS_GONE = (
     "The uploaded files that this link is about are gone, so this page shows other data. Uploads last until "
@@ -40,6 +40,7 @@ class Session:
     sample: str | None  # the name of the one that is shown, or None for the visitor's own files
     data_key: str | int | None  # the sample's name or the ground truth's number, when the drawing began
     notices: dict[str, str]  # where the page is not what the link asks for, by the name of the choice
+    narrows: bool = True  # whether the view's slice applies
 
     @classmethod
     def open(cls, workspace: Workspace, pages: Mapping[str, Page]) -> Self:
@@ -55,33 +56,13 @@ class Session:
         truths = (entry.number for entry in files.having(Role.TRUTH, Role.RANKING))
         return cls(workspace, pages, sample, sample or next(truths, None), notices)
 
-    def switch_to(self, data: str | None) -> None:
-        """Show a sample, or the files as they now are, with the choices that were last made about them.
-
-        Choices that the data does not offer leave the view, and return once it offers them again.
-        """
-        earlier, now = self.workspace.earlier_choices, view.whole()
-        made = {name: now[name] for name in _KEPT_WITH_DATA if name in now}
-        with view.trying({"data": data}):
-            after = self.open(self.workspace, self.pages)
-        wanted = earlier.pop(after.data_key, {})
-        changes: dict[str, str | None] = {"data": data}
-        if self.data_key == after.data_key:
-            wanted |= made
-        else:
-            earlier[self.data_key] = earlier.get(self.data_key, {}) | made
-            changes |= dict.fromkeys(view.ABOUT_DATA if self.sample or after.sample else ())
-        unmet: list[str] = []
-        with suppress(InputError), view.trying(changes | wanted):
-            unmet = after.unmet_choices()
-        earlier[after.data_key] = {name: wanted[name] for name in unmet if name in wanted}
-        view.choose(changes | wanted | dict.fromkeys(unmet))
-
-    def _known(self, name: str, noun: str, options: Collection[str], default: str) -> str:
+    def _known(self, name: str, noun: str, options: Collection[str], default: str, in_words: str = "") -> str:
         wanted = view.text(name, default)
         if wanted in options:
             return wanted
-        self.notices[name] = f"There is no {noun} “{wanted:.80}” here, so this is “{default}”."
+        self.notices[name] = (
+            f"There is no {noun} “{wanted:.80}” here, so this is {in_words or f'“{default}”'}."
+        )
         return default
 
     def _preset_in_link(self, name: str) -> str | None:
@@ -138,12 +119,24 @@ class Session:
                     return geometry
         return None
 
+    def _dataset(self, run_name: str, part: Slice | None = None) -> Dataset:
+        return self.workspace.dataset(self.source.all_runs[run_name], self.geometry_of(run_name), part)
+
     def data_of(self, run_name: str) -> Dataset:
-        return self.workspace.dataset(self.source.all_runs[run_name], self.geometry_of(run_name))
+        """Narrowed to the slice, as every run is."""
+        whole = self._dataset(run_name)
+        if not (self.narrows and self.slice):
+            return whole
+        try:
+            return self._dataset(run_name, self.slice)
+        except InputError as error:
+            raise InputError(
+                f"“{run_name}” cannot be {self.slice}. {error} Leave the slice to see both sides."
+            ) from None
 
     def problem_with(self, run_name: str) -> InputError | None:
         try:
-            self.data_of(run_name)
+            self._dataset(run_name)
         except InputError as error:
             return error
         return None
@@ -162,6 +155,32 @@ class Session:
                 why = in_page_words(error)
             self.notices["geometry"] = f"“{self.run_name}” is scored by its {scored}. {why}"
         return data
+
+    @cached_property
+    def slice(self) -> Slice | None:
+        """The one that the view asks for, if the chosen run has it."""
+        if not view.text("slice"):
+            return None
+        whole = self._dataset(self.run_name)
+        try:
+            return Slice(view.text("slice"), view.text("slice.value")).as_in(whole)
+        except InputError as error:
+            self.notices["slice"] = f"The slice of this link is left out, so this is all the data. {error}"
+            return None
+
+    @cached_property
+    def unnarrowed(self) -> Self:
+        """For what concerns all the data, whatever the slice."""
+        return replace(self, narrows=False)
+
+    @property
+    def field(self) -> str | None:
+        """The one whose slices the view asks to list, if the data has it."""
+        try:
+            return find_field(self.data.whole, view.text("by")).name if view.text("by") else None
+        except InputError as error:
+            self.notices["by"] = str(error)
+            return None
 
     @property
     def geometries(self) -> list[str]:
@@ -204,13 +223,6 @@ class Session:
     @property
     def class_name(self) -> str:
         return self.data.classes.labels[self.label]
-
-    def unmet_choices(self) -> list[str]:
-        """Those about runs, classes, geometry and protocols that this data does not offer."""
-        shown = {"run": self.run_name, "against": self.against, "class": self.class_name}
-        shown |= {"geometry": self.data.geometry.key, "protocol": self.protocol, "from": self.gap_start}
-        shown |= {"other": self.other or SAME_FILES, "of": self.figure.class_name or ALL_CLASSES}
-        return [name for name, value in shown.items() if view.text(name) not in ("", value)]
 
     # The rules
 
@@ -290,9 +302,7 @@ class Session:
         name = self._known("figure", "figure", [*figure_names(self.data), "AR"], MAP.name)
         name = name if self.size == "all" else name[:2] + self.size[0]
         labels = ALL_CLASSES, *self.data.classes.labels
-        class_name = view.text("of") if view.text("of") in labels else ALL_CLASSES
-        if view.text("of", ALL_CLASSES) != class_name:
-            self.notices["of"] = f"There is no class “{view.text('of'):.80}” here, so this is of all classes."
+        class_name = self._known("of", "class", labels, ALL_CLASSES, "of all classes")
         return Figure.named(name, self.data, None if class_name == ALL_CLASSES else class_name)
 
     def thresholds(self, name: str, default: str = "one") -> IoU | None:
@@ -315,7 +325,8 @@ class Session:
             "data": f"{self.source.title} (sample)" if self.sample else self.source.title,
             "run": self.run_name,
             "geometry": words.plural(self.data.geometry.noun),
-            "repairs": "; ".join(map(str, self.data.origin.transforms)) or None,
+            "repairs": "; ".join(map(str, self.data.whole.origin.transforms)) or None,
+            "slice": self.slice.name if self.narrows and self.slice else None,
             "protocol": self.protocol,
             "rules": self._edits if self.protocol == CUSTOM and "protocol" not in more else None,
             self.similarity: None if iou is None else words.thresholds(self.rules.at(iou).thresholds),
