@@ -26,15 +26,10 @@ def test_the_protocols_visibly_disagree_on_the_first_class(scenes):
 
 
 @pytest.mark.parametrize("run", [samples.DETECTOR_A, samples.DETECTOR_B])
-def test_night_is_weaker_than_any_of_many_random_quarters(run):
-    data, rng = aplens.load(samples.SCENES_TRUTH, run), np.random.default_rng(0)
-    night = data.images.attributes["timeofday"] == "night"
-
-    def map_of(chosen):
-        return aplens.evaluate(aplens.Subset(np.array(data.images.names)[chosen].tolist())(data)).map
-
-    assert night.sum() == 20
-    assert map_of(night) < min(map_of(rng.permutation(night)) for _ in range(100)) - 0.02
+@pytest.mark.parametrize("protocol", ["coco", "voc2007"])
+def test_night_is_the_one_weak_slice(run, protocol):
+    weak = aplens.weak_slices(aplens.load(samples.SCENES_TRUTH, run), protocol)
+    assert [own.slice for own in weak] == [aplens.Slice("timeofday", "night")]
 
 
 def test_the_planted_labels_are_at_confident_false_positives(scenes_json):

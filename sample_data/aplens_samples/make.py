@@ -31,7 +31,7 @@ SCENES = 80
 _CLASS_ID = {thing.name: position for position, thing in enumerate(THINGS, 1)}
 _PERSON = THINGS[_CLASS_ID["person"] - 1]
 
-NIGHT = (4, 8, 10, 12, 15, 17, 26, 31, 32, 36, 38, 39, 40, 42, 58, 60, 64, 65, 72, 77)
+NIGHT = (4, 5, 8, 12, 17, 20, 26, 29, 36, 42, 47, 58, 60, 61, 64, 65, 72, 73, 75, 77)
 _DUSKS = 18
 _LIGHT = {"day": "#ffffff", "dusk": "#f5bfa6", "night": "#7885b0"}
 # From a row of detector A's results, counted from 0, to the id of the object that is drawn as that row says.
