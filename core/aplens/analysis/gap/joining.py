@@ -8,6 +8,7 @@ import numpy as np
 
 from aplens._util.arrays import Flags, Floats, Ints, best_rows, inverse, pick, present
 from aplens.data import Classes, Dataset, Images, Instances
+from aplens.data.attributes import take_attributes
 from aplens.formats.side import ImageRef
 from aplens.geometry import Boxes, Measure
 from aplens.loading.join_classes import name_keys
@@ -192,9 +193,9 @@ def with_empty_images(data: Dataset, more: Images) -> Dataset:
     )
     verified = (by_image and by_image + unchecked for by_image in (own.checked, own.incomplete))
     size, known, relative = columns
-    return replace(
-        data, images=Images(own.ids + more.ids, own.names + more.names, size, known, relative, {}, *verified)
-    )
+    fields = take_attributes(own.attributes, np.arange(len(size)))
+    images = Images(own.ids + more.ids, own.names + more.names, size, known, relative, fields, *verified)
+    return replace(data, images=images)
 
 
 def with_empty_classes(data: Dataset, more: Classes) -> Dataset:
