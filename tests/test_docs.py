@@ -27,6 +27,13 @@ def in_the_scenes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "samples" / "scenes")
 
 
+def test_the_examples_of_diagnosis(in_the_scenes):
+    names = {}
+    for block in blocks(ROOT / "docs" / "diagnosis.md", "python"):
+        exec(block, names)
+    assert names["weak"][0].slice.value == "night"
+
+
 def test_python_examples(in_the_scenes):
     names = {}
     for block in blocks(ROOT / "docs" / "library.md", "python"):
