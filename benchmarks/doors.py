@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from time import perf_counter
 
 from benchmarks import synthetic
@@ -130,6 +131,7 @@ def browser():
                         at_most("An IoU step on the largest class", iou, 0.05),
                         at_most("A class step", label, 0.1),
                         *pages(visitor),
+                        *diagnosis_pages(Visitor(running, server, "classes?ap=ten")),
                     ]
                 elif name in synthetic.TASKS:
                     targets.append(at_most(f"An IoU step, {name}", iou, 0.05))
@@ -176,3 +178,51 @@ def pages(visitor):
                     steps(visitor, "score", [0.05 * k for k in range(1, 15)]),
                     0.3,
                 )
+
+
+def diagnosis_pages(visitor):
+    """At 0.50:0.95, and on the largest class."""
+    page = visitor.page
+
+    def link(name):
+        return page.get_by_role("link", name=name).first.click
+
+    def button(name):
+        return page.locator("button:visible").filter(has_text=name).first.click
+
+    def choices(label, *options):
+        def choose(option):
+            box = page.get_by_role("combobox", name=label, exact=True)
+            box.click()
+            box.fill(option)
+            page.get_by_role("option", name=option, exact=True).click()
+
+        return statistics.median(waited(visitor, partial(choose, option)) for option in options)
+
+    def first_draw(view, act):
+        return at_most(f"{view}: first draw", waited(visitor, act), 1.5)
+
+    def control(what, taken):
+        return at_most(what, taken, 0.3)
+
+    names = [row.split("\t")[0] for row in visitor.rows().all_inner_texts()]
+    counts = [int(row.split("\t")[1].replace(",", "")) for row in visitor.rows().all_inner_texts()]
+    others, scores = names[:3], [0.05 * k for k in range(1, 15)]
+    yield first_draw("Diagnosis", visitor.rows().nth(counts.index(max(counts))).click)
+    yield control("Diagnosis: another class", choices("Class", *others))
+    yield first_draw("Images", link("Images"))
+    visitor.rest()
+    yield control("Images: the next image", steps(visitor, "rank", range(1, 15)))
+    yield control("Images: a score step", steps(visitor, "score", scores))
+    yield control("Images: another class", choices("Class", *others))
+    yield first_draw("Slices", link("Slices"))
+    yield control("Slices: another field", choices("Slice by", "shape", "touching the border"))
+    visitor.go("Errors")
+    yield first_draw("Label suspects", button("Label suspects"))
+    yield control("Label suspects: another class", choices("Class", *others))
+    yield first_draw("What to ship", button("What to ship"))
+    visitor.rest()
+    yield control("What to ship: a score step", steps(visitor, "score", scores))
+    yield control(
+        "What to ship: another aim", choices("Tune for", "80% precision", "90% precision", "95% precision")
+    )
