@@ -204,6 +204,11 @@ class Session:
         other = self.known("other", "run", [SAME_FILES, *runs], default)
         return None if other in (self.run_name, SAME_FILES) else other
 
+    @property
+    def has_two_truths(self) -> bool:
+        """Whether the gap is between two ground truths, which need not agree on what is in a slice."""
+        return bool(self.other and self.source.all_runs[self.other].truth != self.run.truth)
+
     @cached_property
     def label(self) -> int:
         """The chosen class's position; at first, that of the first class with a curve."""

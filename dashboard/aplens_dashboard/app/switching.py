@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from aplens import InputError
+from aplens.analysis.image_costs import image_labels
 from aplens_dashboard.app import view
 from aplens_dashboard.app.session import ALL_CLASSES, SAME_FILES, Session
 
@@ -42,10 +43,14 @@ def _unmet_choices(session: Session) -> list[str]:
         "protocol": session.protocol,
         "from": session.gap_start,
         "other": session.other or SAME_FILES,
-        "image.class": session.known("image.class", "class", session.data.classes.labels, ALL_CLASSES),
         "of": session.figure.class_name or ALL_CLASSES,
         "by": session.field,
         "slice": view.text("slice") if session.slice else None,
         "slice.value": view.text("slice.value") if session.slice else None,
     }
+    classes = session.data.classes.labels
+    shown |= {
+        name: session.known(name, "class", classes, ALL_CLASSES) for name in ("image.class", "suspects.class")
+    }
+    shown["image"] = session.known("image", "image", image_labels(session.data), "")
     return [name for name, value in shown.items() if view.text(name) not in ("", value)]

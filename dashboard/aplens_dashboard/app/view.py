@@ -39,6 +39,9 @@ ABOUT_DATA = (
     "image.score",
     "image.least",
     "image.box",
+    "scores",
+    "ship.score",
+    "suspects.class",
 )
 _SECONDS_IN_FLIGHT = 10
 FIRST_ROW = ".from"  # ends the name of the choice of a table's page

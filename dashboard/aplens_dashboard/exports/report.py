@@ -82,6 +82,9 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
     gap_title = f"Why {preset_title(choices.gap_start)} and {preset_title(name)} differ"
     if choices.pipelines:
         heading, answer, details = _two_pipelines(charts, choices.pipelines)
+        if narrowed and not choices.pipelines.first.data.origin.slices:
+            heading += ", on all the data"
+            narrowed += " The gap between the two ground truths is not."
     else:
         of_best = f" on {words.shortened(board.best, 40)}" if len(runs) > 1 else ""
         heading = f"{gap_title}{of_best}. {_gap_thresholds(runs[board.best], choices)}"

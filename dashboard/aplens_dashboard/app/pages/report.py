@@ -17,7 +17,8 @@ def report_writer(session: Session) -> Callable[[], str]:
     runs = {name: session.data_of(name) for name in session.source.runs if not session.problem_with(name)}
     pipelines = None
     with suppress(InputError):  # the other run cannot be loaded, so the page has no answer either
-        pipelines = asked_gap(session) if session.other else None
+        if session.other:
+            pipelines = asked_gap(session.unnarrowed if session.has_two_truths else session)
     choices = Choices(
         session.protocol,
         session.gap_start,

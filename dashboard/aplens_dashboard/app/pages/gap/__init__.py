@@ -36,8 +36,7 @@ def _why_not_narrowed(session: Session, tool: object) -> str:
     with suppress(InputError):  # the header says why the files cannot be scored
         if tool is kaggle.show and session.slice and session.data.has_outside:
             return "Kaggle's score has no way to ignore an object, so it is of all the data."
-        other = tool is bridge.show and session.other
-        if other and session.source.all_runs[other].truth != session.run.truth:
+        if tool is bridge.show and session.has_two_truths:
             return "Two ground truths need not agree on what is in a slice, so this gap is of all the data."
     return ""
 
