@@ -75,7 +75,7 @@ def weak_slices(
 
     Example:
         >>> print(*aplens.weak_slices(data, "coco"))
-        timeofday: night has an mAP of 19.9 on 131 objects, against 34.1 for the rest.
+        timeofday: night has an mAP of 22.2 on 134 objects, against 32.7 for the rest.
     """
     whole = evaluate(data, protocol, iou)
     label = None if class_name is None else data.classes.find(class_name)
