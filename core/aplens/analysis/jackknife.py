@@ -28,7 +28,9 @@ def jackknife_interval(result: Evaluation) -> tuple[float, float]:
     changes, freedom = _changes_without_each(result)[data.images.known], images - 1
     error = math.sqrt((len(changes) - 1) * changes.var())
     reach = error * (1.96 + 2.37 / freedom + 3.4 / freedom**2)  # Student's quantile, to 0.01
-    return max(result.map - reach, 0.0), min(result.map + reach, 1.0)
+    # Where every image fails, or none does, the images vary too little. Then the rule of three holds.
+    low, high = min(result.map - reach, 1 - 3 / images), max(result.map + reach, 3 / images)
+    return max(low, 0.0), min(high, 1.0)
 
 
 def _changes_without_each(result: Evaluation) -> Floats:

@@ -88,6 +88,8 @@ def test_a_class_that_is_never_detected_and_one_that_is_perfect():
     data = load(*planted(lambda row: []))
     assert "The results have no detection of this class" in str(aplens.diagnose(data, "dog"))
     assert aplens.diagnose(data, "cat").advice == []
+    assert aplens.diagnose(data, "dog").interval == (0, 3 / 60)
+    assert aplens.diagnose(data, "cat").interval == (1 - 3 / 60, 1)
 
 
 def test_few_objects_are_counted_and_none_is_no_error(scenes_json):

@@ -93,7 +93,11 @@ def _what_is_listed(
     result = costs.result
     name, value = "mAP", result.map
     if class_name is not None:
-        name, value = f"The AP of {class_name}", result.ap[result.data.classes.find(class_name)]
+        label = result.data.classes.find(class_name)
+        name, value = (
+            f"The AP of {class_name}, on {words.count(result.objects[label], 'object')},",
+            result.ap[label],
+        )
     if np.isnan(value):
         return f"{class_name} has no objects to find and is not in the mAP, so its errors cost nothing."
     ious, by = result.protocol.thresholds, "" if cost == "cost" else f" {cost}"
