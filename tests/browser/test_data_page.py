@@ -396,3 +396,15 @@ def test_a_ground_truth_is_repaired_once_for_all_runs(visit, scenes_json, tmp_pa
     visitor.press("Apply repair")
     visitor.go("Compare")
     visitor.sees("detector-a is ahead by 4.0")
+
+
+def test_files_that_return_stay_in_use_at_the_next_click(visit, tmp_path):
+    visitor = visit("data")
+    visitor.upload(samples.SCENES_TRUTH, samples.DETECTOR_A, samples.DETECTOR_B)
+    in_use = visitor.files()
+    for number, run in enumerate(["detector-b", "detector-a"] * 2):  # it depends on the browser's timing
+        visitor.upload(yolo_project(tmp_path / f"set{number}"))
+        visitor.file_row(f"set{number}").get_by_role("button", name="Remove").click()
+        visitor.rest()
+        visitor.choose("Run", run)
+        assert visitor.files()[:3] == in_use

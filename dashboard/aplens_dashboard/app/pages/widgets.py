@@ -14,6 +14,7 @@ from aplens_dashboard.names import distinct_names
 Choice = TypeVar("Choice")
 
 _MOST_LETTERS = 34
+_OWN_CHANGE = object()
 
 
 def bound(
@@ -25,9 +26,23 @@ def bound(
     *args: Any,
     **kwargs: Any,
 ) -> Choice:
-    """A widget that shows `value` and hands a change to `store`."""
-    st.session_state[key] = value
-    widget(*args, key=key, on_change=lambda: store(st.session_state[key]), **kwargs)
+    """A widget that shows `value` and hands a change to `store`.
+
+    When anything else changes the value, the widget is made anew. A browser can miss the new value of one
+    that has also moved on the page, and would then send its old value back as the visitor's choice.
+    """
+    shown = st.session_state.setdefault("widgets", {})
+    generation, before = shown.get(key, (0, value))
+    if before is not _OWN_CHANGE and before != value:
+        generation += 1
+    shown[key], own_key = (generation, value), f"{key} {generation}"
+
+    def on_change() -> None:
+        shown[key] = generation, _OWN_CHANGE
+        store(st.session_state[own_key])
+
+    st.session_state[own_key] = value
+    widget(*args, key=own_key, on_change=on_change, **kwargs)
     return value
 
 
@@ -110,4 +125,4 @@ def thresholds_box(
 def ap_box(session: Session) -> None:
     """`Session.ap_rules` reads the choice."""
     hint = "AP at one threshold, or its mean over COCO's ten, as in mAP50-95."
-    thresholds_box(session, "ap", ["one", "ten"], hint)
+    thresholds_box(session, "ap", ["one", "ten"], hint, session.ap_choice)
