@@ -420,6 +420,10 @@ def test_a_repair_of_the_ground_truth_holds_for_all_its_runs(workspace):
     drop(workspace, OTHER_RUN)
     sound = aplens.evaluate(aplens.load(samples.SCENES_TRUTH, samples.DETECTOR_B), "coco", 0.5).map
     assert maps(workspace) == {"predictions": 0.539, "predictions (2)": round(sound, 3)}
+    drop(workspace, PLANTED)  # which has mistakes of its own, so it would not call for that repair
+    assert aplens.check(workspace.dataset(workspace.runs["planted"], None))[-1].repaired_map == pytest.approx(
+        0.539, abs=1e-3
+    )
     workspace.undo(workspace.runs["predictions (2)"], repair)
     assert max(maps(workspace).values()) < 0.1
 
@@ -431,3 +435,9 @@ def test_a_repair_of_results_is_not_made_on_another_run_with_the_same_mistake(wo
     workspace.repair(run, Repair(tuple(f.repair for f in aplens.check(workspace.dataset(run, None))), None))
     assert [entry.label for entry in workspace.files.entries[1:]] == ["planted.json", "planted.json (2)"]
     assert maps(workspace)["planted"] == 0.539 > 0.1 > maps(workspace)["planted (2)"]
+
+
+def test_a_run_of_other_images_is_set_aside_even_if_its_classes_cannot_be_joined(workspace):
+    drop(workspace, TRUTH, RUN)
+    listed = drop(workspace, {"named/kitchen.txt": "pot 10 10 50 50", "named/hall.txt": "coat 10 10 50 50"})
+    assert ("predictions.json", "Not used") in listed

@@ -1,7 +1,7 @@
 """A browser's workspace, and all of them together within the server's memory."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from threading import RLock
 from typing import NamedTuple
@@ -99,21 +99,23 @@ class Workspace:
         return list(self._in_force(run))
 
     def _in_force(self, run: Run) -> dict[Repair, _Made]:
-        """A repair of the ground truth holds for all of its runs."""
+        """Each is judged on the run that it was made on. One of the ground truth then holds for all runs."""
         sources = [self.runs, *(sample.runs for sample in SAMPLES.values())]
-        alike = [own.results for runs in sources for own in runs.values() if own.truth is run.truth]
-        in_force: dict[Repair, _Made] = {}
+        alike = [own for runs in sources for own in runs.values() if own.truth is run.truth]
+        runs = {own.results or own.truth: own for own in (*alike, run)}
+        in_force: dict[Node, dict[Repair, _Made]] = {results: {} for results in runs}
         for made in self._repairs:
-            repair = made.repair
-            if made.results is not (run.results or run.truth):
-                repair = repair._replace(transforms=made.of_truth if made.results in alike else ())
-            with suppress(InputError):
-                if repair.transforms and any(
-                    finding.repair == repair.transforms[-1]
-                    for finding in check(self._dataset(run, repair.geometry, list(in_force)))
-                ):
-                    in_force[repair] = made
-        return in_force
+            if made.results in runs and self._is_called_for(made, runs[made.results], in_force[made.results]):
+                for results, own in in_force.items():
+                    if transforms := made.repair.transforms if results is made.results else made.of_truth:
+                        own[made.repair._replace(transforms=transforms)] = made
+        return in_force[run.results or run.truth]
+
+    def _is_called_for(self, made: _Made, run: Run, earlier: Iterable[Repair]) -> bool:
+        with suppress(InputError):
+            findings = check(self._dataset(run, made.repair.geometry, list(earlier)))
+            return any(finding.repair == made.repair.transforms[-1] for finding in findings)
+        return False
 
     def _dataset(
         self, run: Run, geometry: str | None, repairs: Sequence[Repair], part: Slice | None = None
