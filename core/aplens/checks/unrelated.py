@@ -14,7 +14,7 @@ from aplens.data import Dataset, Instances
 from aplens.data.account import Severity
 from aplens.data.sample import OverlapSample, places
 
-_WORKING_DETECTOR = 0.15
+_WORKING_DETECTOR, _NEAR_ZERO = 0.15, 0.01
 _CONFIDENT, _SELDOM = 0.75, 0.2
 _ALTERNATIVES = 2  # the two kinds of evidence below
 _IMAGES, _DETECTIONS_AN_IMAGE, _OBJECTS_TO_SEARCH = 100, 16, 50_000
@@ -26,6 +26,13 @@ def unrelated_files(data: Dataset) -> Iterator[Finding]:
         return
     sample = ScoredSample(findable_objects(data), detections, len(data.images), 3000, least_images=10)
     if _beats_chance(sample):
+        if map50(data) < _NEAR_ZERO:
+            message = (
+                f"The files belong together, yet mAP50 is {words.percent(map50(data))}, and no single repair "
+                "helps. If a reading option is set, try without it. Else each side may have a mistake of its "
+                "own, or the detector may be very weak."
+            )
+            yield Finding("near_zero", "warning", "Hardly anything matches", message)
         return
     if len(sample.image):
         covered = len(np.unique(sample.pairs().object))

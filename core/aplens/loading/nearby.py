@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from aplens._util.errors import InputError
-from aplens._util.files import Node, absolute, child, is_picture, list_folder, upwards
+from aplens._util.files import Node, absolute, child, is_picture, list_folder, upwards, walk
 from aplens.formats import devkit
 from aplens.loading.dataset_yaml import DatasetYaml, Place
 from aplens.loading.selection import Selection
@@ -99,7 +100,10 @@ def pictures_for(truth: Node) -> Node | None:
     places = [here, child(here, "images"), child(above, "JPEGImages")]
     if split and (truth.is_dir() or here.name.lower() == "annotations"):
         places += [child(above, "images", split), child(above, split), child(above, "images")]
-    for place in places:
-        if place and place.is_dir() and any(is_picture(file.name) for file in list_folder(place).files):
-            return place
+    for place in filter(None, places):
+        # The annotations' own folder can be anything, so only one that is named for pictures is searched.
+        listings = islice(walk(place), 1 if place is here else None)
+        with suppress(InputError):
+            if place.is_dir() and any(is_picture(file.name) for own in listings for file in own.files):
+                return place
     return None

@@ -1,13 +1,11 @@
 """Options outrank what the files say. These are the places where that deserves a word."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Floats
-from aplens._util.errors import InputError
 from aplens.formats import coco
 from aplens.formats.side import Side
 from aplens.geometry import Geometry, Keypoints
@@ -25,6 +23,8 @@ def unused_options(
         unused["sigmas"] = "the sigmas are not used, since keypoints are not scored"
     if options.sizes is not None and not np.isnan(stated_size).any():
         unused["sizes"] = "the sizes are not used, since the files state their own"
+    if options.class_offset is not None and all(ref.id is None for ref in reading.results.classes):
+        unused["class_offset"] = "the class offset is not used, since the results name their classes"
     for option, what, side in (
         ("gt_layout", "labels", reading.truth),
         ("result_layout", "results", reading.results),
@@ -59,14 +59,3 @@ def doubtful_size(given: str, size: Floats, stated: Floats, source: str) -> Iter
             f"{words.count(len(differing), 'image')}, such as {differing[0, 0]:g}x{differing[0, 1]:g}. "
             "Unset it to use those."
         )
-
-
-@contextmanager
-def blaming(doubts: Sequence[str]) -> Iterator[None]:
-    """Where overlaps decide nothing under a doubtful option, that option is the likelier cause."""
-    try:
-        yield
-    except InputError as error:
-        if not doubts:
-            raise
-        raise InputError(f"{' '.join(doubts)} As it stands: {error}") from None

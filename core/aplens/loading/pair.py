@@ -31,7 +31,7 @@ from aplens.loading.join_images import (
 )
 from aplens.loading.lists import read_image_list, read_names
 from aplens.loading.names import match_names
-from aplens.loading.option_notes import blaming, doubtful_layouts, unused_options
+from aplens.loading.option_notes import doubtful_layouts, unused_options
 from aplens.loading.options import Options
 from aplens.loading.scored_geometry import ScoredGeometry, wants_keypoints
 from aplens.loading.selection import UNNAMED_SPLIT, NamedImages, Selection
@@ -80,9 +80,11 @@ class Pair:
         needs_sizes = any(side.relative or side.shapes is not None for side in (*truths, *runs))
         sizes = complete_sizes(images, options.sizes, pictures, truth.path, needs_sizes)
         self._helpers |= sizes.tables
-        with blaming(sizes.doubts):
+        try:
             reading, layout_decisions = choose_reading(truths, runs, images, sizes.size, geometry)
             classes = self._join_classes(selection, reading, images)
+        except InputError as error:
+            raise _with_likelier_cause(error, truth, results, images, sizes.doubts) from None
         unused = unused_options(options, reading, geometry.kind, images.size)
 
         objects = reading.objects.with_columns(label=classes.of_truth[truth.rows.label])
@@ -338,3 +340,16 @@ def _require_roles(truth: Side, results: Side, need_scores: bool) -> None:
         raise InputError(
             f"{results.place(0)}: the results have no score, so there is no ranking and no curve. {advice}"
         )
+
+
+def _with_likelier_cause(
+    error: InputError, truth: Side, results: Side, images: JoinedImages, doubts: Sequence[str]
+) -> InputError:
+    """Overlaps settle nothing between files of two datasets, or under a wrong size."""
+    if results.images and not np.isin(images.of_results, images.of_truth).any():
+        own, other = (words.some((ref.shown for ref in side.images), 2) for side in (results, truth))
+        return InputError(
+            f"{results.path}: it names none of the ground truth's images, so it may be of another dataset. "
+            f"It has {own}, and the ground truth has {other}."
+        )
+    return InputError(f"{' '.join(doubts)} As it stands: {error}") if doubts else error

@@ -66,7 +66,9 @@ class GivenPaths:
         except InputError as error:
             if not (yaml and stated):
                 raise
-            raise InputError(f"{yaml.yaml.file}: {_not_here(yaml, stated)}. In its place: {error}") from None
+            raise InputError(
+                f"{yaml.yaml.file}: {_not_here(yaml, stated)}. A search found none either. {error}"
+            ) from None
         if yaml and stated:
             selection.decisions.append(
                 f"{_not_here(yaml, stated)}, so {selection.source.path} is used in its place"

@@ -56,3 +56,13 @@ def test_unused_options_are_listed(tmp_path):
         tmp_path / "set", tmp_path / "p.json", sizes="100x100", sigmas=0.1, result_layout="corners"
     )
     assert data.origin.unused_options == {"sigmas", "result_layout"}
+
+
+def test_a_number_near_zero_is_never_passed_as_sound(scenes_json, tmp_path):
+    truth, results = scenes_json
+    for row in results:
+        x, y, w, h = row["bbox"]
+        row["bbox"] = [x + w / 2, y + h / 2, w / 2, h / 2]  # near its object, in no known layout
+    write(tmp_path, {"gt.json": json.dumps(truth), "run.json": json.dumps(results)})
+    findings = aplens.check(aplens.load(tmp_path / "gt.json", tmp_path / "run.json"))
+    assert "near_zero" in [finding.code for finding in findings]
