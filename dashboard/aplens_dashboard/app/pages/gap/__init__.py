@@ -52,7 +52,7 @@ def show() -> None:
         "Why do they differ?",
         sentence,
         protocol=False,
-        size=asked is tools.sensitivity,
+        size=asked in (tools.sensitivity, editor.show),
         more=boxes,
         whole=whole,
     )

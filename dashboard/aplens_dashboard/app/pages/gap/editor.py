@@ -1,6 +1,7 @@
 """Change any rule of a preset, and see what it does."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -70,8 +71,13 @@ def show(session: Session) -> None:
             _fields(session, rare)
         with st.expander("As code"):
             st.code(custom.as_code(session.data, base, rules))
-    bridge = explain(session.data, session.presets[base], rules)
-    about = session.about(rules.thresholds, protocol=None, size=None)
+    # The size that all pages share holds here too.
+    start, end = (
+        own if session.size == "all" else replace(own, size=session.rules.size)
+        for own in (session.presets[base], rules)
+    )
+    bridge = explain(session.data, start, end)
+    about = session.about(rules.thresholds, protocol=None)
     with right:
         st.html(
             tag(
