@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import pandas as pd
 from markupsafe import Markup, escape
@@ -92,6 +93,11 @@ def csv_text(frame: pd.DataFrame) -> str:
     def inert(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
 
+    def as_objects(cells: Iterable[object]) -> "pd.Series[Any]":  # or ids with gaps would become floats
+        return pd.Series(list(cells), dtype=object)
+
     flat = frame.reset_index(drop=frame.index.name is None, allow_duplicates=True)
-    safe = flat.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
+    safe = flat.apply(
+        lambda column: column if column.dtype.kind in "biuf" else as_objects(map(inert, column))
+    )
     return str(safe.rename(columns=inert).to_csv(index=False, lineterminator="\n"))

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 import aplens
@@ -52,6 +54,21 @@ def test_ticks_give_a_real_evaluation_and_outlast_every_other_choice(visit, scen
     visitor.sees("No suspects here")
     visitor.back()
     assert ticks(visitor) == [0, 1, 2]
+
+
+def test_the_page_of_suspects_outlasts_a_look_at_a_picture(visit):
+    visitor = visit("errors?errors=Label+suspects")
+    visitor.type("Page", "3")
+    visitor.page.locator(".ap-card svg").first.click()
+    visitor.sees("Which images cost most?")
+    visitor.go("Errors")
+    visitor.sees("13. ")
+    ids = [
+        row["annotation id"]
+        for row in csv.DictReader(visitor.download("CSV").read_text("utf-8-sig").splitlines())
+    ]
+    assert any(ids)
+    assert all(own.isdecimal() for own in ids if own)
 
 
 def test_a_link_names_a_class_and_a_kind(visit, scenes):

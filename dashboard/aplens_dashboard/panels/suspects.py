@@ -68,7 +68,7 @@ class SuspectsPanel:
         if elsewhere := len(ticks) - here:
             note += (
                 f" Kept, but not counted here: {words.count(elsewhere, 'tick')} on suspects of another run, "
-                "protocol or threshold."
+                "geometry, protocol, threshold or slice."
             )
         return Frame(
             slots={"maps": snippets.stats({"Ticked": f"{here:,}"} | numbers), "note": snippets.muted(note)}

@@ -174,3 +174,14 @@ def test_a_key_stands_for_one_suspect_under_any_rules_and_for_no_other(scenes):
         assert len(first.keys() & again.keys()) > len(first) / 2
     other_run = by_key(aplens.load(samples.SCENES_TRUTH, samples.DETECTOR_B))
     assert all(first[key] == other_run[key] for key in first.keys() & other_run.keys())
+
+
+def test_one_image_does_not_fill_the_top_of_the_list(planted):
+    truth, results, errors = planted
+    image = truth["images"][0]["id"]
+    flood = [
+        {"image_id": image, "category_id": 1, "bbox": [2000 + 60 * k, 0, 50, 50], "score": 0.999}
+        for k in range(25)
+    ]
+    top = aplens.suspects(load(truth, results + flood)).table.head(20)
+    assert found_among(top, errors) >= 15

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from aplens._util.arrays import Flags, Floats, Ints, best_rows, pick
 from aplens._util.caching import cached
@@ -29,6 +30,7 @@ _FEWEST_HEARD = 50  # false positives, however few the true ones are
 _SAME_THING = 0.5  # two shapes that overlap this much are taken to show one thing
 _SAME_THING_OF_CLASS = 0.3  # for two detections of one class, neither of which has a label
 _TWINS, _TWINS_IF_BOTH_FOUND = 0.7, 0.9
+_AT_FULL_STRENGTH = 2
 
 
 class Evidence(NamedTuple):
@@ -71,7 +73,17 @@ def ranked_evidence(data: Dataset, rules: Protocol) -> Evidence:
 
     found = _joined(missing, disputed, twice)
     score = pick(data.detections.score, found.detection, np.inf)
-    return found.take(np.lexsort((-score, -found.strength)))
+    order = np.lexsort((-score, -found.strength))
+    image = np.maximum(pick(objects.image, found.object, 0), pick(data.detections.image, found.detection, 0))
+    found = found._replace(strength=found.strength * _turns(image * len(KINDS) + found.kind, order))
+    return found.take(order[np.argsort(-found.strength[order], kind="stable")])
+
+
+def _turns(group: Ints, order: Ints) -> Floats:
+    """Many suspects of one kind on one image mostly have one cause, so all but the first few count less."""
+    place = np.empty(len(order))
+    place[order] = pd.Series(group[order]).groupby(group[order]).cumcount() + 1
+    return np.minimum(_AT_FULL_STRENGTH / place, 1)
 
 
 def _confidence(matches: Matches) -> Floats:

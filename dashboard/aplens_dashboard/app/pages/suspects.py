@@ -23,26 +23,33 @@ from aplens_dashboard.panels.tables import Columns
 
 _PAGE = 6
 _ALL, _TICKED = "all kinds", "ticked"
-_FIRST = f"suspects{view.FIRST_ROW}"
+_PAGE_NUMBER = "suspects.page"
 _KEY_BYTES = 6  # which are 8 letters
 _MOST_TICKS = 3000  # the server refuses a request of 64 kB, and a browser sends its URL twice
 
 
 def show_filters(session: Session) -> None:
     hint = "  \n".join(f"{kind.capitalize()}: {meaning}." for kind, meaning in KINDS.items())
-    widgets.in_view(
-        st.selectbox, "suspects.kind", _kind(), "Show", [_ALL, *KINDS, _TICKED], width=150, help=hint
+
+    def choose_kind(kind: str) -> None:
+        view.choose({"suspects.kind": kind, _PAGE_NUMBER: None})
+
+    kinds = [_ALL, *KINDS, _TICKED]
+    widgets.bound(
+        st.selectbox, "view suspects.kind", _kind(), choose_kind, "Show", kinds, width=150, help=hint
     )
     hint = "The suspects whose label has this class, or would have it."
     labels = session.data.classes.labels
-    widgets.name_box("suspects.class", _class(session), "Class", labels, hint, {ALL_CLASSES: "all classes"})
+    widgets.name_box(
+        "suspects.class", _class(session), "Class", labels, hint, {ALL_CLASSES: "all classes"}, [_PAGE_NUMBER]
+    )
 
 
 def show(session: Session) -> None:
     found, ticks = suspects(session.data, session.rules, session.iou), _ticks()
     listed = _filtered(session, found, ticks)
     pages = max(-(-len(listed) // _PAGE), 1)
-    page = min(max(view.like(_FIRST, 0) // _PAGE, 0), pages - 1)
+    page = min(max(view.like(_PAGE_NUMBER, 1) - 1, 0), pages - 1)
     setting = f"{session.protocol}, {session.similarity} {session.iou:.2f}"
     cards = SuspectsPanel(found, listed.take(slice(page * _PAGE, (page + 1) * _PAGE)), ticks, setting)
     latest = dict(cards.values)  # a click on CSV can come before the page has heard of the last tick
@@ -58,7 +65,7 @@ def show(session: Session) -> None:
 
     def remember(new: Values) -> None:
         if len(now := after(_ticks(), new)) <= _MOST_TICKS:
-            view.choose({"ticked": _written(now), _FIRST: view.text(_FIRST) or None})
+            view.choose({"ticked": _written(now)})
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         counts = ", ".join(f"{count:,} {kind}" for kind, count in listed.counts.items() if count)
@@ -76,7 +83,9 @@ def show(session: Session) -> None:
         about = session.about(session.iou, shown=f"{_kind()}, {of_class}")
         download_csv("label-suspects", table, Columns(shares=["mAP now", "mAP if ticked"]), about)
         if pages > 1:
-            _page_box(page, pages)
+            widgets.in_view(
+                st.number_input, _PAGE_NUMBER, page + 1, f"Page, of {pages:,}", 1, pages, width=150
+            )
     with st.container():  # always there, so that the cards keep their place
         if len(ticks) >= _MOST_TICKS:
             show_notice(
@@ -86,25 +95,13 @@ def show(session: Session) -> None:
     panel("suspects", cards.layout(), draw, cards.values, remember)
 
 
-def _page_box(page: int, pages: int) -> None:
-    def turn_to(number: int) -> None:
-        view.choose({_FIRST: (number - 1) * _PAGE})
-
-    widgets.bound(
-        st.number_input, "suspects page", page + 1, turn_to, f"Page, of {pages:,}", 1, pages, width=150
-    )
-
-
 def _kind() -> str:
     return view.one_of("suspects.kind", [_ALL, *KINDS, _TICKED])
 
 
 def _class(session: Session) -> str:
-    wanted = view.text("suspects.class", ALL_CLASSES)
-    if wanted in (ALL_CLASSES, *session.data.classes.labels):
-        return wanted
-    session.notices["suspects.class"] = f"There is no class “{wanted:.80}” here, so this is of all classes."
-    return ALL_CLASSES
+    labels = [ALL_CLASSES, *session.data.classes.labels]
+    return session.known("suspects.class", "class", labels, ALL_CLASSES, "of all classes")
 
 
 def _filtered(session: Session, found: Suspects, ticks: Set[int]) -> Suspects:
