@@ -17,7 +17,7 @@ def slider(
     hint: str | None = None,
     typed: bool = False,
 ) -> Markup:
-    """With `typed`, its value stands in a box, which takes any number."""
+    """With `typed`, its value stands in a box, which takes any number in its range."""
     box = tag("input.ap-typed", type="text", data_typed=name, aria_label=label, autocomplete="off")
     heading = tag("span.ap-label", tag("span", label), box if typed else tag("b", data_spoken=name))
     control = tag("input", type="range", min=low, max=high, step=step, data_name=name, aria_label=label)

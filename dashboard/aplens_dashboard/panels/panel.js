@@ -140,8 +140,9 @@ class Panel {
     const number = text ? Number(text.replace(/%$/, "e-2")) : NaN;
     box.isEdited = false;
     this.clearRefusals();
-    if (Math.abs(number) < 1e15) return this.set({ [box.dataset.typed]: number });
-    const textContent = `“${box.value.slice(0, 40)}” is not a number such as 0.25, so nothing has changed.`;
+    const { min, max } = this.root.querySelector(`[data-name=${box.dataset.typed}]`);
+    if (number >= +min && number <= +max) return this.set({ [box.dataset.typed]: number });
+    const textContent = `“${box.value.slice(0, 40)}” is not a number from ${min} to ${max}, so nothing has changed.`;
     box.closest(".ap-slider").append(Object.assign(document.createElement("div"), { role: "alert", className: "ap-refused", textContent }));
     this.paint();
   }

@@ -2,6 +2,6 @@
 
 from aplens.analysis.shipping.calibration import reliability
 from aplens.analysis.shipping.confidence import FEW_OBJECTS, Thresholds, thresholds
-from aplens.analysis.shipping.suppression import map_by_nms
+from aplens.analysis.shipping.suppression import best_nms, map_by_nms
 
-__all__ = ["FEW_OBJECTS", "Thresholds", "map_by_nms", "reliability", "thresholds"]
+__all__ = ["FEW_OBJECTS", "Thresholds", "best_nms", "map_by_nms", "reliability", "thresholds"]

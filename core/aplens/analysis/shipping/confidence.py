@@ -16,6 +16,7 @@ from aplens._util.arrays import Flags, Floats, Ints, mean_of_defined
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
 from aplens.analysis.operating import OperatingPoints, Point
+from aplens.analysis.shipping.suppression import best_nms
 from aplens.data import Dataset, Key
 from aplens.data.ranking import by_score
 from aplens.engine import Matches, Verdict, evaluate
@@ -108,12 +109,15 @@ class Thresholds:
                 for column, name in figures.items()
             )
 
-        text = (
-            f"A threshold for each class, in place of one, takes {change(self.totals)}. They are tuned on "
-            "this very data, so expect less on new images"
-        )
+        text = f"A threshold for each class, in place of one, takes {change(self.totals)}. "
+        text += "Tuned ones look too good on the very data that they are tuned on"
         if len(self.matches.data.images) > 1:
-            text += f": tuned on half of the images and tried on the others, it takes {change(self.held_out)}"
+            aside = (
+                " and with none set by hand" if "hand" in (self.overall_chosen_by, *self.chosen_by) else ""
+            )
+            text += (
+                f": tuned on half of the images, tried on the others{aside}, it takes {change(self.held_out)}"
+            )
         if len(few := objects[(objects > 0) & (objects < FEW_OBJECTS)]):
             of_all = f"{len(few):,} of {words.count(len(objects[objects > 0]), 'class')}"
             text += (
@@ -121,11 +125,12 @@ class Thresholds:
             )
         return f"{text}."
 
-    def to_json(self, about: Mapping[str, object] | None = None) -> str:
+    def to_json(self, about: Mapping[str, object] | None = None, nms: pd.DataFrame | None = None) -> str:
         """The thresholds as a file for a detector's settings, with what they were computed on.
 
         Args:
             about: further facts to write under "computed_on", such as the run's name.
+            nms: a table of `map_by_nms`. Its best row is written as "stricter_nms", or null if none gains.
 
         Returns:
             JSON text. Shares run from 0 to 1, and an undefined one is null.
@@ -148,6 +153,9 @@ class Thresholds:
             "with_class_thresholds": totals[1],
             "classes": _records(classes[["id", "name", *classes.columns[:-2]]]),
         }
+        if nms is not None:
+            best = best_nms(nms)
+            content["stricter_nms"] = None if best is None else _records(nms.loc[[best.name]])[0]
         return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
 
     @cached_property

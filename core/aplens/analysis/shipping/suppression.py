@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from aplens._util import words
 from aplens._util.arrays import Flags, Floats
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
@@ -50,6 +52,14 @@ def map_by_nms(
     dropped, maps = _after_each(data, as_it_is.protocol, tuple(scopes)).T
     columns = {"scope": list(scopes.values()), "NMS threshold": [nms.iou for nms in scopes]}
     return pd.DataFrame(columns).assign(dropped=dropped.astype(int), mAP=maps, gain=maps - as_it_is.map)
+
+
+def best_nms(table: pd.DataFrame) -> "pd.Series[Any] | None":
+    """Of `map_by_nms`: the mildest of the rows that gain most. None unless that is a tenth of a point."""
+    if not (most := table["gain"].max()) >= 2 * words.VISIBLE:
+        return None
+    tied = table[table["gain"] > most - words.VISIBLE]
+    return pd.Series(tied.sort_values(["dropped", "NMS threshold"], ascending=[True, False]).iloc[0])
 
 
 @cached(keep=8)

@@ -8,6 +8,7 @@ import msgspec
 import streamlit as st
 
 from aplens import Thresholds, evaluate, map_by_nms, thresholds, words
+from aplens.analysis.shipping import best_nms
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages import widgets
@@ -76,6 +77,7 @@ def _number(name: str) -> float | None:
 def show(session: Session) -> None:
     chosen, about = chosen_thresholds(session), session.about(session.iou)
     one, data, rules = ShippingPanel(chosen, about), session.data, chosen.matches.protocol
+    whole_rules = session.rules
     latest = _choices(session)  # a click on JSON can come before the page has heard of the last move
 
     def draw(values: Values) -> Frame:
@@ -84,14 +86,16 @@ def show(session: Session) -> None:
         return one.draw(values)
 
     def exported() -> str:
-        return thresholds(data, rules, rules.thresholds[0], **latest).to_json(about)
+        return thresholds(data, rules, rules.thresholds[0], **latest).to_json(
+            about, map_by_nms(data, whole_rules)
+        )
 
     def remember(new: Values) -> None:
         view.choose({f"ship.{name}": value for name, value in new.items()})
 
     panel("shipping", one.layout(), draw, {"score": chosen.overall}, remember)
     with st.container(horizontal=True, vertical_alignment="center"):
-        hint = "The one threshold and each class's, with what they were computed on."
+        hint = "All the thresholds and any stricter NMS that gains, with what they were computed on."
         look: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore", "help": hint}
         st.download_button("Thresholds as JSON", exported, "thresholds.json", "application/json", **look)
         if any(map(view.text, _BY_HAND)):
@@ -135,12 +139,14 @@ def _nms(session: Session) -> None:
     if table["gain"].isna().all():
         st.html(tag("div", f"No NMS down to {table['NMS threshold'].min()} drops any detection."))
         return
-    best, similarity = table.nlargest(1, "gain").iloc[0], session.data.similarity()
+    best, similarity = best_nms(table), session.data.similarity()
     verdict = "None gains a tenth of a point."
-    if best["gain"] >= 2 * words.VISIBLE:
+    if best is not None:
         verdict = (
-            f"The best is {similarity} {best['NMS threshold']} {best['scope']}, which drops "
-            f"{words.count(best['dropped'], 'detection')} and gives mAP {words.percent(best['mAP'], 2)}."
+            f"The mildest with the best gain is {similarity} {best['NMS threshold']} {best['scope']}. "
+            f"It drops {words.count(best['dropped'], 'detection')}, "
+            f"and gives mAP {words.percent(best['mAP'], 2)}. "
+            "The JSON has it."
         )
     st.html(tag("div", verdict))
     about = session.about(session.rules.thresholds)
