@@ -35,7 +35,8 @@ def in_range(numbers: Floats, name: str) -> Flags | None:
     name = respelled(name)
     for form, test in _FORMS.items():
         if found := re.fullmatch(form.replace("{}", _NUMBER), name):
-            return np.asarray(test(numbers, *map(float, found.groups())))
+            ends = list(map(float, found.groups()))
+            return np.asarray(test(numbers, *ends)) if ends == sorted(ends) else None
     return None
 
 

@@ -137,8 +137,11 @@ def evaluate(
     protocol: Annotated[list[str] | None, Option(help="A preset, or 'all'. Repeat it for several.")] = None,
     iou: Iou = None,
     by: Annotated[
-        str | None,
-        Option(metavar="FIELD", help="Also mAP by a field of the images or objects, or by size or shape."),
+        list[str] | None,
+        Option(
+            metavar="FIELD",
+            help="Also mAP by a field of the images or objects, or by size or shape. Repeatable.",
+        ),
     ] = None,
     verify: Annotated[bool, Option("--verify", help="Also run the real pycocotools.")] = False,
     fail_under: Annotated[
@@ -158,7 +161,7 @@ def evaluate(
         raise typer.BadParameter("Give points from 0 to 100.", param_hint="--fail-under")
     data = load(gt, results, **options)
     answer = commands.evaluate(data, names, thresholds, verify)
-    (answer if by is None else with_slices(answer, by, names, thresholds)).print(json)
+    (with_slices(answer, list(dict.fromkeys(by)), names, thresholds) if by else answer).print(json)
     if fail_under is not None:
         raise typer.Exit(not commands.reaches(fail_under, data, names, thresholds))
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -14,11 +15,11 @@ from aplens_dashboard.cli.commands import named_or_own
 from aplens_dashboard.cli.terminal import Answer, Block, table, text
 
 
-def with_slices(answer: Answer, field: str, names: list[str], iou: IoU | None) -> Answer:
+def with_slices(answer: Answer, fields: list[str], names: list[str], iou: IoU | None) -> Answer:
     """Under each protocol that was named, or else under the files' own."""
     data, blocks = answer.data, list(answer.blocks)
     content: list[dict[str, Any]] = []
-    for name in named_or_own(data, names):
+    for name, field in product(named_or_own(data, names), fields):
         result = aplens.evaluate(data, name, iou)
         if result.inapplicable and len(named_or_own(data, names)) > 1:
             continue  # the notes above say why
@@ -29,8 +30,9 @@ def with_slices(answer: Answer, field: str, names: list[str], iou: IoU | None) -
             text(f"mAP by {rows.index.name}, under {name} at {at}", "bold"),
             _table(rows),
             *(text(note, "dim") for note in notes(data, rows)),
-            text("\n".join([about_search(data, rules), *map(str, weak)])),
         ]
+        if field == fields[-1]:
+            blocks.append(text("\n".join([about_search(data, rules), *map(str, weak)])))
         content.append(
             {
                 "protocol": name,

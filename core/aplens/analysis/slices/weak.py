@@ -31,6 +31,7 @@ class WeakSlice:
         rest: the same figure for all other images, or all other objects.
         objects: those that count in it; with a class, of that class.
         class_name: the class, if the search was for one.
+        by_class: for mAP, its AP less the rest's over the classes that both have, which the verdict rests on.
 
     Example:
         >>> print(aplens.WeakSlice(aplens.Slice("weather", "fog"), 0.21, 0.35, 140))
@@ -42,14 +43,18 @@ class WeakSlice:
     rest: float
     objects: int
     class_name: str | None = None
+    by_class: float | None = None
 
     @property
     def figures(self) -> str:
         """What its sentence says after the slice's name."""
         figure = "an mAP" if self.class_name is None else f"an AP for {self.class_name}"
+        alike = ""
+        if self.by_class is not None and abs(self.map - self.rest - self.by_class) >= words.VISIBLE:
+            alike = f" Class by class, it is {words.percent(-self.by_class)} lower."
         return (
             f"has {figure} of {words.percent(self.map)} on {words.count(self.objects, 'object')}, "
-            f"against {words.percent(self.rest)} for the rest."
+            f"against {words.percent(self.rest)} for the rest.{alike}"
         )
 
     def __str__(self) -> str:
@@ -111,7 +116,9 @@ def confirmed(whole: Evaluation, part: Slice, label: int | None = None) -> WeakS
     """None unless the figures that a reader sees show it to be weaker too."""
     scores = scores_of(whole, part)
     if label is None:
-        weak = WeakSlice(part, scores.map, scores.rest_map, int(scores.objects.sum()))
+        weak = WeakSlice(
+            part, scores.map, scores.rest_map, int(scores.objects.sum()), None, scores.gap_by_class
+        )
     else:
         figures = float(scores.ap[label]), float(scores.rest_ap[label]), int(scores.objects[label])
         weak = WeakSlice(part, *figures, whole.data.classes.labels[label])
