@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -32,7 +33,6 @@ def test_from_the_weakest_class_to_its_worst_picture_and_the_exported_lists(visi
     result = aplens.evaluate(scenes, "coco")
     weakest = result.per_class["ap"].idxmin()
     visitor = visit("classes")
-    visitor.choose("IoU", "0.50:0.95")
     visitor.click_row(0)
     visitor.sees(f"{weakest} has an AP of {100 * result.per_class['ap'].min():.1f} (95% interval")
     visitor.sees(aplens.diagnose(scenes, weakest).advice[0].text)
@@ -60,7 +60,7 @@ def test_from_the_weakest_class_to_its_worst_picture_and_the_exported_lists(visi
 
 def test_keys_layers_and_the_score_outlast_a_reload_and_back_undoes_them(visit, scenes):
     order = aplens.image_costs(scenes, "coco", 0.5).table().index
-    visitor = visit("images")
+    visitor = visit("images?ap=one")
     press_key(visitor, "ArrowLeft")
     assert shown(visitor) == order[0]
     press_key(visitor, "ArrowRight")
@@ -103,7 +103,7 @@ def test_zoom_stays_while_the_score_moves_and_ends_with_the_picture(visit):
 
 def test_filters_open_on_their_worst_image_and_a_wrong_name_is_said(visit, scenes):
     table = aplens.image_costs(scenes, "coco", 0.5).table("dog")
-    visitor = visit("images?image=nowhere.png")
+    visitor = visit("images?ap=one&image=nowhere.png")
     visitor.sees("“nowhere.png” is not among these images")
     visitor.choose("Class", "dog")
     visitor.choose("Errors", "False positives")
@@ -152,3 +152,28 @@ def test_without_pictures_and_with_names_that_look_like_markup(visit, scenes_jso
         visitor.reload()
         assert shown(visitor).startswith(name)
         assert visitor.page.locator(".ap-panel img, .ap-stage image").count() == 0 < drawn(visitor, "objects")
+
+
+def test_a_card_at_a_strict_iou_opens_there_and_changes_no_other_page(visit, scenes):
+    found = aplens.diagnose(scenes, "house")
+    visitor = visit("diagnosis?class=house")
+    visitor.page.locator(".ap-card svg").first.click()
+    visitor.sees(f"Verdicts are drawn and counted at {found.iou:.2f}")
+    assert found.iou > 0.5
+    visitor.go("Errors")
+    expect(visitor.page.get_by_role("spinbutton", name="IoU threshold")).to_have_value("0.50")
+
+
+def test_pictures_in_subfolders_are_found_and_a_missing_one_is_said(visit, scenes_json, tmp_path):
+    truth = scenes_json[0]
+    shutil.copytree(samples.SCENES_TRUTH.parent / "images", tmp_path / "images" / "line a")
+    (tmp_path / "images" / "line a" / "scene-02.png").unlink()
+    truth["images"] = [image | {"file_name": f"line a/{image['file_name']}"} for image in truth["images"]]
+    (tmp_path / "gt.json").write_text(json.dumps(truth))
+    with dashboard("show", tmp_path / "gt.json", samples.DETECTOR_A) as server:
+        visitor = visit("images", server, width=390)
+        expect(visitor.page.locator(".ap-stage image")).to_have_count(1)
+        box = visitor.page.get_by_role("textbox", name="Confidence threshold")
+        assert box.evaluate("node => node.scrollWidth <= node.clientWidth")
+        visitor.type("Search by name", "scene-02")
+        visitor.sees("Its picture was not found")

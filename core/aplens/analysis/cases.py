@@ -10,6 +10,8 @@ from aplens._util.arrays import Ints, pick
 from aplens._util.caching import frozen_property
 from aplens.engine import Matches, Verdict, falls_short
 
+_NEXT_TO_NOTHING = 0.01
+
 
 class Case(NamedTuple):
     """A detection and an object. A missing one is -1."""
@@ -20,6 +22,7 @@ class Case(NamedTuple):
     label: str  # the detection's class, rank and score
     why: str
     missed: bool = False  # `why` tells why the object was missed, not why the detection got its verdict
+    iou: float | None = None  # the threshold at which all this holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +116,8 @@ def _why_missed(matches: Matches, row: int, threshold: float, is_unclaimed: bool
         )
         elsewhere = ", by a detection that is counted against another object" if is_unclaimed else ""
         return other, f"taken for “{name}”, at {at}{elsewhere}"
+    if best >= 0 and iou < _NEXT_TO_NOTHING:  # it is of something else, so it is not drawn
+        return -1, f"no detection of its class reaches {_measure_name(matches, row)} {_NEXT_TO_NOTHING}"
     if best >= 0:
         return (
             best,
@@ -123,12 +128,19 @@ def _why_missed(matches: Matches, row: int, threshold: float, is_unclaimed: bool
 
 def _case(matches: Matches, row: int, partner: int, why: str, threshold: float) -> Case:
     if row < 0:
-        return Case(row, partner, None, "", why)
+        return Case(row, partner, None, "", why, iou=matches.threshold)
     data, score = matches.data, matches.data.detections.score[row]
     verdict = Verdict(matches.verdict[row]) if score >= threshold else Verdict.LEFT_OUT
     name = data.classes.labels[data.detections.label[row]]
     rank = f", rank {matches.rank[row]:,}" if verdict in (Verdict.TP, Verdict.FP) else ""
-    return Case(row, partner, verdict, f"{name}{rank}, score {words.score(score, threshold)}", why)
+    return Case(
+        row,
+        partner,
+        verdict,
+        f"{name}{rank}, score {words.score(score, threshold)}",
+        why,
+        iou=matches.threshold,
+    )
 
 
 def _not_counted(matches: Matches, row: int) -> str:

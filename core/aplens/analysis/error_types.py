@@ -145,13 +145,7 @@ class ErrorTypes:
     @property
     def meanings(self) -> dict[str, str]:
         """What is true of every error of each kind, by the kind's name."""
-        similarity = self.matches.similarity
-        meanings = {kind: text.replace("IoU", similarity) for kind, text in KINDS.items()}
-        if similarity == "OKS":
-            meanings = {kind: text.replace("little overlap", "low an OKS") for kind, text in meanings.items()}
-        if (self.kind[self.matches.reason == Reason.ID_ZERO.value] == DUPLICATE).any():
-            meanings["duplicate"] += ", or that is lost for its annotation id 0"
-        return meanings
+        return meanings_of(self.matches)
 
     def summary(self, label: int | None = None) -> str:
         """What costs most, and what is never found.
@@ -283,6 +277,16 @@ def _classify(matches: Matches, as_tidecv: bool) -> tuple[Ints, Ints]:
     }
     kind = np.select(list(tests.values()), list(tests), BOTH).astype(np.int8)
     return kind, np.where((kind == WRONG_CLASS) | (kind == BOTH), other_object, same_object)
+
+
+def meanings_of(matches: Matches) -> dict[str, str]:
+    similarity = matches.similarity
+    meanings = {kind: text.replace("IoU", similarity) for kind, text in KINDS.items()}
+    if similarity == "OKS":
+        meanings = {kind: text.replace("little overlap", "low an OKS") for kind, text in meanings.items()}
+    if (matches.reason == Reason.ID_ZERO.value).any():
+        meanings["duplicate"] += ", or that is lost for its annotation id 0"
+    return meanings
 
 
 def _by_class(data: Dataset, objects: Flags) -> Ints:

@@ -79,7 +79,7 @@ def panel(
     _component()(key=key, data=content, on_report_change=on_report)
     picked, memory.picked = memory.picked, None
     if isinstance(picked, dict) and "image" in picked:  # a card, in whichever panel
-        open_image(current(), picked["image"], picked.get("box"), picked.get("score"))
+        open_image(current(), picked["image"], *map(picked.get, ("box", "score", "iou")))
     return picked
 
 

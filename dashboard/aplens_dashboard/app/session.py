@@ -284,9 +284,16 @@ class Session:
         return evaluate(self.data, self.rules).matches_at(self.iou)
 
     @property
+    def ap_choice(self) -> str:
+        """Whether classes and images are judged at one threshold or ten. At first, as the mAP is."""
+        is_of_ten = self.rules.thresholds == COCO_THRESHOLDS and not view.text("iou")
+        return view.one_of(
+            "ap", ["one", "ten"], "ten" if is_of_ten and not self.data.origin.ranking else "one"
+        )
+
+    @property
     def ap_rules(self) -> Protocol:
-        """At the one or the ten thresholds by which classes and images are judged."""
-        return self.rules.at(self.thresholds("ap") or self.iou)
+        return self.rules.at(COCO_THRESHOLDS if self.ap_choice == "ten" else self.iou)
 
     @property
     def gap_start(self) -> str:

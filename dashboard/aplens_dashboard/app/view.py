@@ -42,6 +42,7 @@ ABOUT_DATA = (
     "scores",
     "ship.score",
     "suspects.class",
+    "suspects.page",
 )
 _SECONDS_IN_FLIGHT = 10
 FIRST_ROW = ".from"  # ends the name of the choice of a table's page

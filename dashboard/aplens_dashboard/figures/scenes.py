@@ -42,6 +42,10 @@ class Canvas:
     def name(self) -> str:
         return self.data.images.names[self.image]
 
+    @property
+    def has_picture(self) -> bool:
+        return bool((pictures := pictures_of(self.data)) and pictures.find(self.name))
+
     @cached_property
     def size(self) -> Floats:
         data, image, pictures = self.data, self.image, pictures_of(self.data)

@@ -89,7 +89,7 @@ def _pair_card(
     subject = (
         Mark(data.objects, case.object, "") if case.missed else Mark(data.detections, case.detection, "")
     )
-    return _card(data, image, marks, caption, subject)
+    return _card(data, image, marks, caption, subject, case.iou)
 
 
 def _card(
@@ -98,15 +98,21 @@ def _card(
     marks: list[Mark],
     caption: Sequence[Markup | None],
     subject: Mark | None = None,
+    iou: float | None = None,
 ) -> Markup:
     """A click on its picture or its name opens the viewer, which points out the `subject`."""
     picture, name = scene(data, image, marks, zoom=subject is not None), image_labels(data)[image]
     if data.origin.ranking or not data.origin.scored:  # the viewer has nothing to show of these
         return tag("div.ap-card", picture, joined(caption), snippets.muted(name))
-    wanted: dict[str, object] = {"image": name}
+    where: dict[str, object] = {"iou": iou}
     if subject:
         score = subject.rows.score[subject.row]
-        wanted |= {"box": subject.box.tolist(), "score": None if np.isnan(score) else float(score)}
-    choice = json.dumps(wanted)
-    link = tag("button.ap-link", name, type="button", title="Open the whole picture", data_choice=choice)
-    return tag("div.ap-card", tag("div", picture, data_choice=choice), joined(caption), link)
+        where |= {"box": subject.box.tolist(), "score": None if np.isnan(score) else float(score)}
+    opener = tag("div", picture, data_choice=json.dumps({"image": name} | where))
+    return tag("div.ap-card", opener, joined(caption), image_link(name, name, **where))
+
+
+def image_link(name: str, text: str, **where: object) -> Markup:
+    """In any panel, it opens the viewer on this image."""
+    choice = json.dumps({"image": name} | where)
+    return tag("button.ap-link", text, type="button", title="Open the whole picture", data_choice=choice)

@@ -21,6 +21,9 @@ from aplens_dashboard.panels.frames import Frame, Values
 from aplens_dashboard.panels.operating import threshold_slider
 
 _LONGEST = 2048
+_NO_PICTURE = (
+    "Its picture was not found. Drop the pictures on the Data page, or start aplens with --images FOLDER."
+)
 _MOST_MARKS, _MOST_TAGS, _MOST_REASONS, _LISTED = 400, 40, 6, 15
 
 
@@ -88,6 +91,7 @@ class Viewer:
             tag("div.ap-toolbar", controls.slot("title"), tag("div.ap-buttons", *buttons)),
             tag("div.ap-layers", *layers),
             stage,
+            controls.slot("source"),
             controls.slot("reasons"),
         )
         return controls.row(rank, score) + controls.beside(picture, controls.slot("list"), "listed")
@@ -99,6 +103,7 @@ class Viewer:
         rows = self._rows(canvas.image, score)
         slots = {
             "title": snippets.heading(table.index[rank]),
+            "source": Markup() if canvas.has_picture else snippets.muted(_NO_PICTURE),
             "picture": self._picture(canvas),
             "marks": self._marks(canvas, {name: own for name, own in rows.items() if values[name]}),
             "reasons": joined(self._reasons(rows, score)),

@@ -147,6 +147,7 @@ class Witness:
 
         return {
             "no detection of its class overlaps it": lambda _: d < 0 and best_iou == 0,
+            "no detection of its class reaches .+ 0.01": lambda _: d < 0 and 0 < best_iou < 0.01,
             f"{best} has {SHORT}": lambda _: is_best and not self.passes(d, o),
             f"{best}, at {IOU}, went to another object": lambda _: (
                 is_best and d in self.hit and self.passes(d, o) and passes_elsewhere(same_class=True)

@@ -1,5 +1,6 @@
 """A class's diagnosis, against the whole dataset's own numbers and against planted causes."""
 
+import json
 import random
 from dataclasses import replace
 
@@ -122,3 +123,31 @@ def test_every_geometry(files, options):
     found = aplens.diagnose(data, data.classes.labels[0])
     assert found.interval[0] < found.ap < found.interval[1]
     assert found.advice[0].gain == np.nanmax(found.lost) > 0
+
+
+def test_misses_under_one_condition_are_put_down_to_it():
+    truth, results = planted(lambda row: [] if row["image_id"] % 3 == 0 else [row])
+    truth["images"] = [
+        image | {"light": "glare" if image["id"] % 3 == 0 else "day"} for image in truth["images"]
+    ]
+    advice = aplens.diagnose(load(truth, results), "dog").advice[1]
+    assert "Add examples of “light: glare”, where its AP is 0.0 on 20 objects" in advice.text
+    assert advice.gain == pytest.approx(1 - pycocotools_ap_of_dog(truth, results))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_kind_that_costs_anything_has_its_cases(seed):
+    data = load(*awkward_pair(seed, images=12))
+    for name in data.classes.labels:
+        found = aplens.diagnose(data, name)
+        assert found.counts == [len(found.cases(kind)) for kind in range(6)]
+        assert all(count for count, gain in zip(found.counts, found.lost, strict=True) if gain > 0)
+
+
+def test_the_diagnosis_and_the_export_name_the_same_mildest_nms():
+    truth, results = planted(
+        lambda row: [row, row | {"bbox": [225, 10, 100, 100], "score": row["score"] - 0.02}]
+    )
+    data = load(truth, results)
+    written = json.loads(aplens.thresholds(data).to_json(nms=aplens.map_by_nms(data)))["stricter_nms"]
+    assert (written["nms_threshold"], written["scope"], written["dropped"]) == (0.5, "within each class", 60)

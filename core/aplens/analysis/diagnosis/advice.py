@@ -7,14 +7,14 @@ import numpy as np
 
 from aplens._util import words
 from aplens.analysis.image_costs import image_costs
-from aplens.data.transforms import NMS, arranged
+from aplens.analysis.shipping import best_nms, map_by_nms
+from aplens.data.transforms import arranged
 from aplens.engine import Evaluation, evaluate
 
 if TYPE_CHECKING:
     from aplens.analysis.diagnosis.diagnosis import Diagnosis
 
 _WORTH_TRYING = 0.005
-_NMS_THRESHOLDS = (0.7, 0.6, 0.5, 0.4, 0.3)
 _TIMES_USUAL = 4  # of an image with any such error
 
 
@@ -22,9 +22,10 @@ class Advice(NamedTuple):
     """One thing to try. `Diagnosis.advice` lists them.
 
     Attributes:
-        cause: a kind of error, "NMS" or "one image".
+        cause: a kind of error, "slice", "NMS" or "one image".
         gain: the AP that the class gains by it, from 0 to 1. For a kind of error, by fixing every one.
         text: the suggestion and its gain, in words.
+        image: the name of the one that it points at, if any.
 
     Example:
         >>> advice = aplens.diagnose(data, "dog", iou=0.5).advice[0]
@@ -35,10 +36,11 @@ class Advice(NamedTuple):
     cause: str
     gain: float
     text: str
+    image: str | None = None
 
 
 def advice_for(diagnosis: "Diagnosis", own: Evaluation) -> list[Advice]:
-    """The costliest kind of error, and then a change that can be made today, or else the next kind.
+    """The costliest kind of error, and then the best narrower lead, or else the next kind.
 
     `own` is the evaluation of the class alone.
     """
@@ -46,7 +48,10 @@ def advice_for(diagnosis: "Diagnosis", own: Evaluation) -> list[Advice]:
         return []
     kinds, changes = (
         sorted((advice for advice in tried if advice.gain >= _WORTH_TRYING), key=lambda advice: -advice.gain)
-        for tried in (_fixes(diagnosis), (*_stricter_nms(own), *_one_image(diagnosis, own)))
+        for tried in (
+            _fixes(diagnosis),
+            (*_weak_slices(diagnosis), *_stricter_nms(own), *_one_image(diagnosis, own)),
+        )
     )
     return [*kinds[:1], *changes, *kinds[1:]][:2]
 
@@ -88,23 +93,31 @@ def _for_misses(diagnosis: "Diagnosis") -> str:
     data = diagnosis.result.data
     if not (data.detections.label == diagnosis.label).any():
         return "The results have no detection of this class: check that the model knows it, and add examples"
-    sizes = diagnosis.sizes
-    if len(sizes) > 1 and sizes["ap"].idxmin() == "small":
-        return (
-            "Try a higher resolution, since it is weakest on small objects, or export with a lower score cut"
-        )
     return "Add examples like the missed ones, or export with a lower score cut"
 
 
+def _weak_slices(diagnosis: "Diagnosis") -> Iterator[Advice]:
+    for weak in diagnosis.weak_slices:
+        is_small = (weak.slice.field, weak.slice.value) == ("size", "small")
+        action = "Try a higher resolution for" if is_small else "Add examples of"
+        gain, objects = weak.rest - diagnosis.ap, words.count(weak.objects, "object")
+        yield Advice(
+            "slice",
+            gain,
+            f"{action} “{weak.slice.name}”, where its AP is {words.percent(weak.map)} on {objects}. "
+            f"Without that slice, AP gains {words.percent(gain)} points.",
+        )
+
+
 def _stricter_nms(own: Evaluation) -> Iterator[Advice]:
-    gains = {iou: evaluate(NMS(iou)(own.data), own.protocol).map - own.map for iou in _NMS_THRESHOLDS}
-    iou = max(gains, key=gains.__getitem__)
-    setting = f"{own.data.similarity()} {words.threshold(iou)}"
-    yield Advice(
-        "NMS",
-        gains[iou],
-        f"Run NMS on this class at {setting}: here that gains {words.percent(gains[iou])} points.",
-    )
+    if (best := best_nms(map_by_nms(own.data, own.protocol))) is not None:
+        gain, setting = (
+            float(best["gain"]),
+            f"{own.data.similarity()} {words.threshold(best['NMS threshold'])}",
+        )
+        yield Advice(
+            "NMS", gain, f"Run NMS on this class at {setting}: here that gains {words.percent(gain)} points."
+        )
 
 
 def _one_image(diagnosis: "Diagnosis", own: Evaluation) -> Iterator[Advice]:
@@ -124,4 +137,5 @@ def _one_image(diagnosis: "Diagnosis", own: Evaluation) -> Iterator[Advice]:
             f"Look at {name}, which has {counts.max():,} of its {counts.sum():,} {errors} from confidence "
             f"{words.exact(diagnosis.score)} at {at}. "
             f"Without that image, AP gains {words.percent(gain)} points.",
+            name,
         )

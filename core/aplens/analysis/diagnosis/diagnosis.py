@@ -1,7 +1,8 @@
 """`diagnose`, and the `Diagnosis` that it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,10 @@ from aplens._util import words
 from aplens._util.arrays import Floats, Ints, mean_of_defined
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
+from aplens.analysis.cases import Cases
 from aplens.analysis.diagnosis.advice import Advice, advice_for
 from aplens.analysis.diagnosis.narrowing import alone, with_rivals
-from aplens.analysis.error_types import KINDS, ErrorTypes, error_types
+from aplens.analysis.error_types import KINDS, error_types
 from aplens.analysis.jackknife import jackknife_interval
 from aplens.analysis.operating import NOTHING_THERE, confusion
 from aplens.analysis.shipping import FEW_OBJECTS, thresholds
@@ -87,12 +89,26 @@ class Diagnosis:
     @property
     def lost(self) -> pd.Series:
         """The AP that fixing each kind of error would gain, as the mean over the protocol's thresholds."""
-        return pd.Series(_lost(self.result.data, self.result.protocol, self.label), list(KINDS))
+        return pd.Series(mean_of_defined(self._by_threshold.gain, axis=0), list(KINDS))
 
-    @cached_property
-    def errors(self) -> ErrorTypes:
-        """Of all classes at the threshold `iou`, for examples."""
-        return error_types(self.result.data, self.iou, self.result.protocol)
+    @property
+    def counts(self) -> list[int]:
+        """How many `cases` each kind has."""
+        return [int(self._by_threshold.counts[self._threshold_of(kind), kind]) for kind in range(len(KINDS))]
+
+    def cases(self, kind: int) -> Cases:
+        """The errors of one kind, at the threshold `iou` or, if it has none there, where it costs most.
+
+        Args:
+            kind: its position in `lost`.
+
+        Returns:
+            A sequence with a `title`, best score first.
+        """
+        rules = self.result.protocol
+        iou = rules.thresholds[self._threshold_of(kind)]
+        cases = error_types(self.result.data, iou, rules).cases(kind, self.label)
+        return replace(cases, title=f"{cases.title}, at {self.result.similarity} {words.threshold(iou)}")
 
     @cached_property
     def confused_with(self) -> pd.DataFrame:
@@ -158,6 +174,17 @@ class Diagnosis:
             )
         return text
 
+    @property
+    def _by_threshold(self) -> "_Errors":
+        return _errors(self.result.data, self.result.protocol, self.label)
+
+    def _threshold_of(self, kind: int) -> int:
+        gain, counts = (column[:, kind] for column in self._by_threshold)
+        usual = self.result.protocol.thresholds.index(self.iou)
+        if counts[usual] or not counts.any():
+            return usual
+        return int(np.lexsort((counts, np.nan_to_num(gain)))[-1])
+
     @cached_property
     def _alone(self) -> Evaluation:
         return alone(self.result, self.label)
@@ -190,8 +217,18 @@ def diagnose(
     return Diagnosis(result, data.classes.find(class_name))
 
 
+class _Errors(NamedTuple):
+    """Each is (thresholds, kinds)."""
+
+    gain: Floats
+    counts: Ints
+
+
 @cached(keep=32)
-def _lost(data: Dataset, rules: Protocol, label: int) -> Floats:
+def _errors(data: Dataset, rules: Protocol, label: int) -> _Errors:
     near = with_rivals(evaluate(data, rules), label)
-    by_threshold = [error_types(near.data, iou, near.protocol) for iou in rules.thresholds]
-    return mean_of_defined(np.array([errors.per_class.iloc[label] for errors in by_threshold]), axis=0)
+    each = (error_types(near.data, iou, near.protocol) for iou in rules.thresholds)
+    gains, counts = zip(
+        *((errors.per_class.iloc[label], errors.counts(label)) for errors in each), strict=True
+    )
+    return _Errors(np.array(gains), np.array(counts))

@@ -1,9 +1,10 @@
 """Diagnosis: why one class is weak, and what to try."""
 
+import numpy as np
 import streamlit as st
 
 from aplens import Diagnosis, diagnose, words
-from aplens.analysis.error_types import KINDS
+from aplens.analysis.error_types import meanings_of
 from aplens.analysis.shipping import FEW_OBJECTS
 from aplens_dashboard import figures
 from aplens_dashboard.app import image_view
@@ -28,8 +29,10 @@ def show() -> None:
         widgets.ap_box(session)
         _links(session, found)
     st.html(tag("div.ap-headline", found.standing))
-    for advice in found.advice:
-        st.html(tag("div.ap-notice", tag("b", "Try: "), advice.text, style=snippets.tint(style.GREEN)))
+    for number, advice in enumerate(found.advice):
+        look = cards.image_link(advice.image, "Open it") if advice.image else None
+        text = tag("b", "Try: "), advice.text, " ", look
+        show_markup(f"advice-{number}", tag("div.ap-notice", *text, style=snippets.tint(style.GREEN)))
     left, right = st.columns([3, 2], gap="large")
     with left:
         _lost(session, found)
@@ -40,25 +43,28 @@ def show() -> None:
 
 
 def _links(session: Session, found: Diagnosis) -> None:
-    """The curve and the pictures open at the threshold at which the class is weak."""
-    at = {"iou": f"{found.iou:.2f}"}
-    header.link_to(session, "", "Its curve", **at)
-    header.link_to(session, "images", "Its worst images", **image_view.list_of(found.name), **at)
-    of_class = {"errors": "Label suspects", "suspects.class": found.name, "suspects.kind": None}
+    header.link_to(session, "", "Its curve")
+    header.link_to(session, "images", "Its worst images", **image_view.list_of(found.name, found.iou))
+    of_class = {
+        "errors": "Label suspects",
+        "suspects.class": found.name,
+        "suspects.kind": None,
+        "suspects.page": None,
+    }
     header.link_to(session, "errors", "Its label suspects", **of_class)
 
 
 def _lost(session: Session, found: Diagnosis) -> None:
-    thresholds, errors = found.result.protocol.thresholds, found.errors
+    thresholds, meanings = found.result.protocol.thresholds, meanings_of(found.result.matches_at())
     at = f"{session.similarity} {words.thresholds(thresholds)}"
     below = "At any confidence. Each is fixed alone, so they need not add up. Click a bar for its pictures."
     if len(thresholds) > 1:
-        below += f" Gains are the mean over {at}; counts and pictures are at {found.iou:.2f}."
+        below += f" Gains are the mean over {at}; counts are at {found.iou:.2f}, for kinds that occur there."
     show_heading("Where the rest is lost", below)
-    bars = figures.error_bars.spec(found.lost, errors.counts(found.label), "AP", errors.meanings)
+    bars = figures.error_bars.spec(found.lost, found.counts, "AP", meanings)
     title = f"{found.name}: AP {words.percent(found.ap, 2)} at {at}"
     if (kind := show_chart("lost", bars, title, session.about(), clickable=True)) is not None:
-        gallery.open_cases(errors.cases(kind, found.label))
+        gallery.open_cases(found.cases(kind))
 
 
 def _confusions(found: Diagnosis) -> None:
@@ -91,12 +97,9 @@ def _weak_parts(found: Diagnosis) -> None:
 
 def _examples(found: Diagnosis) -> None:
     """Of the two costliest kinds that have any."""
-    costliest = found.lost.fillna(0).sort_values(ascending=False, kind="stable").index
-    every = (found.errors.cases(list(KINDS).index(kind), found.label) for kind in costliest)
-    for number, cases in enumerate([own for own in every if len(own)][:2]):
-        show_heading(
-            cases.title,
-            f"At {cases.matches.similarity} {words.threshold(found.iou)}. Click a picture to see all of it.",
-        )
+    costliest = np.argsort(-found.lost.fillna(0).to_numpy(), kind="stable").tolist()
+    for number, kind in enumerate([kind for kind in costliest if found.counts[kind]][:2]):
+        cases = found.cases(kind)
+        show_heading(cases.title, "Click a picture to see all of it.")
         shown = (cards.case_card(found.result.data, cases[k]) for k in range(min(len(cases), _EXAMPLES)))
         show_markup(f"examples-{number}", tag("div.ap-gallery", *shown))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from aplens import ImageCosts, image_costs, thresholds, words
+from aplens import ImageCosts, Matches, image_costs, thresholds, words
 from aplens.analysis.image_costs import COSTS, image_labels
 from aplens_dashboard.app import image_view, view
 from aplens_dashboard.app.image_view import AT_MOST, CLASS, IMAGE, ON_ONE_IMAGE, PREFIX, SEARCH, VERDICT
@@ -39,13 +39,12 @@ def show() -> None:
         search, class_name, cost = _filters(session)
         slices.slice_box(session, ON_ONE_IMAGE)
         widgets.ap_box(session)
-        if len(session.ap_rules.thresholds) > 1:  # a picture shows the verdicts of one
-            widgets.iou_box(session)
+        iou = _drawn_iou(session)
     costs = image_costs(session.data, session.ap_rules)
     if costs.result.undefined:
         show_notice(costs.result.undefined)
         return
-    whole = costs.table(class_name, iou=session.iou)
+    whole = costs.table(class_name, iou=iou)
     is_listed = whole.index.str.contains(search.strip(), case=False, regex=False)
     if cost != "cost":
         is_listed &= whole[cost] > 0
@@ -53,8 +52,29 @@ def show() -> None:
     if not len(listed):
         show_notice("No image fits these filters.")
         return
-    st.html(snippets.muted(_what_is_listed(costs, class_name, whole.loc[listed, cost], cost, session.iou)))
-    _viewer(session, class_name, cost, lambda score: costs.table(class_name, score, session.iou).loc[listed])
+    st.html(snippets.muted(_what_is_listed(costs, class_name, whole.loc[listed, cost], cost, iou)))
+    _viewer(
+        session,
+        costs.result.matches_at(iou),
+        class_name,
+        cost,
+        lambda score: costs.table(class_name, score, iou).loc[listed],
+    )
+
+
+def _drawn_iou(session: Session) -> float:
+    """A picture shows the verdicts of one threshold. Among ten, that is this page's own choice."""
+    ious = session.ap_rules.thresholds
+    if len(ious) == 1:
+        return ious[0]
+    wanted = view.like(image_view.IOU, session.iou)
+    nearest = min(ious, key=lambda own: abs(own - wanted))
+    look = {
+        "format_func": words.threshold,
+        "width": 110,
+        "help": "The threshold of the verdicts that are drawn.",
+    }
+    return widgets.in_view(st.selectbox, image_view.IOU, nearest, "Drawn at", ious, **look)
 
 
 def _filters(session: Session) -> tuple[str, str | None, str]:
@@ -111,10 +131,14 @@ def _what_is_listed(
 
 
 def _viewer(
-    session: Session, class_name: str | None, cost: str, table_at: Callable[[float], pd.DataFrame]
+    session: Session,
+    matches: Matches,
+    class_name: str | None,
+    cost: str,
+    table_at: Callable[[float], pd.DataFrame],
 ) -> None:
     data, rules = session.data, session.ap_rules
-    matches, names = session.matches, image_labels(data)
+    names = image_labels(data)
     name, box = view.text(IMAGE), image_view.pointed_box()
     spot = Spot(int(np.argmax(names == name)), box) if name in names and box is not None else None
     viewer = Viewer(
@@ -122,7 +146,7 @@ def _viewer(
     )
     if name and name not in viewer.names:
         session.notices[IMAGE] = f"“{name:.80}” is not among these images, so this is the first of them."
-    usual = thresholds(data, rules, matches.threshold).overall
+    usual = thresholds(data, rules, session.iou).overall
     defaults = {"score": min(usual, view.like(AT_MOST, usual)), **dict.fromkeys(LAYERS, True)}
     values = {key: view.like(PREFIX + key, default) for key, default in defaults.items()}
     values["rank"] = viewer.names.get_loc(name) if name in viewer.names else 0
@@ -137,7 +161,7 @@ def _viewer(
     facts = {
         "class": class_name,
         "counted from confidence": values["score"],
-        f"counted at {session.similarity}": session.iou,
+        f"counted at {session.similarity}": matches.threshold,
     }
     csv = partial(_without_positions, table_at, values["score"])
     tables.download_csv("images", csv, Columns(COSTS), session.about(rules.thresholds, **facts))
