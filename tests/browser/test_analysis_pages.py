@@ -61,8 +61,7 @@ def test_identify_edit_and_cross_check(visit, scenes):
 def test_a_small_curve_opens_its_class(visit, scenes):
     visitor = visit("classes?view=Curves")
     visitor.click_point("classes-curves", 0.3, 0.4)
-    weakest = aplens.evaluate(scenes, "coco", 0.5).per_class["ap"].idxmin()
-    expect(visitor.slider("Class")).to_have_attribute("aria-valuetext", weakest)
+    visitor.sees(f"{aplens.evaluate(scenes, 'coco').per_class['ap'].idxmin()} has an AP of")
 
 
 def test_compare_gives_the_librarys_verdict(visit, scenes):

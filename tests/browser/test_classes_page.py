@@ -36,7 +36,7 @@ def test_table_curves_heat_map_and_csv_show_one_list(visit, scenes, query, iou):
 
 
 def test_a_click_keeps_the_size_and_the_iou_and_back_returns(visit, scenes):
-    visitor = visit("classes?view=Heat+map&size=medium")
+    visitor = visit("classes?view=Heat+map&size=medium&iou=0.50")
     small = aplens.evaluate(scenes, "coco", 0.5).of_size("medium").per_class
     name = small["ap"].sort_values(kind="stable").index[1]
     visitor.click_point("classes-heat-map", 4, 1)

@@ -110,7 +110,9 @@ def test_it_fits_a_projector(visit, scheme):
 def test_from_the_table_to_a_dip_to_its_picture(visit, scenes):
     visitor = visit("classes")
     visitor.click_row(1)
-    name = aplens.evaluate(scenes, iou=0.5).per_class["ap"].sort_values().index[1]
+    visitor.page.get_by_role("link", name="Its curve").click()
+    visitor.rest()
+    name = aplens.evaluate(scenes).per_class["ap"].sort_values().index[1]
     expect(visitor.slider("Class")).to_have_attribute("aria-valuetext", name)
 
     dip = aplens.evaluate(scenes).matches(name, 0.5).query("verdict == 'FP'").iloc[0]

@@ -92,7 +92,7 @@ def test_a_threshold_is_typed_as_people_write_it(visit, scenes):
     points = aplens.OperatingPoints(aplens.evaluate(scenes).curve("dog"))
     visitor = visit("errors?errors=Operating+point&class=dog&score=0.7")
     assert counts(visitor) == list(points.at(0.7)[1:])
-    for typed, meant in [(" 0,12345 ", 0.12345), ("57%", 0.57), ("high", 0.57), ("", 0.57), ("−2", -2)]:
+    for typed, meant in [(" 0,12345 ", 0.12345), ("57%", 0.57), ("high", 0.57), ("", 0.57), ("70", 0.57)]:
         visitor.type("Confidence threshold", typed)
         assert (float(printed_threshold(visitor)), counts(visitor)) == (meant, list(points.at(meant)[1:]))
-        assert visitor.page.get_by_text("is not a number").count() == (typed in ("high", ""))
+        assert visitor.page.get_by_text("is not a number").count() == (typed in ("high", "", "70"))

@@ -15,7 +15,7 @@ from aplens import PROTOCOLS, Cap
 from aplens.analysis.error_types import KINDS
 from aplens.analysis.operating import confusion
 from tests import slow_reference as slow
-from tests.simulate import HEIGHT, WIDTH, awkward_pair, load, with_masks
+from tests.simulate import HEIGHT, WIDTH, awkward_pair, load, one_image, with_masks
 
 VARIANTS = {
     "cap": replace(PROTOCOLS["coco"], cap=Cap(3, "image")),
@@ -253,6 +253,8 @@ def test_every_kind_of_caption_is_met_and_true():
         truth, results = pair_with_id_zero(seed)
         witness = examine(load(truth, results), truth, results, RULES[name], 0.5)
         heard += witness.heard
+    grazed = one_image([([0, 0, 50, 50], {"iscrowd": 0, "difficult": 0, "area": 2500})], [[49, 49, 50, 50]])
+    heard += examine(load(*grazed), *grazed, RULES["coco"], 0.5).heard
     assert set(heard) == {*witness.claims_of_a_detection(0, 0), *witness.claims_of_a_miss(0, 0, 0)}
 
 
