@@ -181,6 +181,15 @@ def test_eval_fails_under_a_number_of_points(options, status):
     assert run("eval", *PAIR, *options).exit_code == status
 
 
+@pytest.mark.parametrize(("share", "points"), [(0.55, 55), (1, 100)])
+def test_a_share_in_place_of_points_is_refused(share, points):
+    result = run("eval", *PAIR, "--fail-under", share)
+    assert result.exit_code == 2
+    assert f"in points, from 0 to 100. For an mAP of {share}, give {points}." in " ".join(
+        result.output.replace("│", "").split()
+    )
+
+
 def test_an_undefined_map_fails_any_number(tmp_path):
     folder = write_pair(tmp_path, *one_image([], [[0, 0, 5, 5]]))
     assert run("eval", folder / "gt.json", folder / "results.json", "--fail-under", 0).exit_code == 1

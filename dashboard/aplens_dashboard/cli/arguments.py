@@ -156,6 +156,9 @@ def evaluate(
     names, thresholds = commands.preset_names(protocol), commands.thresholds(iou)
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise typer.BadParameter("Give points from 0 to 100.", param_hint="--fail-under")
+    if fail_under is not None and 0 < fail_under <= 1:  # nearly any run would pass
+        hint = f"It is in points, from 0 to 100. For an mAP of {fail_under:g}, give {100 * fail_under:g}."
+        raise typer.BadParameter(hint, param_hint="--fail-under")
     data = load(gt, results, **options)
     answer = commands.evaluate(data, names, thresholds, verify)
     (answer if by is None else with_slices(answer, by, names, thresholds)).print(json)
