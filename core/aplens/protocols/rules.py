@@ -1,5 +1,6 @@
 """Every rule of a `Protocol` in plain words, for the pages, the terminal and the docs alike."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -272,7 +273,10 @@ def describe(rule: str, value: Any) -> str:
     if value is None:
         return "none"
     if rule == "score_floor":
-        return f"above {value:g}"
+        reached = math.nextafter(value, math.inf)  # the float just under a round number lets that pass
+        return (
+            f"at or above {reached:g}" if value and float(f"{reached:g}") == reached else f"above {value:g}"
+        )
     if rule == "cap":
         scope = {"class": "image and class", "image": "image", "dataset": "class, over all images"}[value.per]
         return f"{value.most} per {scope}" + (", or more on crowded sets" if value.grows else "")
@@ -281,6 +285,19 @@ def describe(rule: str, value: Any) -> str:
     if rule == "thresholds":
         return words.thresholds(value)
     return RULES[rule].choices.get(value) or str(value).replace("-point", " points")
+
+
+def in_a_sentence(title: str) -> str:
+    return title if title.startswith(("IoU", "NMS")) else title[0].lower() + title[1:]
+
+
+def setting(rule: str, value: Any) -> str:
+    """Completes "COCO with ..."."""
+    if rule == "score_floor":
+        return "all scores" if value is None else f"scores {describe(rule, value)}"
+    if rule == "cap":
+        return f"a cap of {describe(rule, value)}" if value else "no cap"
+    return f"{in_a_sentence(RULES[rule].title)} set to “{describe(rule, value)}”"
 
 
 def cause(rule: str, before: object, after: object) -> str:

@@ -1,5 +1,6 @@
 """`identify` on the output of pycocotools and Ultralytics, as people paste it."""
 
+import operator
 import re
 
 import pytest
@@ -8,6 +9,7 @@ import aplens
 import aplens_samples as samples
 from aplens import Cap, InputError
 from aplens.analysis.identify import essential_lines
+from aplens.engine import Verdict
 from tests.printouts import pycocotools_run, scenes_json, ultralytics_table
 from tests.simulate import awkward_pair, load, one_image, with_checked_classes, with_keypoints
 
@@ -164,3 +166,17 @@ def test_what_cannot_be_checked_is_said(scenes, summary, table):
         aplens.identify(boxes, summary.replace("*bbox*", "*segm*"))
     with pytest.raises(InputError, match=r"None of these numbers .* precision"):
         aplens.identify(scenes, summary, figure="P")
+
+
+@pytest.mark.parametrize(("keeps", "words"), [(operator.ge, "at or above"), (operator.gt, "above")])
+def test_a_cut_may_keep_or_drop_the_scores_that_equal_it(keeps, words):
+    truth, results = scenes_json()
+    results = [row | {"score": round(20 * row["score"]) / 20} for row in results]
+    data, kept = load(truth, results), [row for row in results if keeps(row["score"], 0.5)]
+    matches = aplens.identify(data, pycocotools_run(truth, kept)[1])
+    assert {match.change for match in matches} == {f"with scores {words} 0.5"}
+
+    verdicts = aplens.evaluate(load(truth, kept), "coco", 0.5).matches_at().verdict
+    hits, misses = ((verdicts == own).sum() for own in (Verdict.TP, Verdict.FP))
+    best = aplens.identify(data, f"precision {hits / (hits + misses):.8f}")[0]
+    assert best.change == f"{words.split()[0]} confidence 0.5, pooled"

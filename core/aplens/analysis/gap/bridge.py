@@ -11,6 +11,7 @@ from aplens.analysis.gap.paragraph import Part, paragraph, parts_of
 from aplens.analysis.gap.step import NOTHING, Step
 from aplens.analysis.rounding import apportion
 from aplens.engine import evaluate
+from aplens.protocols.rules import in_a_sentence
 
 # The decimals of a point in a table of steps, and the most that a headline goes to.
 STEP_DIGITS, _MOST_DIGITS = 2, 4
@@ -255,7 +256,4 @@ def _digits_for(sizes: list[float]) -> int:
 
 
 def _titles(steps: list[Step]) -> str:
-    return ", ".join(
-        step.title if step.title.startswith(("IoU", "NMS")) else step.title[0].lower() + step.title[1:]
-        for step in steps
-    )
+    return ", ".join(in_a_sentence(step.title) for step in steps)

@@ -116,7 +116,7 @@ class Scorer:
         if result.inapplicable:
             return {}
         if name in RATES:
-            return _rates(result, at_best=change.confidence is None)
+            return _rates(result, change.confidence)
         computed = {_Key(name, iou): Values(figure.of(result), figure.by_class(result))}
         if name == "AP" and iou == COCO_THRESHOLDS:
             for one in (0.5, 0.75):
@@ -145,13 +145,13 @@ class Scorer:
         return self._repaired[geometry, change]
 
 
-def _rates(result: Evaluation, at_best: bool) -> dict[_Key, Values]:
+def _rates(result: Evaluation, wanted: float | None) -> dict[_Key, Values]:
     curves, iou = result.matches_at().curves, result.protocol.thresholds
-    if at_best:
+    if wanted is None:
         return {_Key(name, iou): values for name, values in rates.at_best_mean_f1(curves).items()}
     return {
         _Key(name, iou, confidence, pooled): values
-        for confidence in rates.CONFIDENCES
+        for confidence in (rates.CONFIDENCES if wanted in rates.CONFIDENCES else [wanted])
         for pooled, by_name in rates.at_confidence(curves, confidence).items()
         for name, values in by_name.items()
     }

@@ -1,10 +1,12 @@
 """What can lie behind a number: a preset, at most one change to it, and one of the figures that it prints."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from aplens._util.arrays import Floats
 from aplens.analysis.figure import figure_names
 from aplens.analysis.identify.printed import Printed
 from aplens.analysis.identify.rates import CONFIDENCES, RATES
@@ -16,7 +18,7 @@ from aplens.engine import COCO_SIZES
 from aplens.geometry.boxes import box_area
 from aplens.protocols.presets import CLASSICS
 from aplens.protocols.protocol import COCO_THRESHOLDS, Cap, Protocol
-from aplens.protocols.rules import describe
+from aplens.protocols.rules import setting
 
 # The most usual first.
 _CUTS = (0.25, 0.5, 0.05, 0.1, 0.3, 0.2, 0.4, 0.01, 0.001, 0.7, 0.6)
@@ -138,17 +140,23 @@ def changes_of_size(data: Dataset) -> list[Change]:
     return [Change("with objects sized by their boxes", "object_size", "box")]
 
 
+def _of_rule(rule: str, value: Any) -> Change:
+    return Change(f"with {setting(rule, value)}", rule, value)
+
+
+def _both_ways(cut: float, towards: float, score: Floats) -> list[float]:
+    """A cut and, if a score equals it, the next float too."""
+    return [cut, math.nextafter(cut, towards)] if cut and (score == cut).any() else [cut]
+
+
 def usual_changes(data: Dataset) -> list[Change]:
     """The common departures from a preset, as far as they can matter on this data."""
     score = data.detections.score
-    changes = [
-        Change(f"with scores above {cut:g}", "score_floor", cut) for cut in _CUTS if (score <= cut).any()
-    ]
+    # Some code keeps a score that equals its cut, and some does not.
+    floors = (own for cut in _CUTS for own in _both_ways(cut, -math.inf, score))
+    changes = [_of_rule("score_floor", floor) for floor in floors if (score <= floor).any()]
     if most_in_one_image(data) > min(preset.cap.most for preset in data.protocols.values() if preset.cap):
-        for cap in _CAPS:
-            changes.append(
-                Change(f"with a cap of {describe('cap', cap)}" if cap else "with no cap", "cap", cap)
-            )
+        changes += (_of_rule("cap", cap) for cap in _CAPS)
     if data.objects.difficult.any():
         changes.append(Change("with difficult objects counted", "difficult", "normal"))
     findings = check(data)
@@ -161,18 +169,24 @@ def usual_changes(data: Dataset) -> list[Change]:
 def confidences(data: Dataset, of_one_class: bool) -> list[Change]:
     """Those at which precision and recall are commonly read, as far as they differ on this data."""
     by_kept: dict[int, float] = {}
-    for confidence in sorted(CONFIDENCES, key=bool):  # 0 stands for all that drop nothing
-        by_kept.setdefault(int((data.detections.score >= confidence).sum()), confidence)
+    score = data.detections.score
+    usual = sorted(CONFIDENCES, key=bool)  # 0 stands for all that drop nothing
+    for confidence in (*usual, *(_both_ways(cut, math.inf, score)[-1] for cut in usual)):
+        by_kept.setdefault(int((score >= confidence).sum()), confidence)
     means = (
         {"": False}
         if of_one_class or len(data.classes) == 1
         else {", pooled": True, ", mean of classes": False}
     )
     return [
-        Change(
-            (f"at confidence {own:g}" if own else "over all detections") + mean, confidence=own, pooled=pooled
-        )
+        Change(_read_at(own) + mean, confidence=own, pooled=pooled)
         for kept, own in by_kept.items()
         if kept
         for mean, pooled in means.items()
     ]
+
+
+def _read_at(confidence: float) -> str:
+    if not confidence:
+        return "over all detections"
+    return f"{'at' if confidence in CONFIDENCES else 'above'} confidence {confidence:g}"
