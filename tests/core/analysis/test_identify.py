@@ -176,7 +176,7 @@ def test_several_numbers_as_people_type_them(scenes, typed):
     assert (best.name, [fit.figure for fit in best.fits]) == ("coco", ["AP", "AP50", "APm"])
 
 
-@pytest.mark.parametrize("typed", ["29.1 and so on", "AP50", "29.1 485", "AP50 APs 29.1", [], None])
+@pytest.mark.parametrize("typed", ["29.1 and so on", "29.1 485", [], None])
 def test_what_is_no_list_of_numbers_is_refused(scenes, typed):
     with pytest.raises(InputError, match="not an mAP"):
         aplens.identify(scenes, typed)

@@ -42,8 +42,8 @@ def identify(
     Args:
         data: the ground truth and the detections.
         number: as the tool printed it: "48.5", "0.485", "48.5%", "0,485" or "-1". Text keeps its trailing
-            zeros. Or several numbers, in a list or in one text, or the output of pycocotools or Ultralytics.
-            One candidate must then give them all.
+            zeros. Or several numbers, in a list or in one text, or the output of pycocotools, Ultralytics,
+            MMDetection or Detectron2. One candidate must then give them all.
         figure: try only this one, such as "APs", "AR100" or "precision".
         class_name: try only this class's figures. It is a name or an id.
         other: a second pipeline's files, which are tried too. Its matches lead where the odds are equal.

@@ -75,6 +75,8 @@ class Fitter:
         if len(self._numbers) == 1:
             return [trial]
         (preset, change), class_name = trial.setting, trial.statistic.class_name
+        if any(own.class_name is not None for own in self._numbers):
+            class_name = number.class_name
         statistics = settings.stated_figures(number)
         if not statistics:
             statistics = settings.mean_aps(class_name)

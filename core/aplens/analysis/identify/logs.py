@@ -1,4 +1,4 @@
-"""The numbers in pasted output: pycocotools' summary, LVIS' copy of it, and Ultralytics' table."""
+"""The numbers in pasted output: pycocotools' or LVIS' summary, Ultralytics' table, or a framework's lines."""
 
 import math
 import re
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from aplens._util import words
 from aplens._util.errors import InputError
+from aplens.analysis.identify.frameworks import results_in
 from aplens.analysis.identify.printed import UNDEFINED, Block, Printed, Printout
 from aplens.data import Dataset
 from aplens.geometry import GEOMETRIES
@@ -58,7 +59,7 @@ def read_log(text: str, data: Dataset) -> Printout | None:
     lines = [" ".join(line.split()) for line in _TERMINAL_CODE.sub("", text).splitlines()]
     summaries, tables = _summaries(" ".join(lines)), _tables(lines)
     if not (summaries or tables):
-        return None
+        return _of_a_framework(" ".join(lines), data)
     printout = Printout()
     if tables:
         _add_table(printout, tables, data)
@@ -71,6 +72,16 @@ def read_log(text: str, data: Dataset) -> Printout | None:
     else:
         _add_summaries(printout, summaries, data)
     return printout
+
+
+def _of_a_framework(text: str, data: Dataset) -> Printout | None:
+    found, printout = results_in(text, data), Printout()
+    for task, results in found.items():
+        printout.blocks.append(Block(tuple(results.numbers.values()), _GEOMETRIES.get(task, ())))
+        printout.lines += results.lines
+    if any(results.has_earlier for results in found.values()):
+        printout.notes.append("The output has several evaluations, and the last is used.")
+    return printout if found else None
 
 
 def _summaries(text: str) -> list[_Summary]:

@@ -1,9 +1,9 @@
 """Numbers as a tool printed them, and what the words beside them say that they are."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from aplens._util.errors import InputError
 from aplens.analysis.figure import Figure, figure_names
@@ -101,21 +101,47 @@ def figure_name(name: str, data: Dataset) -> str:
 
 
 def read_typed(text: str, data: Dataset) -> Printout:
-    """Numbers in a row or a list, each perhaps after its figure's name, as in "AP50: 53.9, APs 29.9"."""
-    blocks, figure = [], None
-    for word in _words(text):
-        if number := Printed.read(word):
-            blocks.append(Block((replace(number, figure=figure),)))
-            figure = None
-        elif figure or not (figure := _figure_or_none(word, data)):
-            raise _not_a_number(word)
-    if figure or not blocks:
+    """Numbers in a row or a list, each perhaps after its figure or class, as in "AP50: 53.9, dog 20.7"."""
+    blocks, named = [], dict[str, Any]()
+    for field_name, value in _terms(text, data):
+        if field_name == "number":
+            blocks.append(Block((replace(value, **({"figure": "AP"} | named if named else {})),)))
+            named = {}
+        elif field_name in named:
+            break
+        else:
+            named[field_name] = value
+    if named:
+        raise InputError(f"{' '.join(named.values())!r:.40} has no number after it.")
+    if not blocks:
         raise _not_a_number(text.strip())
     if len(blocks) > _MOST_TYPED:
         raise InputError(
             f"These are {len(blocks):,} numbers. Give at most {_MOST_TYPED}, all of one evaluation."
         )
     return Printout(blocks)
+
+
+def _terms(text: str, data: Dataset) -> Iterator[tuple[str, Any]]:
+    """Whether each is a "number", a "figure" or a "class_name", and which."""
+    words = _words(re.sub(r"\b(m?A[PR]\w*)(?:-(?=[^\W\d])| of )", r"\1 ", text))  # AP-dog, AP of dog
+    classes = {tuple(_words(label.casefold())): label for label in data.classes.labels}
+    classes |= {tuple(_words(label)): label for label in data.classes.labels}
+    longest, at = max(map(len, classes), default=0), 0
+    while at < len(words):
+        word, length = words[at], 1
+        if number := Printed.read(word):
+            yield "number", number
+        elif figure := _figure_or_none(word, data):
+            yield "figure", figure
+        else:
+            runs = (tuple(words[at : at + count]) for count in range(longest, 0, -1))
+            spellings = (own for run in runs for own in (run, tuple(map(str.casefold, run))))
+            if not (name := next((own for own in spellings if own in classes), None)):
+                raise _not_a_number(word)
+            yield "class_name", classes[name]
+            length = len(name)
+        at += length
 
 
 def _words(text: str) -> list[str]:
@@ -135,6 +161,7 @@ def _figure_or_none(word: str, data: Dataset) -> str | None:
 
 def _not_a_number(text: str) -> InputError:
     return InputError(
-        f"{text[:40]!r} is not an mAP or another figure. Type it as the tool printed it, such as 48.5 or "
-        "0.485, or give the lines that pycocotools or Ultralytics printed."
+        f"{text[:40]!r} is not an mAP, the name of a figure, or a class of these files. Type the number as "
+        "the tool printed it, such as 48.5 or 0.485, or give the lines that pycocotools, Ultralytics, "
+        "MMDetection or Detectron2 printed."
     )

@@ -28,8 +28,9 @@ _LONG_TEXT, _MOST_TEXT = 4000, 8000
 
 def show(session: Session) -> None:
     below = (
-        "Type it as it was printed, or paste the output of pycocotools or Ultralytics. Every preset and "
-        "figure is tried, and then common changes. More numbers leave fewer chance matches. "
+        "Type it as it was printed, or paste the output of pycocotools, Ultralytics, MMDetection or "
+        "Detectron2. Every preset and figure is tried, and then common changes. More numbers leave fewer "
+        "chance matches. "
         f"Of a long log, only the last results are kept, up to {_MOST_TEXT:,} characters."
     )
     show_heading("Which evaluator printed this number?", below)
