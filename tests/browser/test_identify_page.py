@@ -67,7 +67,7 @@ def test_the_other_persons_log_is_found_in_their_files_and_ends_the_waterfall(vi
     visitor.sees("They are of yours")
     expect(visitor.rows(0).first).to_contain_text("with scores above 0.5")
     visitor.press("See its waterfall")
-    visitor.sees(f"for mine and {100 * stats[0]:.2f} for yours")
+    visitor.sees(f"mine under YOLOv5, and {100 * stats[0]:.2f} for yours under COCO with scores above 0.5")
     assert {"from": "yolov5", "protocol": "custom", "base": "coco"}.items() <= view_of(visitor).items()
 
 

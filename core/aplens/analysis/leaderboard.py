@@ -20,6 +20,7 @@ from aplens.analysis.jackknife import is_of_a_part, jackknife_interval
 from aplens.checks import check
 from aplens.data import Dataset
 from aplens.engine import Evaluation, evaluate
+from aplens.protocols.presets import preset_name
 from aplens.protocols.protocol import IoU, Protocol
 from aplens.protocols.rules import describe
 
@@ -36,6 +37,7 @@ class Leaderboard:
             undefined has none, and comes last. With objects in five images or fewer, intervals are NaN.
         samples: how many resamples the intervals rest on.
         seed: that of the resamples.
+        preset: the one that the protocol is, or was made from; or "".
 
     Example:
         >>> board = aplens.rank_runs({"B": other, "A": data}, samples=200)
@@ -50,6 +52,7 @@ class Leaderboard:
     table: pd.DataFrame
     samples: int
     seed: int
+    preset: str = ""
 
     @property
     def runs(self) -> dict[str, Dataset]:
@@ -211,7 +214,10 @@ def export_gap(board: Leaderboard, name_a: str, name_b: str | None) -> Bridge | 
     if name_b is None or board.results[name_a].undefined or board.results[name_b].undefined:
         return None
     a, b, names = board.results[name_a], board.results[name_b], (name_a, name_b)
-    bridge = explain(a.data, a.protocol, b.protocol, other=b.data, names=names, samples=board.samples)
+    presets = board.preset, board.preset
+    bridge = explain(
+        a.data, a.protocol, b.protocol, other=b.data, names=names, presets=presets, samples=board.samples
+    )
     return bridge if any(step.source == "export" for step in bridge.shown) else None
 
 
@@ -226,6 +232,8 @@ def rank_runs(
     iou: IoU | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
+    *,
+    preset: str = "",
 ) -> Leaderboard:
     """Rank up to 50 runs by mAP, and resample the images, with the same draws for all.
 
@@ -235,6 +243,7 @@ def rank_runs(
         iou: one IoU threshold or several, in place of the protocol's own.
         samples: how many resamples are drawn. With 0 there are no intervals.
         seed: the same seed gives the same draws. Each run is resampled once, for this and for `compare`.
+        preset: where `protocol` is a `Protocol`, the preset that it was made from, for sentences to name.
 
     Returns:
         The ranked table, and the comparison of any two runs.
@@ -277,4 +286,5 @@ def rank_runs(
     table["significant"] = [gap.significant for gap in gaps]
     if not has_enough_images(runs[first]):
         table[["low", "high", "behind_low", "behind_high"]] = np.nan
-    return Leaderboard(MappingProxyType(results), table, samples, seed)
+    preset = preset_name(protocol) if isinstance(protocol, str) else preset
+    return Leaderboard(MappingProxyType(results), table, samples, seed, preset)

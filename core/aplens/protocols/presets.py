@@ -9,6 +9,7 @@ from typing import Any
 
 from aplens.protocols.names import read_name
 from aplens.protocols.protocol import COCO_THRESHOLDS, Cap, IoU, Protocol
+from aplens.protocols.rules import setting
 
 _UPRIGHT: Mapping[str, Mapping[str, Any]] = {"boxes": {}, "masks": {}}
 _WITH_POSES = {**_UPRIGHT, "keypoints": {"cap": Cap(20)}}
@@ -301,6 +302,19 @@ def preset_name(name: str) -> str:
 def preset_title(name: str) -> str:
     """A preset's title. Any other name, such as "custom", stands as it is."""
     return PRESETS[name].title if name in PRESETS else name
+
+
+def in_words(rules: Protocol, geometry: str, preset: str = "") -> str:
+    """As in "COCO with scores above 0.25", but for the thresholds. Without a preset, from the nearest."""
+
+    def changed(name: str) -> list[str]:
+        return _rules_for(name, geometry).at(rules.thresholds).differences(rules)
+
+    if preset not in PRESETS:
+        fitting = (name for name in ("coco", *PRESETS) if geometry in PRESETS[name].geometries)
+        preset = min(fitting, key=lambda name: len(changed(name)))
+    changes = " and ".join(setting(rule, getattr(rules, rule)) for rule in changed(preset))
+    return PRESETS[preset].title + (f" with {changes}" if changes else "")
 
 
 def name_note(name: str) -> str | None:

@@ -12,6 +12,7 @@ class Pipeline(NamedTuple):
     data: Dataset
     protocol: str
     rules: Protocol
+    preset: str  # the protocol itself, or the one that "custom" was made from
 
     @property
     def title(self) -> str:
@@ -39,4 +40,5 @@ class Gap(NamedTuple):
             figure=figure.name,
             class_name=figure.class_name,
             names=(first.run, second.run),
+            presets=(first.preset, second.preset),
         )

@@ -53,6 +53,7 @@ class Choices(NamedTuple):
     chosen_runs: Sequence[str] = ()  # the run that others are compared with, and its rival
     edits: str = ""  # what "custom" is, if it is used: its preset and what was changed
     pipelines: Gap | None = None  # the gap to another run, if that is the one asked about
+    base: str = ""  # the preset that `protocol` was made from
 
     @classmethod
     def of_presets(cls, data: Dataset, protocol: str, gap_start: str, iou: IoU | None) -> Self:
@@ -78,7 +79,8 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
     size = "" if rules.size == "all" else f" Only objects of one size count: {describe('size', rules.size)}."
     narrowed = "".join(f" Every number is {part}." for part in first.origin.slices)
     problems = {run: why_incomparable(first, data) for run, data in runs.items()}
-    board = aplens.rank_runs({run: data for run, data in runs.items() if not problems[run]}, rules)
+    comparable = {run: data for run, data in runs.items() if not problems[run]}
+    board = aplens.rank_runs(comparable, rules, preset=choices.base or name)
     gap_title = f"Why {preset_title(choices.gap_start)} and {preset_title(name)} differ"
     if choices.pipelines:
         heading, answer, details = _two_pipelines(charts, choices.pipelines)
@@ -224,14 +226,14 @@ def _gap(charts: _Charts, run: str, data: Dataset, choices: Choices) -> Iterator
 def _two_pipelines(charts: _Charts, gap: Gap) -> tuple[str, str, Markup]:
     """The verdict's heading and paragraph, and the section with the steps."""
     first, second, figure = gap
-    sides = (f"{words.shortened(own.run, 40)} under {preset_title(own.protocol)}" for own in (first, second))
-    heading = f"Why {' and '.join(sides)} differ"
+    heading = f"Why {words.shortened(first.run, 40)} and {words.shortened(second.run, 40)} differ"
     try:
         bridge = gap.explained()
     except aplens.InputError as error:
         return heading, in_page_words(error), Markup()
     section = [
         tag("h2", heading),
+        *([] if bridge.undefined else [tag("p", bridge.ends_line)]),
         *(tag("p", f"{own.run}: {own.data.describe()}") for own in (first, second)),
         findings_lines(flawed_runs({second.run: second.data})),
         *_steps(charts, bridge, first.title, second.title, str(figure)),

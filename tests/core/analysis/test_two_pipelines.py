@@ -5,6 +5,7 @@ import weakref
 from collections import Counter
 from contextlib import redirect_stdout
 from copy import deepcopy
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -131,11 +132,41 @@ def test_the_same_files_have_no_steps():
     assert (bridge.steps, bridge.headline.endswith("The detections are the same.")) == ([], True)
 
 
+@pytest.mark.parametrize(
+    ("start", "end", "options", "said"),
+    [
+        ("coco", "coco", {}, "Under COCO, mAP at IoU 0.50:0.95 is # for A and # for B."),
+        (
+            "yolo11",
+            "mmdet==3.3",
+            {"figure": "APl"},
+            "under Ultralytics from 8.4.176, and # for B under MMDetection, COCO (CocoMetric). ",
+        ),
+        (
+            replace(aplens.PROTOCOLS["coco"], score_floor=0.25),
+            "coco",
+            {},
+            "for A under COCO with scores above 0.25, and # for B under COCO.",
+        ),
+        (
+            "coco",
+            replace(aplens.PROTOCOLS["mmdet-coco"], cap=None, crowd="drop"),
+            {"presets": ("", "mmdet-coco")},
+            "(CocoMetric) with no cap and crowd objects set to “removed”.",
+        ),
+    ],
+)
+def test_each_number_of_the_paragraph_names_its_evaluator_and_any_changed_rule(start, end, options, said):
+    data = load(TRUTH, ROWS)
+    headline = aplens.explain(data, start, end, other=data, **options).headline
+    assert said in re.sub(r"(is|and) [0-9.]+ for", r"\1 # for", headline)
+
+
 def test_the_paragraph_names_each_cause_adds_up_and_weighs_the_models_against_noise():
     yours = exported(detector(TRUTH, 2), cut=0.25, nms=0.7)
     bridge = explain((TRUTH, ROWS), (TRUTH, yours), "yolov5", samples=200, names=("mine", "yours"))
     found = re.fullmatch(
-        r"mAP at IoU 0.50:0.95 is (\S+) for mine and (\S+) for yours\. "
+        r"mAP at IoU 0.50:0.95 is (\S+) for mine under YOLOv5, and (\S+) for yours under COCO\. "
         r"(?:Of the|The gap is) (\S+) points[,:] "
         r"(\S+) come from the (.*), and (\S+) from the (.*)\. "
         r"The models differ by (\S+) in favour of (mine|yours), which is within noise "

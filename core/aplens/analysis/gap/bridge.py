@@ -39,6 +39,7 @@ class Bridge:
         figure: what the numbers are: mAP, unless another figure was asked for.
         names: what the two pipelines are called, or None if there is one dataset.
         at: the thresholds of both numbers, such as "IoU 0.50:0.95"; or "" if they differ.
+        evaluators: that of each number, with any changed rule, such as "COCO with scores above 0.25".
 
     Example:
         >>> bridge = aplens.explain(data, "ultralytics-8.4.36", "coco", iou=0.5)
@@ -53,6 +54,7 @@ class Bridge:
     figure: Figure = MAP
     names: Names | None = None
     at: str = ""
+    evaluators: Names = ("the first evaluator", "the second")
 
     @property
     def gap(self) -> float:
@@ -131,6 +133,17 @@ class Bridge:
         return " ".join(f"{opening}: {_titles(steps)}." for opening, steps in sentences.items() if steps)
 
     @property
+    def ends_line(self) -> str:
+        """A sentence with the two numbers, each with its evaluator and any pipeline."""
+        figure = f"{self.figure} at {self.at}" if self.at else self.figure
+        (first, second), (one, other) = self.printed_ends, self.evaluators
+        if self.names:
+            first, second = f"{first} for {self.names[0]}", f"{second} for {self.names[1]}"
+        if one == other:
+            return f"Under {one}, {figure} is {first} and {second}."
+        return f"{figure} is {first} under {one}, and {second} under {other}."
+
+    @property
     def headline(self) -> str:
         """Where the gap comes from, in points from 0 to 100. Its numbers add up.
 
@@ -181,12 +194,10 @@ class Bridge:
         largest = max((abs(sum(step.delta for step in part)) for part in parts), default=0)
         digits = _digits_for([self.gap, largest])
         digits, (gap, *sizes) = self._in_last_digits(parts, digits)
-        first, second = self.printed_ends
-        figure = f"{self.figure} at {self.at}" if self.at else self.figure
-        opening = f"{figure} is {first} for {names[0]} and {second} for {names[1]}."
         models = next((step for step in self.steps if step.source == "detections"), None)
         trailer = names[1] if self.gap < 0 else names[0]
-        return f"{opening} {paragraph(gap, list(map(Part, parts, sizes)), digits, models, names, trailer)}"
+        causes = paragraph(gap, list(map(Part, parts, sizes)), digits, models, names, trailer)
+        return f"{self.ends_line} {causes}"
 
     @property
     def _sentence(self) -> str:

@@ -12,8 +12,8 @@ from aplens.analysis.gap.change import Move, Names, rule_change
 from aplens.analysis.gap.pipelines import way_between
 from aplens.analysis.gap.step import Step
 from aplens.data import Dataset, Key
-from aplens.engine import Evaluation, evaluate
-from aplens.protocols.presets import resolve
+from aplens.engine import COCO_SIZES, Evaluation, evaluate
+from aplens.protocols.presets import in_words, preset_name, resolve
 from aplens.protocols.protocol import IoU, Protocol
 
 # A step that is left out may move the figure no more than the order of a short sum does.
@@ -30,6 +30,7 @@ def explain(
     figure: str = "AP",
     class_name: Key | None = None,
     names: Names = ("A", "B"),
+    presets: Names = ("", ""),
     samples: int = SAMPLES,
 ) -> Bridge:
     """Account for the gap between two evaluators, or two whole pipelines, by one change at a time.
@@ -43,6 +44,8 @@ def explain(
         figure: one of COCO's figures, such as "APs", "AP50" or "AR100".
         class_name: one class's figure in place of the mean.
         names: what to call `data` and `other` in sentences.
+        presets: where `start` or `end` is a `Protocol`, the preset that it was made from. Sentences name
+            that, with each changed rule. Without one they name the nearest preset.
         samples: how many resamples give the interval of the two models' difference.
 
     Returns:
@@ -72,9 +75,15 @@ def explain(
     undefined = next(filter(None, map(wanted.why_undefined, stops)), None)
     is_shared = (origin.thresholds, first.similarity) == (target.thresholds, stops[1].similarity)
     at = f"{first.similarity} {words.thresholds(origin.thresholds)}" if is_shared else ""
-    return Bridge(
-        wanted.of(first), wanted.of(stops[1]), steps, undefined, wanted, None if other is None else names, at
-    )
+    evaluators = _evaluator(start, presets[0], first, wanted), _evaluator(end, presets[1], stops[1], wanted)
+    ends = wanted.of(first), wanted.of(stops[1])
+    return Bridge(*ends, steps, undefined, wanted, None if other is None else names, at, evaluators)
+
+
+def _evaluator(given: str | Protocol, preset: str, result: Evaluation, figure: Figure) -> str:
+    """A size that the figure's name states is no changed rule."""
+    rules = replace(result.protocol, size="all") if figure.suffix in COCO_SIZES else result.protocol
+    return in_words(rules, result.data.geometry.key, preset_name(given) if isinstance(given, str) else preset)
 
 
 def _data_steps(first: Evaluation, moves: Iterable[Move], figure: Figure, samples: int) -> Iterator[Step]:

@@ -11,6 +11,7 @@ from aplens.analysis.compare import why_incomparable
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages.messages import progress_bar, show_notice
+from aplens_dashboard.app.pages.widgets import preset_behind
 from aplens_dashboard.app.panel import panel, show_chart
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.exports.table_text import FORMATS, caption
@@ -45,7 +46,8 @@ def ranked(session: Session) -> Leaderboard:
         is_ready = st.session_state.pop(_JUST_RESAMPLED, False) or all(
             is_resampled(evaluate(data, session.rules)) for data in runs.values()
         )
-        board = rank_runs(runs, session.rules, samples=SAMPLES if is_ready else 0)
+        preset = preset_behind(session, session.protocol)
+        board = rank_runs(runs, session.rules, samples=SAMPLES if is_ready else 0, preset=preset)
     for problem, unranked in left_out.items():
         show_notice(f"Not ranked beside {session.run_name}: {words.some(unranked)}. {problem}", "warning")
     return board

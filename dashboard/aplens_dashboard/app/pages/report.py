@@ -8,6 +8,7 @@ from aplens import InputError
 from aplens.analysis.tables import usual_protocols
 from aplens_dashboard.app.custom import CUSTOM
 from aplens_dashboard.app.pages.gap.bridge import asked_gap
+from aplens_dashboard.app.pages.widgets import preset_behind
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.exports.report import Choices, report
 
@@ -29,5 +30,6 @@ def report_writer(session: Session) -> Callable[[], str]:
         chosen_runs=[name for name in (session.run_name, session.against) if name in runs],
         edits=session.edits if CUSTOM in (session.protocol, session.gap_start) else "",
         pipelines=pipelines,
+        base=preset_behind(session, session.protocol),
     )
     return partial(report, str(session.about()["data"]), runs, choices)

@@ -61,6 +61,10 @@ def name_box(
     return bound(st.selectbox, f"view {name}", value, store, label, list(shown), **look)
 
 
+def preset_behind(session: Session, protocol: str) -> str:
+    return session.base if protocol == CUSTOM else protocol
+
+
 def preset_box(name: str, value: str, label: str, options: Iterable[str], hint: str | None = None) -> None:
     options = sorted(options, key=lambda own: own != CUSTOM)  # or it would hide at the end of a long list
     in_view(st.selectbox, name, value, label, options, format_func=preset_title, width=290, help=hint)

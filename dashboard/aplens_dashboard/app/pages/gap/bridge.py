@@ -81,7 +81,10 @@ def asked_gap(session: Session) -> Gap:
     """Raises InputError if a run cannot be loaded."""
     protocols = _protocols(session)
     sides = (session.run_name, start_of(session)), (session.other or session.run_name, session.protocol)
-    first, second = (Pipeline(run, session.data_of(run), name, protocols[name]) for run, name in sides)
+    first, second = (
+        Pipeline(run, session.data_of(run), name, protocols[name], widgets.preset_behind(session, name))
+        for run, name in sides
+    )
     return Gap(first, second, session.figure)
 
 
