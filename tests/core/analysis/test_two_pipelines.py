@@ -162,6 +162,14 @@ def test_each_number_of_the_paragraph_names_its_evaluator_and_any_changed_rule(s
     assert said in re.sub(r"(is|and) [0-9.]+ for", r"\1 # for", headline)
 
 
+def test_the_exports_cut_and_cap_are_told_from_the_evaluators():
+    yours = aplens.DetectionCap(5)(aplens.ScoreCut(0.25)(mine := load(TRUTH, ROWS)))
+    bridge = aplens.explain(mine, "coco", "yolo11", other=yours)
+    assert "the export's limit of 5 an image in B" in bridge.headline
+    assert "the export's score cut at 0.25 in B" in bridge.headline
+    assert "no effect on this gap: in the evaluator, confidence threshold, detection cap" in bridge.idle_line
+
+
 def test_the_paragraph_names_each_cause_adds_up_and_weighs_the_models_against_noise():
     yours = exported(detector(TRUTH, 2), cut=0.25, nms=0.7)
     bridge = explain((TRUTH, ROWS), (TRUTH, yours), "yolov5", samples=200, names=("mine", "yours"))
@@ -174,7 +182,7 @@ def test_the_paragraph_names_each_cause_adds_up_and_weighs_the_models_against_no
         bridge.headline,
     )
     start, end, gap, first, first_cause, second, second_cause, models, leader = found.groups()
-    assert {first_cause[:9], second_cause[:9]} == {"evaluator", "score cut"}
+    assert {first_cause[:9], second_cause[:9]} == {"evaluator", "export's "}
     assert "score cut at 0.25 in yours" in bridge.headline
     assert Decimal(gap) == Decimal(first) + Decimal(second) + Decimal(models) * (
         1 if leader == "mine" else -1

@@ -126,11 +126,13 @@ class Bridge:
         """A sentence or two to name the steps that are not `shown`, or ""."""
         idle, shown = self.idle, self.shown
         slight = [] if self.undefined else [step for step in self.active if step not in shown]
+        # Between two pipelines, a rule can move one of the numbers and still be no part of the gap.
+        where, listed = ("on this gap", _titles_by_source) if self.names else ("here", _titles)
         sentences = {
-            "Also different, but with no effect here": idle,
+            f"Also different, but with no effect {where}": idle,
             "Worth less than 0.01 points here": slight,
         }
-        return " ".join(f"{opening}: {_titles(steps)}." for opening, steps in sentences.items() if steps)
+        return " ".join(f"{opening}: {listed(steps)}." for opening, steps in sentences.items() if steps)
 
     @property
     def ends_line(self) -> str:
@@ -268,3 +270,10 @@ def _digits_for(sizes: list[float]) -> int:
 
 def _titles(steps: list[Step]) -> str:
     return ", ".join(in_a_sentence(step.title) for step in steps)
+
+
+def _titles_by_source(steps: list[Step]) -> str:
+    return "; ".join(
+        f"in the {source}, {_titles([step for step in steps if step.source == source])}"
+        for source in dict.fromkeys(step.source for step in steps)
+    )

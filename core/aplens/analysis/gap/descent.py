@@ -31,10 +31,12 @@ _SETTINGS = {
     ),
     "detection_cap": (
         "Exported detections",
-        "detection cap",
+        "export limit",
         "Only the best detections of each image were written.",
     ),
 }
+# An evaluator can have a cut and a cap too, so these two say whose they are.
+_CAUSES = {"score_cut": "the export's score cut at", "detection_cap": "the export's limit of"}
 
 
 class Descent:
@@ -124,13 +126,14 @@ class Descent:
 
     def _export(self, setting: Setting, removed: Flags) -> Change:
         title, noun, sentence = _SETTINGS[setting.kind]
+        cause = _CAUSES.get(setting.kind, f"the {noun} at")
         return Change(
             "export",
             setting.kind + ("_lifted" if self.is_second else ""),
             title,
             self._in_order(f"as in {self.name}", f"{setting.value}, as in {self.other_name}"),
             f"{sentence} What a file has thrown away cannot be recovered, so the other is cut alike.",
-            f"the {noun} at {setting.value} in {self.other_name}",
+            f"{cause} {setting.value} in {self.other_name}",
             f"In {self.other_name}, {setting.evidence}. The same removes "
             f"{words.count(removed.sum(), 'detection')} from {self.name}.",
             self._touched(None, removed, f"the {noun} removes it from {self.name}"),
