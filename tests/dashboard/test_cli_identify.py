@@ -65,3 +65,24 @@ def test_a_requirement_with_a_comma_is_one_protocol():
     line = ["eval", *PAIR, "--protocol", "torchmetrics>=1.4,<2,voc2012", "--json"]
     results = json.loads(CliRunner().invoke(app, line).stdout)["results"]
     assert [result["protocol"] for result in results] == ["torchmetrics", "voc2012"]
+
+
+def test_a_match_with_a_changed_rule_gets_its_own_gap_and_no_command():
+    truth, results = scenes_json()
+    stats, printed = pycocotools_run(truth, [row for row in results if row["score"] > 0.3])
+    cut, whole = 100 * stats[0], 100 * pycocotools_run(truth, results)[0][0]
+    answer = said(identify("-", given=printed))
+    assert (
+        f"is {cut:.2f} under COCO with scores above 0.3, and {whole:.2f} under COCO. "
+        f"All {whole - cut:.1f} points come from dropping low-scoring detections."
+    ) in answer
+    assert "aplens explain" not in answer
+
+
+def test_a_changed_rule_of_the_second_pipeline_ends_the_paragraph():
+    truth, results = converted_sample()
+    stats, printed = pycocotools_run(truth, [row for row in results if row["score"] > 0.5])
+    arguments = str(samples.CONVERTED_RESULTS), "-", "--other-gt", str(samples.CONVERTED_TRUTH), "--json"
+    answer = json.loads(identify(*arguments, given=printed).stdout)
+    assert f"and {100 * stats[0]:.2f} for yours under COCO with scores above 0.5." in answer["gap"]
+    assert answer["explain"] is None

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 import aplens
 from aplens import Candidate, Dataset, Identification, InputError, limits, words
-from aplens.analysis.identify import waterfall_of
+from aplens.analysis.identify import Waterfall, waterfall_of
 from aplens.analysis.identify.printed import Printed
 from aplens.loading import GEOMETRY_OPTIONS, MemoryPath, read_text
-from aplens.protocols import resolve
 from aplens_dashboard.cli.explain import answer_about, pipelines
 from aplens_dashboard.cli.terminal import Answer, command_line, flag, say, table, text
 
@@ -65,12 +64,16 @@ def identify(
         blocks.append(table(matches.HEADER, matches.rows(), left=len(matches.HEADER) - 1))
         blocks += _fits(matches, best)
     blocks += (text(InputError(note).spelled(flag), "dim") for note in matches.notes)
-    command = _explain_command(runs, best, files, options) if best and matches else None
-    if best and command:
-        is_preset = best.protocol == resolve(best.preset, best.iou, best.geometry)
-        without = "" if is_preset else ", with its rules unchanged (the dashboard keeps the change)"
-        end = "to" if other and best.pipeline == other_name else "from"
-        blocks += [text(f"For the waterfall {end} {best.preset}{without}:"), command_line(command)]
+    command = gap = None
+    with suppress(InputError):  # the match has no waterfall
+        if best and matches:
+            way = waterfall_of(best, runs)
+            if best.changes_rules:  # which no option of `explain` can do
+                blocks.append(text(gap := _gap(runs, best, way)))
+            else:
+                command = _explain_command(data, best, way, files, options)
+                end = "to" if way.ends_at_match else "from"
+                blocks += [text(f"For the waterfall {end} {best.preset}:"), command_line(command)]
     content = {
         "matches": list(map(_as_json, matches)),
         "nearest": [_as_json(group.first) | {"presets": group.presets} for group in matches.nearest],
@@ -78,6 +81,7 @@ def identify(
         "verdict": matches.verdict,
         "notes": matches.notes,
         "explain": command,
+        "gap": gap,
     }
     return answer_about(runs, blocks, content)
 
@@ -114,13 +118,28 @@ def _as_json(candidate: Candidate) -> dict[str, Any]:
     return {name: getattr(candidate, name) for name in fields}
 
 
+def _gap(runs: Mapping[str, Dataset], match: Candidate, way: Waterfall) -> str:
+    """The two numbers of the match's waterfall, and its headline."""
+    data, *others = (own.scored_as(match.geometry) for own in runs.values())
+    rules, names = match.protocol or match.preset, list(runs)
+    start, end = (way.start, rules) if way.ends_at_match else (rules, way.end)
+    bridge = aplens.explain(
+        data,
+        start,
+        end,
+        match.iou,
+        other=others[0] if others else None,
+        figure=match.figure,
+        class_name=way.class_name,
+        names=(names[0], names[-1]),
+        presets=(way.start, way.end),
+    )
+    return bridge.headline if others or bridge.undefined else f"{bridge.ends_line} {bridge.headline}"
+
+
 def _explain_command(
-    runs: Mapping[str, Dataset], match: Candidate, files: Files, options: Mapping[str, Any]
-) -> str | None:
-    try:
-        way, data = waterfall_of(match, runs), next(iter(runs.values()))
-    except InputError:
-        return None
+    data: Dataset, match: Candidate, way: Waterfall, files: Files, options: Mapping[str, Any]
+) -> str:
     if match.geometry != data.geometry.key:
         options = {
             **options,

@@ -16,14 +16,23 @@ from aplens.analysis.identify.scorer import Scorer
 from aplens.analysis.identify.search import Search
 from aplens.analysis.identify.trials import Trials
 from aplens.analysis.identify.undefined import MEANING, undefined_figures
-from aplens.analysis.identify.waterfall import waterfall_of
+from aplens.analysis.identify.waterfall import Waterfall, waterfall_of
 from aplens.analysis.tables import tie_note
 from aplens.data import Dataset, Key, as_key
 from aplens.data.dataset import measure_of
 from aplens.geometry import GEOMETRIES
 from aplens.protocols.protocol import Protocol
 
-__all__ = ["RATES", "Candidate", "Group", "Identification", "essential_lines", "identify", "waterfall_of"]
+__all__ = [
+    "RATES",
+    "Candidate",
+    "Group",
+    "Identification",
+    "Waterfall",
+    "essential_lines",
+    "identify",
+    "waterfall_of",
+]
 
 
 def identify(

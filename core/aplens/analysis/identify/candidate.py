@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from aplens._util import words
 from aplens.analysis.identify.printed import UNDEFINED
 from aplens.geometry import GEOMETRIES
+from aplens.protocols.presets import resolve
 from aplens.protocols.protocol import Protocol
 
 
@@ -75,6 +76,11 @@ class Candidate:
     def name(self) -> str:
         """The preset with its change."""
         return f"{self.preset} {self.change}".strip()
+
+    @property
+    def changes_rules(self) -> bool:
+        """Whether `protocol` differs from its preset in more than the thresholds."""
+        return self.protocol is not None and self.protocol != resolve(self.preset, self.iou, self.geometry)
 
     @property
     def misfits(self) -> list[Fit]:

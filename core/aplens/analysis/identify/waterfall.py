@@ -30,7 +30,7 @@ def waterfall_of(match: Candidate, runs: Mapping[str, Dataset], start: str = "",
     (name, data), *others = runs.items()
     if not others:
         rivals = (end, next(iter(data.protocols)), "coco", *usual_gap(data))
-        rival = _first_for(match, (own for own in rivals if own != match.preset))
+        rival = _first_for(match, (own for own in rivals if own != match.preset or match.changes_rules))
         return Waterfall(match.preset, rival, match.class_name)
     ((other_name, other),) = others
     if match.pipeline != other_name:

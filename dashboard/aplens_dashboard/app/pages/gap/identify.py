@@ -156,6 +156,4 @@ def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
         choices |= {custom.PREFIX + rule: None for rule in RULES}
         choices |= {custom.PREFIX + rule: custom.written(rule, getattr(rules, rule)) for rule in edits}
         choices |= {"protocol" if way.ends_at_match else "from": custom.CUSTOM, "base": match.preset}
-        if not other and match.preset == session.protocol:  # the change is then all of the gap
-            choices["protocol"] = match.preset
     return choices
