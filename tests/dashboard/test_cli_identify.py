@@ -86,3 +86,10 @@ def test_a_changed_rule_of_the_second_pipeline_ends_the_paragraph():
     answer = json.loads(identify(*arguments, given=printed).stdout)
     assert f"and {100 * stats[0]:.2f} for yours under COCO with scores above 0.5." in answer["gap"]
     assert answer["explain"] is None
+
+
+@pytest.mark.parametrize("numbers", [["99.9"], ["AP", "99.9", "AP50", "53.86"]])
+def test_without_a_match_the_next_step_is_their_files(numbers):
+    answer = said(identify(*numbers, "--masks"))
+    assert "Ask for the very results file and ground truth" in answer
+    assert "THEIR_RESULTS --other-gt THEIR_GT --masks" in answer

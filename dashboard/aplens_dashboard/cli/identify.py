@@ -65,6 +65,10 @@ def identify(
         blocks += _fits(matches, best)
     blocks += (text(InputError(note).spelled(flag), "dim") for note in matches.notes)
     command = gap = None
+    if matches.advice:
+        theirs = files._replace(other_gt=Path("THEIR_GT"), other_results=Path("THEIR_RESULTS"))
+        line = [*theirs.arguments, *_flags(data, options)]
+        blocks += [text(matches.advice), command_line(shlex.join(["aplens", "explain", *line]))]
     with suppress(InputError):  # the match has no waterfall
         if best and matches:
             way = waterfall_of(best, runs)
@@ -80,6 +84,7 @@ def identify(
         "chance": matches.chance,
         "verdict": matches.verdict,
         "notes": matches.notes,
+        "advice": matches.advice,
         "explain": command,
         "gap": gap,
     }
@@ -148,7 +153,16 @@ def _explain_command(
             "oriented": None,
             **GEOMETRY_OPTIONS[match.geometry],
         }
-    line = ["aplens", "explain", *files.arguments]
+    line = ["aplens", "explain", *files.arguments, *_flags(data, options)]
+    line += ["--from", way.start, "--to", way.end]
+    line += ["--iou", words.thresholds(match.iou).replace(" ", ""), "--figure", match.figure]
+    if way.class_name is not None:
+        line += ["--class", way.class_name]
+    return shlex.join(line)
+
+
+def _flags(data: Dataset, options: Mapping[str, Any]) -> list[str]:
+    line = []
     for option, value in options.items():
         if value is True:
             line.append(flag(option))
@@ -156,8 +170,4 @@ def _explain_command(
             line += ["--no-oriented"] if option == "oriented" and "oriented" in data.geometries else []
         elif value is not None:
             line += [flag(option), str(value)]
-    line += ["--from", way.start, "--to", way.end]
-    line += ["--iou", words.thresholds(match.iou).replace(" ", ""), "--figure", match.figure]
-    if way.class_name is not None:
-        line += ["--class", way.class_name]
-    return shlex.join(line)
+    return line

@@ -180,3 +180,12 @@ def test_a_cut_may_keep_or_drop_the_scores_that_equal_it(keeps, words):
     hits, misses = ((verdicts == own).sum() for own in (Verdict.TP, Verdict.FP))
     best = aplens.identify(data, f"precision {hits / (hits + misses):.8f}")[0]
     assert best.change == f"{words.split()[0]} confidence 0.5, pooled"
+
+
+def test_the_verdict_owns_up_to_a_few_numbers_that_fit_a_row_further_down(scenes):
+    ap50 = aplens.evaluate(scenes, "voc2007").map
+    near = {name: value + 0.0011 for name, value in aplens.evaluate(scenes).summary.items()} | {"AP50": ap50}
+    matches = aplens.identify(scenes, " ".join(f"{name} {value:.5f}" for name, value in near.items()))
+    matches.nearest.append(aplens.identify(scenes, f"AP50 {ap50:.5f}").groups[0])
+    assert "The closest overall, coco, misses them all" in matches.verdict
+    assert "The few numbers that fit another are likely chance." in matches.verdict

@@ -157,6 +157,16 @@ class Identification(list[Candidate]):
             notes.append(f"The table leaves out {words.count(more, 'less likely way')} to get this.")
         return notes
 
+    @property
+    def advice(self) -> str:
+        """What to ask for where nothing matches, or ""."""
+        if self or not self._numbers:
+            return ""
+        return (
+            "The number may be of other files, such as results exported with another cap or NMS. Ask for the "
+            "very results file and ground truth behind it, and explain the gap between those and yours."
+        )
+
     def _without_match(self) -> str:
         nearest = " The nearest are:" if self.nearest else ""
         if self._numbers == 1:
@@ -168,7 +178,9 @@ class Identification(list[Candidate]):
         misfits, worst = best.misfits, max(fit.miss for fit in best.misfits)
         by = f", by up to {words.percent(worst, self.digits)} points" if worst < 1 else ""
         if len(misfits) == self._numbers:
-            return f"{nothing} Even {_name(best)} misses every one{by}.{nearest}"
+            some_fit = any(fit.fits for group in self.nearest for fit in group.first.fits)
+            luck = " The few numbers that fit another are likely chance." if some_fit else ""
+            return f"{nothing} The closest overall, {_name(best)}, misses them all{by}.{luck}{nearest}"
         labels = self._labels(best.fits)
         missed = (
             f"{fit.printed} ({label})" for fit, label in zip(best.fits, labels, strict=True) if not fit.fits

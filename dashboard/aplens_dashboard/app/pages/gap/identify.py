@@ -14,6 +14,7 @@ from aplens.protocols import COCO_THRESHOLDS, resolve
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.gap.bridge import start_of
+from aplens_dashboard.app.pages.header import link_to
 from aplens_dashboard.app.pages.messages import progress_bar, show_heading
 from aplens_dashboard.app.pages.tables import show_table
 from aplens_dashboard.app.session import SAME_FILES, Session
@@ -50,6 +51,9 @@ def show(session: Session) -> None:
         return
     about = session.about(protocol=None, size=None, geometry=None, against=other if second else None)
     _show_rows("matches", matches.HEADER, matches.rows(), about)
+    if matches.advice:
+        st.html(tag("div", matches.advice))
+        link_to(session, "data", "Add their files on the Data page")
     chosen = _show_way_on(session, matches)
     if rows := matches.fit_rows(chosen):
         _show_rows(
