@@ -5,10 +5,11 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from aplens.protocols import preset_title
+from aplens import InputError
+from aplens.protocols import preset_name, preset_title
 from aplens_dashboard.app import view
 from aplens_dashboard.app.custom import CUSTOM
-from aplens_dashboard.app.session import IOU_STEPS, Session
+from aplens_dashboard.app.session import IOU_STEPS, Session, current
 from aplens_dashboard.names import distinct_names
 
 Choice = TypeVar("Choice")
@@ -67,7 +68,23 @@ def preset_behind(session: Session, protocol: str) -> str:
 
 def preset_box(name: str, value: str, label: str, options: Iterable[str], hint: str | None = None) -> None:
     options = sorted(options, key=lambda own: own != CUSTOM)  # or it would hide at the end of a long list
-    in_view(st.selectbox, name, value, label, options, format_func=preset_title, width=290, help=hint)
+    refused = f"refused {name}"
+
+    def store(typed: str) -> None:
+        """The view keeps a name as it was typed, so the page says what that is taken for, as for a link."""
+        try:
+            if typed not in options:
+                preset_name(typed)
+        except InputError as error:
+            st.session_state[refused] = str(error)
+        else:
+            view.choose({name: typed})
+
+    if refusal := st.session_state.pop(refused, None):
+        current().notices[refused] = f"{refusal} “{label}” is still {preset_title(value)}."
+    hint = f"{hint or ''} You can also type a framework or a version, such as yolo11 or mmdet==3.3.".strip()
+    look = {"format_func": preset_title, "accept_new_options": True, "width": 290, "help": hint}
+    bound(st.selectbox, f"view {name}", value, store, label, options, **look)
 
 
 def protocol_box(session: Session, label: str = "Protocol") -> None:
