@@ -67,6 +67,21 @@ def test_a_copy_is_what_the_command_prints_and_is_shown_if_the_browser_refuses(v
     expect(page.get_by_role("textbox", name="CSV")).to_have_value(printed)
 
 
+def test_a_tall_window_shows_every_run_and_a_low_one_the_two_that_are_compared(visit, tmp_path):
+    rows = json.loads(samples.DETECTOR_A.read_text("utf-8"))
+    for k in range(16):
+        (tmp_path / f"run{k}.json").write_text(json.dumps(rows[: 40 * (k + 1)]))
+    with dashboard("show", samples.SCENES_TRUTH, *sorted(tmp_path.iterdir())) as server:
+        visitor = visit("compare?run=run0&against=run1", server, height=1100)
+        table = visitor.page.locator(".ap-ranked .ap-rows")
+        assert table.evaluate("node => node.scrollHeight <= node.clientHeight")
+        visitor.page.set_viewport_size({"width": 1280, "height": 600})
+        table.scroll_into_view_if_needed()
+        expect(visitor.rows().nth(13)).not_to_be_in_viewport()
+        for row in (14, 15):
+            expect(visitor.rows().nth(row)).to_be_in_viewport(ratio=0.9)
+
+
 def test_the_reports_verdict_fits_on_the_first_screen(browser, scenes, tmp_path):
     planted, other = (
         aplens.load(samples.SCENES_TRUTH, r) for r in (samples.PLANTED_MISTAKES, samples.DETECTOR_B)
@@ -90,4 +105,5 @@ def test_the_reports_verdict_fits_on_the_first_screen(browser, scenes, tmp_path)
         expect(verdict).to_contain_text(said)
     expect(page.locator(".ap-ranked").last.locator("tbody tr")).to_have_count(12)
     expect(page.get_by_role("heading", name="Classes: ")).to_have_count(8)
+    expect(page.get_by_text("cover 8 of the 12 runs. They leave out faster_rcnn")).to_have_count(1)
     page.context.close()

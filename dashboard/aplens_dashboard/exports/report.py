@@ -100,7 +100,13 @@ def report(title: str, runs: Mapping[str, Dataset], choices: Choices) -> str:
         *_all_runs(charts, board, name),
     ]
     runs = {run: runs[run] for run in (*choices.chosen_runs, *runs)}
-    runs = _in_full(runs, board)
+    in_full = _in_full(runs, board)
+    if left_out := [run for run in runs if run not in in_full]:
+        covered = (
+            f"To keep this report short, the sections below cover {len(in_full)} of the {len(runs)} runs."
+        )
+        body.append(tag("p", f"{covered} They leave out {words.some(left_out, 6)}."))
+    runs = in_full
     body += _numbers(runs, choices.side_by_side, name)
     for run in list(runs)[1:]:
         body += () if problems[run] else _comparison(charts, board, first_name, run)
@@ -162,7 +168,6 @@ def _all_runs(charts: _Charts, board: Leaderboard, protocol: str) -> Iterator[Ma
         yield tag("h2", f"All {len(board.results)} runs") + ranked_table(board)
     if len(board.results) > _MOST_RUNS_IN_FULL:
         yield findings_lines(flawed_runs(board.runs))
-        yield tag("p", f"The rest is about {_MOST_RUNS_IN_FULL} of them: the first two chosen, and the best.")
 
 
 def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], name: str) -> Iterator[Markup]:

@@ -22,7 +22,7 @@ from aplens_dashboard.panels.leaderboard import RUN, cells, findings_lines, flaw
 from aplens_dashboard.panels.option_names import in_page_words
 from aplens_dashboard.panels.tables import Columns, table_markup
 
-_HEIGHT = 285  # it cuts a row, which shows that there are more
+_HEIGHT = 285  # in the lowest window; it cuts a row, which shows that there are more
 _JUST_RESAMPLED = "just resampled"
 
 
@@ -109,8 +109,18 @@ def _table(
         controls.slot("chosen"),
     )
     # As a style, since a table that is written anew loses its focus and its scrolling.
-    rows = ", ".join(f'[data-choice="{k}"]' for k, name in enumerate(board.table.index) if name in chosen)
-    lit = tag("style", Markup(f".ap-ranked tr:is({rows}) {{ background: var(--ap-lit); }}"))
+    lit = _style([k for k, name in enumerate(board.table.index) if name in chosen])
     panel(
         "ranking", layout, lambda _: Frame(slots={"chosen": lit} if len(frame) > 2 else {}), on_pick=on_pick
     )
+
+
+def _style(lit: list[int]) -> Markup:
+    """The table grows with the window. A compared row that is further down waits at its lower edge."""
+    rules = [f".ap-ranked .ap-rows {{ max-height: max({_HEIGHT}px, 62vh) !important; }}"]
+    rules += (
+        f'.ap-ranked tr[data-choice="{row}"] {{ background: var(--ap-lit); backdrop-filter: blur(2rem); '
+        f"position: sticky; bottom: calc({below} * (1lh + 0.6rem)); }}"
+        for below, row in enumerate(reversed(lit))
+    )
+    return tag("style", Markup(" ".join(rules)))
