@@ -80,22 +80,27 @@ def _batches(data: Dataset, rules: Protocol, figure: Figure, samples: int, seed:
     return {}
 
 
-def middle_95(values: Floats) -> tuple[float, float]:
-    """Of those that are defined."""
-    defined = values[~np.isnan(values)]
-    low, high = np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
-    return float(low), float(high)
-
-
-def interval_around(value: float, values: Floats) -> tuple[float, float]:
-    """The middle 95% of one run's resamples, moved so that their median is the run's own figure.
+def centred(values: Floats, value: float) -> Floats:
+    """The resamples that are defined, moved so that their median is the number that they are of.
 
     A resample has fewer distinct objects, which raises the AP of a rare class. With many such classes,
-    nearly all resamples lie above the figure. Between two runs most of this cancels.
+    nearly all resamples lie above a run's figure, and a good run gains more by that than a poor one.
     """
-    if np.isnan(values).all():
+    defined = values[~np.isnan(values)]
+    return defined + (value - np.median(defined)) if len(defined) else defined
+
+
+def interval_95(values: Floats, least: float) -> tuple[float, float]:
+    """Around their median, as far both ways as their middle 95% reach either way; from `least` to 1 at most.
+
+    To follow the resamples' skew would call equal models different more often.
+    """
+    if not len(values):
         return math.nan, math.nan
-    return middle_95(np.clip(values - np.nanmedian(values) + value, 0, 1))
+    median = np.median(values)
+    reach = np.abs(np.percentile(values, [2.5, 97.5]) - median).max()
+    low, high = np.clip([median - reach, median + reach], least, 1).round(12) + 0.0  # so that 0 is 0
+    return float(low), float(high)
 
 
 @cached(keep=1)

@@ -11,7 +11,7 @@ from aplens._util.arrays import Flags, Floats
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
 from aplens._util.progress import part, report, tracked
-from aplens.analysis.bootstrap import SAMPLES, has_enough_images, middle_95, resampled
+from aplens.analysis.bootstrap import SAMPLES, centred, has_enough_images, interval_95, resampled
 from aplens.analysis.figure import MAP, Figure
 from aplens.data import Dataset
 from aplens.engine import Evaluation, evaluate
@@ -30,13 +30,14 @@ class Comparison:
     Attributes:
         a: the first run's evaluation.
         b: the second run's.
-        deltas: b's mAP less a's, on each resample where both are defined.
+        deltas: b's mAP less a's, on each resample where both are defined, moved so that their median is
+            `delta`.
         figure: what is compared in place of mAP, if anything.
 
     Example:
         >>> comparison = aplens.compare(data, other, samples=200)
         >>> round(comparison.delta, 3), [round(end, 3) for end in comparison.interval]
-        (-0.04, [-0.079, 0.007])
+        (-0.04, [-0.084, 0.003])
     """
 
     a: Evaluation
@@ -56,8 +57,8 @@ class Comparison:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The middle 95% of the resampled differences."""
-        return middle_95(self.deltas)
+        """The 95% interval: as far both ways as the middle 95% of `deltas` reach either way."""
+        return interval_95(self.deltas, -1)
 
     @property
     def significant(self) -> bool:
@@ -125,7 +126,7 @@ def compare(
 
     Example:
         >>> print(aplens.compare(data, other, "coco", samples=200).verdict("A", "B"))
-        A is ahead by 4.0 points, and the difference could be noise (95% interval −0.7 to +7.9).
+        A is ahead by 4.0 points, and the difference could be noise (95% interval −0.3 to +8.4).
     """
     if problem := why_incomparable(data_a, data_b):
         raise InputError(problem)
@@ -143,7 +144,7 @@ def paired_bootstrap(a: Evaluation, b: Evaluation, figure: Figure, samples: int,
     with part(1, 2):
         deltas = resampled(b, figure, samples, seed) - of_a
     report("Comparing", 1)  # the second run may have been resampled before
-    return Comparison(a, b, deltas[~np.isnan(deltas)], figure)
+    return Comparison(a, b, centred(deltas, figure.of(b) - figure.of(a)), figure)
 
 
 def lead_by_preset(data_a: Dataset, data_b: Dataset, size: SizeRange = "all") -> pd.Series:

@@ -11,7 +11,7 @@ import pandas as pd
 from aplens._util import limits, progress, words
 from aplens._util.caching import cached, forget_large
 from aplens._util.errors import InputError
-from aplens.analysis.bootstrap import SAMPLES, has_enough_images, interval_around, resampled
+from aplens.analysis.bootstrap import SAMPLES, centred, has_enough_images, interval_95, resampled
 from aplens.analysis.checkpoints import Checkpoints, Training, find_checkpoints
 from aplens.analysis.compare import ROUNDING, Comparison, paired_bootstrap, why_incomparable
 from aplens.analysis.figure import MAP
@@ -45,7 +45,7 @@ class Leaderboard:
                map  behind  behind_low  behind_high
         run
         A    0.291    0.00       0.000        0.000
-        B    0.251    0.04      -0.007        0.079
+        B    0.251    0.04      -0.003        0.084
     """
 
     results: Mapping[str, Evaluation]
@@ -250,7 +250,7 @@ def rank_runs(
 
     Example:
         >>> print(aplens.rank_runs({"A": data, "B": other}, samples=200).headline)
-        A is ahead by 4.0 points, and the difference could be noise (95% interval −0.7 to +7.9).
+        A is ahead by 4.0 points, and the difference could be noise (95% interval −0.3 to +8.4).
     """
     if not runs:
         raise InputError("There are no runs to rank.")
@@ -267,7 +267,7 @@ def rank_runs(
         job = "Resampling images" if samples else "Scoring"
         with progress.part(k, len(runs), f"{job}: run {k + 1} of {len(runs)}"):
             result = results[name] = evaluate(data, protocol, iou)
-            low, high = interval_around(result.map, resampled(result, MAP, samples, seed))
+            low, high = interval_95(centred(resampled(result, MAP, samples, seed), result.map), 0)
             if samples and is_of_a_part(result):
                 low, high = jackknife_interval(result)
             rows[name] = {"map": result.map, "low": low, "high": high}

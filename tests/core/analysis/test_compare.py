@@ -86,6 +86,13 @@ def test_the_interval_leaves_out_one_resample_in_forty_at_each_end():
     assert comparison.interval == pytest.approx((0.025, 0.975))
 
 
+def test_a_lead_over_nothing_has_the_runs_own_interval(scenes, scenes_json):
+    table = aplens.rank_runs({"run": scenes, "empty": load(scenes_json[0], [])}, samples=100).table
+    own, lead = table.loc["run", ["low", "high"]], table.loc["empty", ["behind_low", "behind_high"]]
+    assert lead.tolist() == pytest.approx(own.tolist())
+    assert lead.mean() == pytest.approx(table.loc["run", "map"])
+
+
 def test_the_interval_is_that_of_the_binomial_where_each_image_is_a_coin():
     # Of 100 fair coins, the middle 95% of throws show 40 to 60 heads.
     comparison = aplens.compare(finding(0, 100), finding(50, 100), "voc2012", samples=1000)

@@ -120,7 +120,7 @@ def _resamples(session: Session, comparison: Comparison, name_b: str) -> None:
     if len(comparison.deltas):
         title = "Had other images been drawn"
         show_heading(
-            title, f"{len(comparison.deltas):,} resamples, the same for both runs. Shaded: the middle 95%."
+            title, f"{len(comparison.deltas):,} resamples, the same for both runs. Shaded: the 95% interval."
         )
         figure = figures.resamples.spec(comparison, session.run_name, name_b)
         caption = f"{comparison.verdict(session.run_name, name_b)} The shading is that interval."
