@@ -188,4 +188,4 @@ def test_the_verdict_owns_up_to_a_few_numbers_that_fit_a_row_further_down(scenes
     matches = aplens.identify(scenes, " ".join(f"{name} {value:.5f}" for name, value in near.items()))
     matches.nearest.append(aplens.identify(scenes, f"AP50 {ap50:.5f}").groups[0])
     assert "The closest overall, coco, misses them all" in matches.verdict
-    assert "The few numbers that fit another are likely chance." in matches.verdict
+    assert "The few numbers that fit are likely chance." in matches.verdict

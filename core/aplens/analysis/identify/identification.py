@@ -177,10 +177,11 @@ class Identification(list[Candidate]):
         best = self.nearest[0].first
         misfits, worst = best.misfits, max(fit.miss for fit in best.misfits)
         by = f", by up to {words.percent(worst, self.digits)} points" if worst < 1 else ""
-        if len(misfits) == self._numbers:
+        if 2 * len(misfits) > self._numbers:
             some_fit = any(fit.fits for group in self.nearest for fit in group.first.fits)
-            luck = " The few numbers that fit another are likely chance." if some_fit else ""
-            return f"{nothing} The closest overall, {_name(best)}, misses them all{by}.{luck}{nearest}"
+            luck = " The few numbers that fit are likely chance." if some_fit else ""
+            missed_count = "them all" if len(misfits) == self._numbers else len(misfits)
+            return f"{nothing} The closest overall, {_name(best)}, misses {missed_count}{by}.{luck}{nearest}"
         labels = self._labels(best.fits)
         missed = (
             f"{fit.printed} ({label})" for fit, label in zip(best.fits, labels, strict=True) if not fit.fits
