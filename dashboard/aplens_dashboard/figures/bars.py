@@ -269,7 +269,7 @@ def resamples(comparison: Comparison, name_a: str, name_b: str) -> Spec:
         name_b: what to call the second.
 
     Returns:
-        A histogram, with the middle 95% shaded.
+        A histogram, with the 95% interval shaded.
 
     Example:
         >>> figure = figures.resamples(aplens.compare(data, other, samples=200), "A", "B")

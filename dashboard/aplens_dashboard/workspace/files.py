@@ -1,5 +1,6 @@
 """The list of a browser's own files, each with what it is taken for."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -232,17 +233,26 @@ class FileList:
         truth = truths[0].part or with_yaml(truths[0].node, options.get("names"), options.get("image_list"))
         results = {entry.run_name: entry.node for entry in runs}
         first = Source(truths[0].label, truth, results, options, self.geometry)
-        second_results = {entry.run_name: entry.node for entry in self.having(Role.SECOND_RESULTS)}
         for entry in self.having(Role.SECOND_TRUTH):
+            second_results = _by_name_beside(self.having(Role.SECOND_RESULTS), results)
             second = replace(
                 first,
-                title=entry.label,
+                title="the second ground truth"
+                if entry.node.name == truths[0].node.name and "/" not in entry.label
+                else entry.label,
                 truth=entry.part or entry.node,
                 results=second_results or results,
                 made_for=None if second_results else truth,
             )
             return replace(first, second=second)
         return first
+
+
+def _by_name_beside(runs: Sequence[Entry], first: Mapping[str, Node]) -> dict[str, Node]:
+    """Without a number that only tells one from a run in `first`: `Source` adds its ground truth instead."""
+    names = {entry.run_name: entry.node for entry in runs}
+    plain = {re.sub(r" \(\d+\)$", "", name): node for name, node in names.items()}
+    return plain if len(plain) == len(names) and plain.keys() - names.keys() <= first.keys() else names
 
 
 def _told_apart(entry: Entry, labels: set[str]) -> Entry:
