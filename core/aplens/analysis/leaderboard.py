@@ -11,7 +11,7 @@ import pandas as pd
 from aplens._util import limits, progress, words
 from aplens._util.caching import cached, forget_large
 from aplens._util.errors import InputError
-from aplens.analysis.bootstrap import SAMPLES, has_enough_images, interval_around, resampled
+from aplens.analysis.bootstrap import SAMPLES, centred, has_enough_images, interval_95, resampled
 from aplens.analysis.checkpoints import Checkpoints, Training, find_checkpoints
 from aplens.analysis.compare import ROUNDING, Comparison, paired_bootstrap, why_incomparable
 from aplens.analysis.figure import MAP
@@ -20,6 +20,7 @@ from aplens.analysis.jackknife import is_of_a_part, jackknife_interval
 from aplens.checks import check
 from aplens.data import Dataset
 from aplens.engine import Evaluation, evaluate
+from aplens.protocols.presets import preset_name
 from aplens.protocols.protocol import IoU, Protocol
 from aplens.protocols.rules import describe
 
@@ -36,6 +37,7 @@ class Leaderboard:
             undefined has none, and comes last. With objects in five images or fewer, intervals are NaN.
         samples: how many resamples the intervals rest on.
         seed: that of the resamples.
+        preset: the one that the protocol is, or was made from; or "".
 
     Example:
         >>> board = aplens.rank_runs({"B": other, "A": data}, samples=200)
@@ -43,13 +45,14 @@ class Leaderboard:
                map  behind  behind_low  behind_high
         run
         A    0.291    0.00       0.000        0.000
-        B    0.251    0.04      -0.007        0.079
+        B    0.251    0.04      -0.003        0.084
     """
 
     results: Mapping[str, Evaluation]
     table: pd.DataFrame
     samples: int
     seed: int
+    preset: str = ""
 
     @property
     def runs(self) -> dict[str, Dataset]:
@@ -211,7 +214,10 @@ def export_gap(board: Leaderboard, name_a: str, name_b: str | None) -> Bridge | 
     if name_b is None or board.results[name_a].undefined or board.results[name_b].undefined:
         return None
     a, b, names = board.results[name_a], board.results[name_b], (name_a, name_b)
-    bridge = explain(a.data, a.protocol, b.protocol, other=b.data, names=names, samples=board.samples)
+    presets = board.preset, board.preset
+    bridge = explain(
+        a.data, a.protocol, b.protocol, other=b.data, names=names, presets=presets, samples=board.samples
+    )
     return bridge if any(step.source == "export" for step in bridge.shown) else None
 
 
@@ -226,6 +232,8 @@ def rank_runs(
     iou: IoU | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
+    *,
+    preset: str = "",
 ) -> Leaderboard:
     """Rank up to 50 runs by mAP, and resample the images, with the same draws for all.
 
@@ -235,13 +243,14 @@ def rank_runs(
         iou: one IoU threshold or several, in place of the protocol's own.
         samples: how many resamples are drawn. With 0 there are no intervals.
         seed: the same seed gives the same draws. Each run is resampled once, for this and for `compare`.
+        preset: where `protocol` is a `Protocol`, the preset that it was made from, for sentences to name.
 
     Returns:
         The ranked table, and the comparison of any two runs.
 
     Example:
         >>> print(aplens.rank_runs({"A": data, "B": other}, samples=200).headline)
-        A is ahead by 4.0 points, and the difference could be noise (95% interval −0.7 to +7.9).
+        A is ahead by 4.0 points, and the difference could be noise (95% interval −0.3 to +8.4).
     """
     if not runs:
         raise InputError("There are no runs to rank.")
@@ -258,7 +267,7 @@ def rank_runs(
         job = "Resampling images" if samples else "Scoring"
         with progress.part(k, len(runs), f"{job}: run {k + 1} of {len(runs)}"):
             result = results[name] = evaluate(data, protocol, iou)
-            low, high = interval_around(result.map, resampled(result, MAP, samples, seed))
+            low, high = interval_95(centred(resampled(result, MAP, samples, seed), result.map), 0)
             if samples and is_of_a_part(result):
                 low, high = jackknife_interval(result)
             rows[name] = {"map": result.map, "low": low, "high": high}
@@ -277,4 +286,5 @@ def rank_runs(
     table["significant"] = [gap.significant for gap in gaps]
     if not has_enough_images(runs[first]):
         table[["low", "high", "behind_low", "behind_high"]] = np.nan
-    return Leaderboard(MappingProxyType(results), table, samples, seed)
+    preset = preset_name(protocol) if isinstance(protocol, str) else preset
+    return Leaderboard(MappingProxyType(results), table, samples, seed, preset)

@@ -11,6 +11,7 @@ from aplens.analysis.gap.paragraph import Part, paragraph, parts_of
 from aplens.analysis.gap.step import NOTHING, Step
 from aplens.analysis.rounding import apportion
 from aplens.engine import evaluate
+from aplens.protocols.rules import in_a_sentence
 
 # The decimals of a point in a table of steps, and the most that a headline goes to.
 STEP_DIGITS, _MOST_DIGITS = 2, 4
@@ -38,6 +39,7 @@ class Bridge:
         figure: what the numbers are: mAP, unless another figure was asked for.
         names: what the two pipelines are called, or None if there is one dataset.
         at: the thresholds of both numbers, such as "IoU 0.50:0.95"; or "" if they differ.
+        evaluators: that of each number, with any changed rule, such as "COCO with scores above 0.25".
 
     Example:
         >>> bridge = aplens.explain(data, "ultralytics-8.4.36", "coco", iou=0.5)
@@ -52,6 +54,7 @@ class Bridge:
     figure: Figure = MAP
     names: Names | None = None
     at: str = ""
+    evaluators: Names = ("the first evaluator", "the second")
 
     @property
     def gap(self) -> float:
@@ -123,11 +126,24 @@ class Bridge:
         """A sentence or two to name the steps that are not `shown`, or ""."""
         idle, shown = self.idle, self.shown
         slight = [] if self.undefined else [step for step in self.active if step not in shown]
+        # Between two pipelines, a rule can move one of the numbers and still be no part of the gap.
+        where, listed = ("on this gap", _titles_by_source) if self.names else ("here", _titles)
         sentences = {
-            "Also different, but with no effect here": idle,
+            f"Also different, but with no effect {where}": idle,
             "Worth less than 0.01 points here": slight,
         }
-        return " ".join(f"{opening}: {_titles(steps)}." for opening, steps in sentences.items() if steps)
+        return " ".join(f"{opening}: {listed(steps)}." for opening, steps in sentences.items() if steps)
+
+    @property
+    def ends_line(self) -> str:
+        """A sentence with the two numbers, each with its evaluator and any pipeline."""
+        figure = f"{self.figure} at {self.at}" if self.at else self.figure
+        (first, second), (one, other) = self.printed_ends, self.evaluators
+        if self.names:
+            first, second = f"{first} for {self.names[0]}", f"{second} for {self.names[1]}"
+        if one == other:
+            return f"Under {one}, {figure} is {first} and {second}."
+        return f"{figure} is {first} under {one}, and {second} under {other}."
 
     @property
     def headline(self) -> str:
@@ -180,12 +196,10 @@ class Bridge:
         largest = max((abs(sum(step.delta for step in part)) for part in parts), default=0)
         digits = _digits_for([self.gap, largest])
         digits, (gap, *sizes) = self._in_last_digits(parts, digits)
-        first, second = self.printed_ends
-        figure = f"{self.figure} at {self.at}" if self.at else self.figure
-        opening = f"{figure} is {first} for {names[0]} and {second} for {names[1]}."
         models = next((step for step in self.steps if step.source == "detections"), None)
         trailer = names[1] if self.gap < 0 else names[0]
-        return f"{opening} {paragraph(gap, list(map(Part, parts, sizes)), digits, models, names, trailer)}"
+        causes = paragraph(gap, list(map(Part, parts, sizes)), digits, models, names, trailer)
+        return f"{self.ends_line} {causes}"
 
     @property
     def _sentence(self) -> str:
@@ -255,7 +269,11 @@ def _digits_for(sizes: list[float]) -> int:
 
 
 def _titles(steps: list[Step]) -> str:
-    return ", ".join(
-        step.title if step.title.startswith(("IoU", "NMS")) else step.title[0].lower() + step.title[1:]
-        for step in steps
+    return ", ".join(in_a_sentence(step.title) for step in steps)
+
+
+def _titles_by_source(steps: list[Step]) -> str:
+    return "; ".join(
+        f"in the {source}, {_titles([step for step in steps if step.source == source])}"
+        for source in dict.fromkeys(step.source for step in steps)
     )

@@ -16,14 +16,23 @@ from aplens.analysis.identify.scorer import Scorer
 from aplens.analysis.identify.search import Search
 from aplens.analysis.identify.trials import Trials
 from aplens.analysis.identify.undefined import MEANING, undefined_figures
-from aplens.analysis.identify.waterfall import waterfall_of
+from aplens.analysis.identify.waterfall import Waterfall, waterfall_of
 from aplens.analysis.tables import tie_note
 from aplens.data import Dataset, Key, as_key
 from aplens.data.dataset import measure_of
 from aplens.geometry import GEOMETRIES
 from aplens.protocols.protocol import Protocol
 
-__all__ = ["RATES", "Candidate", "Group", "Identification", "essential_lines", "identify", "waterfall_of"]
+__all__ = [
+    "RATES",
+    "Candidate",
+    "Group",
+    "Identification",
+    "Waterfall",
+    "essential_lines",
+    "identify",
+    "waterfall_of",
+]
 
 
 def identify(
@@ -42,8 +51,8 @@ def identify(
     Args:
         data: the ground truth and the detections.
         number: as the tool printed it: "48.5", "0.485", "48.5%", "0,485" or "-1". Text keeps its trailing
-            zeros. Or several numbers, in a list or in one text, or the output of pycocotools or Ultralytics.
-            One candidate must then give them all.
+            zeros. Or several numbers, in a list or in one text, or the output of pycocotools, Ultralytics,
+            MMDetection or Detectron2. One candidate must then give them all.
         figure: try only this one, such as "APs", "AR100" or "precision".
         class_name: try only this class's figures. It is a name or an id.
         other: a second pipeline's files, which are tried too. Its matches lead where the odds are equal.

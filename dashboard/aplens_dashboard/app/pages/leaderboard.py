@@ -11,6 +11,7 @@ from aplens.analysis.compare import why_incomparable
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
 from aplens_dashboard.app.pages.messages import progress_bar, show_notice
+from aplens_dashboard.app.pages.widgets import preset_behind
 from aplens_dashboard.app.panel import panel, show_chart
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.exports.table_text import FORMATS, caption
@@ -21,7 +22,7 @@ from aplens_dashboard.panels.leaderboard import RUN, cells, findings_lines, flaw
 from aplens_dashboard.panels.option_names import in_page_words
 from aplens_dashboard.panels.tables import Columns, table_markup
 
-_HEIGHT = 285  # it cuts a row, which shows that there are more
+_HEIGHT = 285  # in the lowest window; it cuts a row, which shows that there are more
 _JUST_RESAMPLED = "just resampled"
 
 
@@ -45,7 +46,8 @@ def ranked(session: Session) -> Leaderboard:
         is_ready = st.session_state.pop(_JUST_RESAMPLED, False) or all(
             is_resampled(evaluate(data, session.rules)) for data in runs.values()
         )
-        board = rank_runs(runs, session.rules, samples=SAMPLES if is_ready else 0)
+        preset = preset_behind(session, session.protocol)
+        board = rank_runs(runs, session.rules, samples=SAMPLES if is_ready else 0, preset=preset)
     for problem, unranked in left_out.items():
         show_notice(f"Not ranked beside {session.run_name}: {words.some(unranked)}. {problem}", "warning")
     return board
@@ -107,8 +109,18 @@ def _table(
         controls.slot("chosen"),
     )
     # As a style, since a table that is written anew loses its focus and its scrolling.
-    rows = ", ".join(f'[data-choice="{k}"]' for k, name in enumerate(board.table.index) if name in chosen)
-    lit = tag("style", Markup(f".ap-ranked tr:is({rows}) {{ background: var(--ap-lit); }}"))
+    lit = _style([k for k, name in enumerate(board.table.index) if name in chosen])
     panel(
         "ranking", layout, lambda _: Frame(slots={"chosen": lit} if len(frame) > 2 else {}), on_pick=on_pick
     )
+
+
+def _style(lit: list[int]) -> Markup:
+    """The table grows with the window. A compared row that is further down waits at its lower edge."""
+    rules = [f".ap-ranked .ap-rows {{ max-height: max({_HEIGHT}px, 62vh) !important; }}"]
+    rules += (
+        f'.ap-ranked tr[data-choice="{row}"] {{ background: var(--ap-lit); backdrop-filter: blur(2rem); '
+        f"position: sticky; bottom: calc({below} * (1lh + 0.6rem)); }}"
+        for below, row in enumerate(reversed(lit))
+    )
+    return tag("style", Markup(" ".join(rules)))

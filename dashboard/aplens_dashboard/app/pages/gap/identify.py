@@ -14,6 +14,7 @@ from aplens.protocols import COCO_THRESHOLDS, resolve
 from aplens_dashboard.app import custom, view
 from aplens_dashboard.app.pages import widgets
 from aplens_dashboard.app.pages.gap.bridge import start_of
+from aplens_dashboard.app.pages.header import link_to
 from aplens_dashboard.app.pages.messages import progress_bar, show_heading
 from aplens_dashboard.app.pages.tables import show_table
 from aplens_dashboard.app.session import SAME_FILES, Session
@@ -28,8 +29,9 @@ _LONG_TEXT, _MOST_TEXT = 4000, 8000
 
 def show(session: Session) -> None:
     below = (
-        "Type it as it was printed, or paste the output of pycocotools or Ultralytics. Every preset and "
-        "figure is tried, and then common changes. More numbers leave fewer chance matches. "
+        "Type it as it was printed, or paste the output of pycocotools, Ultralytics, MMDetection or "
+        "Detectron2. Every preset and figure is tried, and then common changes. More numbers leave fewer "
+        "chance matches. "
         f"Of a long log, only the last results are kept, up to {_MOST_TEXT:,} characters."
     )
     show_heading("Which evaluator printed this number?", below)
@@ -49,6 +51,9 @@ def show(session: Session) -> None:
         return
     about = session.about(protocol=None, size=None, geometry=None, against=other if second else None)
     _show_rows("matches", matches.HEADER, matches.rows(), about)
+    if matches.advice:
+        st.html(tag("div", matches.advice))
+        link_to(session, "data", "Add their files on the Data page")
     chosen = _show_way_on(session, matches)
     if rows := matches.fit_rows(chosen):
         _show_rows(
@@ -155,6 +160,4 @@ def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
         choices |= {custom.PREFIX + rule: None for rule in RULES}
         choices |= {custom.PREFIX + rule: custom.written(rule, getattr(rules, rule)) for rule in edits}
         choices |= {"protocol" if way.ends_at_match else "from": custom.CUSTOM, "base": match.preset}
-        if not other and match.preset == session.protocol:  # the change is then all of the gap
-            choices["protocol"] = match.preset
     return choices
