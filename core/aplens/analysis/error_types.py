@@ -50,7 +50,7 @@ class ErrorTypes:
         kind: for each detection, the number of its error, or -1 for none.
         partner: for each detection, the object that its error is about, or -1.
         missed: for each object, whether no detection finds it, even with its class or its place put right.
-        fixed: (kinds, classes) the AP with one kind of error put right.
+        as_tidecv: whether the tidecv package's three quirks are followed.
 
     Example:
         >>> errors = aplens.error_types(data)
@@ -63,7 +63,12 @@ class ErrorTypes:
     kind: Ints
     partner: Ints
     missed: Flags
-    fixed: Floats
+    as_tidecv: bool
+
+    @property
+    def fixed(self) -> Floats:
+        """(kinds, classes) the AP with one kind of error put right."""
+        return _fixed(self.matches.data, self.matches.protocol, self.as_tidecv)
 
     def rows(self, kind: int, label: int | None = None) -> Ints:
         """Where one kind of error was made.
@@ -225,11 +230,13 @@ def error_types(data: Dataset, iou: float = 0.5, protocol: str | Protocol | None
         protocol = own
     result = evaluate(data, "tide" if protocol is None else protocol, iou)
     matches = result.matches_at()
-    return ErrorTypes(matches, result.ap_by_threshold[0], *_split(data, matches.protocol, protocol is None))
+    kind, partner, missed, _ = _split(data, matches.protocol, protocol is None)
+    return ErrorTypes(matches, result.ap_by_threshold[0], kind, partner, missed, protocol is None)
 
 
 @cached(keep=2)
-def _split(data: Dataset, rules: Protocol, as_tidecv: bool) -> tuple[Ints, Ints, Flags, Floats]:
+def _split(data: Dataset, rules: Protocol, as_tidecv: bool) -> tuple[Ints, Ints, Flags, Ints]:
+    """`kind`, `partner`, `missed`, and the errors that a fix would make true positives."""
     matches = Matches(data, rules)
     kind, partner = _classify(matches, as_tidecv)
 
@@ -239,7 +246,12 @@ def _split(data: Dataset, rules: Protocol, as_tidecv: bool) -> tuple[Ints, Ints,
     fixable = order[((kind == WRONG_CLASS) | (kind == LOCALISATION))[order]]
     fixable = fixable[(unfound & matches.findable_objects)[partner[fixable]]]
     best_fix = pick(fixable, best_rows(partner[fixable], data.detections.score[fixable], len(unfound)), -1)
-    missed, new_tp = unfound & (best_fix < 0), best_fix[best_fix >= 0]
+    return kind, partner, unfound & (best_fix < 0), best_fix[best_fix >= 0]
+
+
+@cached(keep=8)
+def _fixed(data: Dataset, rules: Protocol, as_tidecv: bool) -> Floats:
+    matches, (kind, partner, missed, new_tp) = Matches(data, rules), _split(data, rules, as_tidecv)
 
     def ap_without(error: int) -> Floats:
         rows = new_tp[kind[new_tp] == error]
@@ -250,7 +262,7 @@ def _split(data: Dataset, rules: Protocol, as_tidecv: bool) -> tuple[Ints, Ints,
         # TIDE fixes a miss by leaving the object out, which gains nothing in a class with no true positive.
         never_found = _never_found(matches)
         fixed[MISSED, never_found] = _ap_of_finding(matches, missed)[never_found]
-    return kind, partner, missed, fixed
+    return fixed
 
 
 def _classify(matches: Matches, as_tidecv: bool) -> tuple[Ints, Ints]:

@@ -11,6 +11,7 @@ from aplens._util import words
 from aplens._util.arrays import Floats, Ints, mean_of_defined
 from aplens._util.caching import cached
 from aplens._util.errors import InputError
+from aplens._util.threads import in_parallel
 from aplens.analysis.cases import Cases
 from aplens.analysis.diagnosis.advice import Advice, advice_for
 from aplens.analysis.diagnosis.narrowing import alone, with_rivals
@@ -227,8 +228,11 @@ class _Errors(NamedTuple):
 @cached(keep=32)
 def _errors(data: Dataset, rules: Protocol, label: int) -> _Errors:
     near = with_rivals(evaluate(data, rules), label)
-    each = (error_types(near.data, iou, near.protocol) for iou in rules.thresholds)
-    gains, counts = zip(
-        *((errors.per_class.iloc[label], errors.counts(label)) for errors in each), strict=True
-    )
+
+    def at(iou: float) -> tuple[Floats, list[int]]:
+        errors = error_types(near.data, iou, near.protocol)
+        return np.maximum(errors.fixed - errors.ap, 0)[:, label], errors.counts(label)
+
+    first, *others = rules.thresholds  # the first prepares what all share
+    gains, counts = zip(at(first), *in_parallel(at, others, len(near.data.detections)), strict=True)
     return _Errors(np.array(gains), np.array(counts))

@@ -71,7 +71,13 @@ def _after_each(data: Dataset, rules: Protocol, settings: tuple[NMS, ...]) -> Fl
             replace(data, detections=data.detections.take(~dropped)), rules
         ).map
 
-    return np.array(in_parallel(after, list(_dropped(data, settings)), len(data.detections)))
+    # Often several settings drop the same detections.
+    keys = [dropped.tobytes() for dropped in _dropped(data, settings)]
+    distinct = dict(zip(keys, _dropped(data, settings), strict=True))
+    results = dict(
+        zip(distinct, in_parallel(after, list(distinct.values()), len(data.detections)), strict=True)
+    )
+    return np.array([results[key] for key in keys])
 
 
 @cached(keep=1)

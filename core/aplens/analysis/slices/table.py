@@ -6,6 +6,7 @@ import pandas as pd
 from aplens._util import words
 from aplens._util.errors import InputError
 from aplens._util.progress import tracked
+from aplens._util.threads import in_parallel
 from aplens.analysis.slices.scores import Scores, scores_of
 from aplens.analysis.slices.weak import beyond_noise, confirmed
 from aplens.data import Dataset
@@ -16,6 +17,7 @@ from aplens.protocols.protocol import IoU, Protocol
 
 _COLUMNS = {"images": int, "objects": int} | dict.fromkeys(["map", "low", "high", "rest", "by_class"], float)
 MOST_SHOWN = 30  # on a page or in a terminal
+_AT_ONCE = 4
 _FLAGS = {"weak": bool, "only_class_mix": bool}
 # A gap is put down to the mix of classes if it is this wide, and no more than this share of it is left.
 _LEAST_GAP, _MOST_LEFT = 0.02, 1 / 3
@@ -66,11 +68,12 @@ def slices(
     )
     suspects, largest = beyond_noise(whole), set(np.argsort(-counts, kind="stable")[:most].tolist())
     parts = {k: Slice(found.name, found.values[k]) for k in np.flatnonzero(counts).tolist()}
-    rows = {}
-    for k, part in tracked(list(parts.items()), "Scoring the slices"):
-        is_weak = part in suspects and confirmed(whole, part) is not None
-        if is_weak or k in largest:
-            rows[part.value] = _row(scores_of(whole, part), is_weak)
+    weak = {k for k, part in parts.items() if part in suspects and confirmed(whole, part)}
+    listed, rows = [k for k in parts if k in weak or k in largest], {}
+    for first in tracked(range(0, len(listed), _AT_ONCE), "Scoring the slices"):
+        batch = listed[first : first + _AT_ONCE]
+        scores = in_parallel(lambda k: scores_of(whole, parts[k]), batch, len(data.detections))
+        rows |= {parts[k].value: _row(own, k in weak) for k, own in zip(batch, scores, strict=True)}
     index, types = pd.Index(list(rows), dtype=object, name=found.name), _COLUMNS | _FLAGS
     table = pd.DataFrame(list(rows.values()), index, list(types)).astype(types)
     table.attrs["unlisted"] = len(parts) - len(rows)
