@@ -12,6 +12,7 @@ from aplens._util.arrays import (
     Floats,
     Ints,
     best_rows,
+    inverse,
     mean_of_defined,
     offsets,
     pick,
@@ -270,10 +271,13 @@ def _classify(matches: Matches, as_tidecv: bool) -> tuple[Ints, Ints]:
     pairs = pairs.take(matches.counted_objects[pairs.object])
     same = data.detections.label[pairs.detection] == data.objects.label[pairs.object]
 
-    def nearest(rows: Flags) -> tuple[Floats, Ints]:
-        among = pairs.take(rows)
-        best = best_rows(among.detection, among.iou, len(data.detections))
-        return pick(among.iou, best, 0.0), pick(among.object, best, -1)
+    # Most detections overlap nothing, so only the others are tested.
+    rows = np.flatnonzero(present(pairs.detection, len(data.detections)))
+    position = inverse(rows, len(data.detections))[pairs.detection]
+
+    def nearest(among: Flags) -> tuple[Floats, Ints]:
+        best = best_rows(position[among], pairs.iou[among], len(rows))
+        return pick(pairs.iou[among], best, 0.0), pick(pairs.object[among], best, -1)
 
     (same_iou, same_object), (other_iou, other_object) = nearest(same), nearest(~same)
     if as_tidecv:
@@ -281,14 +285,19 @@ def _classify(matches: Matches, as_tidecv: bool) -> tuple[Ints, Ints]:
     else:
         is_error, falls_short = matches.having(Verdict.FP), ~matches.passes(same_iou)
     tests = {
-        NO_ERROR: ~is_error,
+        NO_ERROR: ~is_error[rows],
         LOCALISATION: (same_iou >= BACKGROUND_IOU) & falls_short,
         WRONG_CLASS: matches.passes(other_iou),
         DUPLICATE: matches.passes(same_iou),
         BACKGROUND: np.maximum(same_iou, other_iou) <= BACKGROUND_IOU,
     }
-    kind = np.select(list(tests.values()), list(tests), BOTH).astype(np.int8)
-    return kind, np.where((kind == WRONG_CLASS) | (kind == BOTH), other_object, same_object)
+    kind, partner = (
+        np.where(is_error, np.int8(BACKGROUND), np.int8(NO_ERROR)),
+        np.full(len(is_error), -1, np.int32),
+    )
+    kind[rows] = own = np.select(list(tests.values()), list(tests), BOTH)
+    partner[rows] = np.where((own == WRONG_CLASS) | (own == BOTH), other_object, same_object)
+    return kind, partner
 
 
 def meanings_of(matches: Matches) -> dict[str, str]:

@@ -47,11 +47,10 @@ def influence(data: Dataset, rules: Protocol) -> Influence:
     objects = np.append(listed.candidates.object, np.int32(-1))  # so that no pair gives no object
     for threshold in rules.thresholds:
         reason, pair = matcher.match(threshold)
-        found[objects[pair[reason == Reason.MATCHED.value]]] += 1
         order = accumulator.tie_order(reason)
         unlisted = accumulator.unlisted_fp, accumulator.unlisted_fp_start
         counts = _Counts(reason[order], objects[pair[order]], listed.position, listed.start, *unlisted)
-        listed_cost[order] += _add_threshold(frozen(counts), credit, support, burden)
+        listed_cost[order] += _add_threshold(frozen(counts), found, credit, support, burden)
 
     ranked_cost = _from_each_on(burden, ranking.start) * (matcher.unmatched == Reason.LOW_IOU.value)
     ranked_cost[listed.position] = listed_cost
@@ -67,7 +66,7 @@ def influence(data: Dataset, rules: Protocol) -> Influence:
 
 
 @compiled
-def _add_threshold(counts: _Counts, credit: Floats, support: Floats, burden: Floats) -> Floats:
+def _add_threshold(counts: _Counts, found: Floats, credit: Floats, support: Floats, burden: Floats) -> Floats:
     """Returns the listed detections' costs. `burden` gets, at each TP, what any FP before it costs there.
 
     Each true positive is credited with the precision at its peak: the highest point from it on.
@@ -88,6 +87,7 @@ def _add_threshold(counts: _Counts, credit: Floats, support: Floats, burden: Flo
             if reason[k] == Reason.MATCHED:
                 peak = k if peak < 0 or precision[k] >= precision[peak] else peak
                 peak_of[peak] += 1
+                found[objects[k]] += 1
                 credit[objects[k]] += precision[peak]
                 support[objects[k]] -= (1 - precision[peak]) / ranked_before[peak]  # its own share
 
