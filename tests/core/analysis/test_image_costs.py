@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import aplens
-import aplens_samples as samples
 from tests.simulate import awkward_pair, load, with_checked_classes
+from tests.tasks import TASKS
 
 HERE, THERE = [10, 10, 40, 40], [100, 100, 40, 40]
 
@@ -50,16 +50,9 @@ def test_the_costs_add_up_to_what_is_lacking(seed, protocol):
         assert costs.table(name)["cost"].sum() == pytest.approx(1 - ap)
 
 
-@pytest.mark.parametrize(
-    ("files", "options"),
-    [
-        ((samples.SCENES_TRUTH, samples.DETECTOR_A), {"masks": True}),
-        ((samples.POSES_TRUTH, samples.POSES_A), {"keypoints": True}),
-        ((samples.ORIENTED_TRUTH, samples.ORIENTED_A), {}),
-    ],
-)
-def test_every_geometry(files, options):
-    costs = aplens.image_costs(aplens.load(*files, **options))
+@pytest.mark.parametrize(("convert", "options"), TASKS)
+def test_every_geometry(convert, options):
+    costs = aplens.image_costs(load(*convert(*awkward_pair(1, images=12)), **options))
     assert costs.table()["cost"].sum() == pytest.approx(1 - costs.result.map)
 
 

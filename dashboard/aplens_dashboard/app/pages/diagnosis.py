@@ -81,7 +81,9 @@ def _confusions(found: Diagnosis) -> None:
 def _weak_parts(found: Diagnosis) -> None:
     if not found.objects:
         return
-    show_heading("Sizes and slices")
+    show_heading(
+        "Sizes and slices", "As in COCO, a size ignores false positives of other sizes, and shares its edges."
+    )
     rows = [
         (size, f"only {objects}" if objects < FEW_OBJECTS else f"{objects:,}", words.percent(ap))
         for size, objects, ap in found.sizes.itertuples()
