@@ -1,8 +1,11 @@
 import csv
+import shutil
+from pathlib import Path
 
 import pytest
 
 import aplens
+import aplens_samples as samples
 from tests.browser.test_errors_page import download_csv
 
 
@@ -80,3 +83,32 @@ def test_a_link_names_a_class_and_a_kind(visit, scenes):
     visitor.choose("Show", "other class")
     assert [int(row["rank"]) for row in download_csv(visitor)] == cats.of_kind("other class").rank.tolist()
     visit("errors?errors=Label+suspects&suspects.class=yeti").sees("There is no class “yeti” here")
+
+
+def test_ticks_and_typed_thresholds_stay_with_their_own_upload(visit, tmp_path):
+    def ticked():
+        visitor.go("Errors")
+        visitor.press("Label suspects")
+        return visitor.page.locator("[data-stat=Ticked]").inner_text()
+
+    def threshold():
+        visitor.press("What to ship")
+        return visitor.page.get_by_role("textbox", name="Confidence threshold").input_value()
+
+    visitor = visit("data?from=yolo11")
+    visitor.upload(samples.SCENES_TRUTH, samples.DETECTOR_A)
+    assert (ticked(), threshold()) == ("0", "0.3965")
+    visitor.type("Confidence threshold", "0.6")
+    ticked()
+    visitor.page.get_by_role("checkbox").first.check()
+    visitor.rest()
+    visitor.go("Data")
+    visitor.upload(Path(shutil.copy(samples.SCENES_TRUTH, tmp_path / "other.json")), samples.DETECTOR_A)
+    assert (ticked(), threshold()) == ("0", "0.3965")
+    ticked()
+    visitor.page.get_by_role("checkbox").nth(1).check()
+    visitor.rest()
+    visitor.press("Untick all")
+    visitor.go("Data")
+    visitor.take_for("gt.json", "Ground truth")
+    assert (ticked(), threshold(), "from=yolo11" in visitor.page.url) == ("1", "0.6", True)

@@ -362,14 +362,11 @@ def test_a_second_ground_truth_without_runs_of_its_own_takes_the_firsts(workspac
     assert list(workspace.runs) == ["predictions", "predictions on converted.json"]
 
 
-@pytest.mark.parametrize(
-    ("file", "title"), [("gt.json", "the second ground truth"), ("theirs.json", "theirs.json")]
-)
-def test_two_pipelines_runs_of_one_name_are_told_apart_by_their_ground_truths(workspace, file, title):
+def test_two_pipelines_runs_of_one_name_are_told_apart(workspace):
     drop(workspace, TRUTH, RUN)
-    drop(workspace, {file: TRUTH["gt.json"]}, OTHER_RUN)
+    drop(workspace, TRUTH, OTHER_RUN)
     workspace.change(lambda files: files.with_role(files.having(Role.TRUTH)[0], Role.SECOND_TRUTH))
-    assert list(workspace.runs) == ["predictions", f"predictions on {title}"]
+    assert list(workspace.runs) == ["predictions", "their predictions"]
 
 
 def test_a_label_that_a_remark_names_is_not_given_again(workspace):

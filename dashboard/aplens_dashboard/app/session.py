@@ -90,6 +90,14 @@ class Session:
         """Raises InputError while the visitor's own files lack something."""
         return SAMPLES[self.sample] if self.sample else self.workspace.files.source
 
+    def own(self, name: str) -> str:
+        """The view's name for work on this dataset, such as ticks. Each upload has names of its own.
+
+        Back restores a view but not the list of files, so a shared name would pass it to another dataset.
+        """
+        truths = self.workspace.files.having(Role.TRUTH, Role.RANKING)
+        return f"{name}.{truths[0].number}" if not self.sample and truths and truths[0].drop else name
+
     @property
     def link(self) -> dict[str, str]:
         """The view, for another page. It says when it is about uploads, which may not last."""

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from aplens import InputError
 from aplens.analysis.image_costs import image_labels
+from aplens.protocols import preset_name
 from aplens_dashboard.app import view
 from aplens_dashboard.app.session import ALL_CLASSES, SAME_FILES, Session
 
@@ -53,4 +54,8 @@ def _unmet_choices(session: Session) -> list[str]:
         name: session.known(name, "class", classes, ALL_CLASSES) for name in ("image.class", "suspects.class")
     }
     shown["image"] = session.known("image", "image", image_labels(session.data), "")
-    return [name for name, value in shown.items() if view.text(name) not in ("", value)]
+    asked = {name: view.text(name) for name in shown}
+    for name in ("protocol", "from"):
+        with suppress(InputError):  # it may be a framework's name
+            asked[name] = preset_name(asked[name])
+    return [name for name, value in shown.items() if asked[name] not in ("", value)]

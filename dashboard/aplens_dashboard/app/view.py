@@ -40,6 +40,7 @@ ABOUT_DATA = (
     "image.least",
     "image.box",
     "scores",
+    "ticked",
     "ship.score",
     "suspects.class",
     "suspects.page",

@@ -1,5 +1,6 @@
 """The list of a browser's own files, each with what it is taken for."""
 
+import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,8 @@ from aplens.loading import Node, locate, one_size, with_yaml
 from aplens_dashboard.panels.option_names import OPTION_LABELS
 from aplens_dashboard.sources import Source
 
-_serial_numbers = count()
+# Links hold them, and must not be taken for those of another start.
+_serial_numbers = count(random.randrange(10**6))
 
 
 class Role(Enum):
@@ -249,17 +251,18 @@ class FileList:
 
 
 def _by_name_beside(runs: Sequence[Entry], first: Mapping[str, Node]) -> dict[str, Node]:
-    """Without a number that only tells one from a run in `first`: `Source` adds its ground truth instead."""
+    """Beside "results" in `first`, "their results" reads better than "results (2)"."""
     names = {entry.run_name: entry.node for entry in runs}
-    plain = {re.sub(r" \(\d+\)$", "", name): node for name, node in names.items()}
-    return plain if len(plain) == len(names) and plain.keys() - names.keys() <= first.keys() else names
+    plain = {name: re.sub(r" \(\d+\)$", "", name) for name in names}
+    theirs = {f"their {own}" if own in first else name: names[name] for name, own in plain.items()}
+    return theirs if len(theirs) == len(names) else names
 
 
 def _told_apart(entry: Entry, labels: set[str]) -> Entry:
     """Many are called gt.json or predictions.json. The label that it gets is added to `labels`."""
     numbered = (f"{entry.label} ({k})" for k in count(2))
     label = next(
-        own for own in chain([entry.label], numbered) if own not in labels or entry.role not in SIDES
+        own for own in chain([entry.label], numbered) if own not in labels or entry.role is Role.UNUSED
     )
     labels.add(label)
     return replace(entry, label=label)

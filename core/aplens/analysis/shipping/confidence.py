@@ -104,20 +104,19 @@ class Thresholds:
             figures = {"mean F1": "the classes' mean F1"}
             if self.precision is not None:
                 figures = {"recall": "recall", "precision": "precision"}
+            shown = {name: list(map(words.percent, totals[column])) for column, name in figures.items()}
             return ", and ".join(
-                f"{name} from {' to '.join(map(words.percent, totals[column]))}"
-                for column, name in figures.items()
+                f"leaves {name} at {one}" if one == each else f"takes {name} from {one} to {each}"
+                for name, (one, each) in shown.items()
             )
 
-        text = f"A threshold for each class, in place of one, takes {change(self.totals)}. "
+        text = f"A threshold for each class, in place of one, {change(self.totals)}. "
         text += "Tuned ones look too good on the very data that they are tuned on"
         if len(self.matches.data.images) > 1:
             aside = (
                 " and with none set by hand" if "hand" in (self.overall_chosen_by, *self.chosen_by) else ""
             )
-            text += (
-                f": tuned on half of the images, tried on the others{aside}, it takes {change(self.held_out)}"
-            )
+            text += f": tuned on half of the images, tried on the others{aside}, it {change(self.held_out)}"
         if len(few := objects[(objects > 0) & (objects < FEW_OBJECTS)]):
             of_all = f"{len(few):,} of {words.count(len(objects[objects > 0]), 'class')}"
             text += (

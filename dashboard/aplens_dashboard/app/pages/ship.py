@@ -23,7 +23,6 @@ from aplens_dashboard.panels.tables import Columns, table_markup
 
 _AIMS = {"best F1": None} | {f"{share}% precision": share / 100 for share in (80, 90, 95, 99)}
 _SHARES = ["precision", "recall", "F1", "F1 at one threshold"]
-_BY_HAND = ("ship.score", "scores", "score")
 
 
 def aim_box() -> None:
@@ -44,7 +43,7 @@ def _choices(session: Session) -> dict[str, Any]:
     by_class = {name: threshold for name, threshold in _by_hand(session).items() if name in labels}
     return {
         "precision": _AIMS[view.one_of("aim", _AIMS)],
-        "overall": _number("ship.score"),
+        "overall": _number(session.own("ship.score")),
         "by_class": by_class,
     }
 
@@ -52,13 +51,13 @@ def _choices(session: Session) -> dict[str, Any]:
 def by_hand_with(session: Session, threshold: float | None = None) -> dict[str, str | None]:
     """The change of view that sets the chosen class's threshold, and keeps the others."""
     own = _by_hand(session) | ({} if threshold is None else {session.class_name: threshold})
-    return {"score": None, "scores": json.dumps(own, separators=(",", ":")) if own else None}
+    return {"score": None, session.own("scores"): json.dumps(own, separators=(",", ":")) if own else None}
 
 
 def _by_hand(session: Session) -> dict[str, float]:
     """`scores` has them by class, and `score` is that of the chosen class."""
     try:
-        own = msgspec.json.decode(view.text("scores", "{}"), type=dict[str, float])
+        own = msgspec.json.decode(view.text(session.own("scores"), "{}"), type=dict[str, float])
     except msgspec.DecodeError:
         session.notices["scores"] = (
             "The classes' thresholds in this link cannot be read, so they are left out."
@@ -91,22 +90,23 @@ def show(session: Session) -> None:
         )
 
     def remember(new: Values) -> None:
-        view.choose({f"ship.{name}": value for name, value in new.items()})
+        view.choose({session.own(f"ship.{name}"): value for name, value in new.items()})
 
     panel("shipping", one.layout(), draw, {"score": chosen.overall}, remember)
     with st.container(horizontal=True, vertical_alignment="center"):
         hint = "All the thresholds and any stricter NMS that gains, with what they were computed on."
         look: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore", "help": hint}
         st.download_button("Thresholds as JSON", exported, "thresholds.json", "application/json", **look)
-        if any(map(view.text, _BY_HAND)):
+        by_hand = session.own("ship.score"), session.own("scores"), "score"
+        if any(map(view.text, by_hand)):
             hint = "Forget the thresholds that you have set by hand."
-            st.button("Tune all again", on_click=view.choose, args=(dict.fromkeys(_BY_HAND),), help=hint)
+            st.button("Tune all again", on_click=view.choose, args=(dict.fromkeys(by_hand),), help=hint)
     _by_class(session, chosen)
     _nms(session)
 
 
 def _by_class(session: Session, chosen: Thresholds) -> None:
-    table = chosen.table
+    table = chosen.table.sort_values("objects", key=lambda objects: objects == 0, kind="stable")
     aimed_at = ["F1", "F1 at one threshold"] if chosen.precision is None else ["precision", "recall"]
     columns = Columns(_SHARES, shown=["class", "threshold", "objects", *aimed_at, "chosen by"])
     st.html(snippets.heading("One threshold for each class") + tag("div", chosen.summary()))

@@ -46,7 +46,7 @@ def show_filters(session: Session) -> None:
 
 
 def show(session: Session) -> None:
-    found, ticks = suspects(session.data, session.rules, session.iou), _ticks()
+    found, ticks = suspects(session.data, session.rules, session.iou), _ticks(session)
     listed = _filtered(session, found, ticks)
     pages = max(-(-len(listed) // _PAGE), 1)
     page = min(max(view.like(_PAGE_NUMBER, 1) - 1, 0), pages - 1)
@@ -64,8 +64,8 @@ def show(session: Session) -> None:
         return rows.assign(**maps(found, now))
 
     def remember(new: Values) -> None:
-        if len(now := after(_ticks(), new)) <= _MOST_TICKS:
-            view.choose({"ticked": _written(now)})
+        if len(now := after(_ticks(session), new)) <= _MOST_TICKS:
+            view.choose({session.own("ticked"): _written(now)})
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         counts = ", ".join(f"{count:,} {kind}" for kind, count in listed.counts.items() if count)
@@ -77,8 +77,12 @@ def show(session: Session) -> None:
                 counts,
             )
         )
-        look: dict[str, Any] = {"type": "tertiary", "disabled": not ticks, "help": "Back undoes it."}
-        st.button("Untick all", on_click=view.choose, args=({"ticked": None},), **look)
+        look: dict[str, Any] = {
+            "type": "tertiary",
+            "disabled": not ticks,
+            "help": "All of this dataset's. Back undoes it.",
+        }
+        st.button("Untick all", on_click=view.choose, args=({session.own("ticked"): None},), **look)
         of_class = "all classes" if _class(session) == ALL_CLASSES else _class(session)
         about = session.about(session.iou, shown=f"{_kind()}, {of_class}")
         download_csv("label-suspects", table, Columns(shares=["mAP now", "mAP if ticked"]), about)
@@ -112,8 +116,8 @@ def _filtered(session: Session, found: Suspects, ticks: Set[int]) -> Suspects:
     return found if _kind() == _ALL else found.of_kind(_kind())
 
 
-def _ticks() -> frozenset[int]:
-    written = re.findall(r"[A-Za-z0-9_-]{8}", view.text("ticked"))
+def _ticks(session: Session) -> frozenset[int]:
+    written = re.findall(r"[A-Za-z0-9_-]{8}", view.text(session.own("ticked")))
     return frozenset(int.from_bytes(base64.urlsafe_b64decode(key)) for key in written)
 
 
