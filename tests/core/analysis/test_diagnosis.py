@@ -141,7 +141,7 @@ def test_a_kind_that_costs_anything_has_its_cases(seed):
     for name in data.classes.labels:
         found = aplens.diagnose(data, name)
         assert found.counts == [len(found.cases(kind)) for kind in range(6)]
-        assert all(count for count, gain in zip(found.counts, found.lost, strict=True) if gain > 0)
+        assert all(count for count, gain in zip(found.counts, found.lost, strict=True) if gain > 0.0005)
 
 
 def test_the_diagnosis_and_the_export_name_the_same_mildest_nms():

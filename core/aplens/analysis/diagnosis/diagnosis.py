@@ -97,8 +97,15 @@ class Diagnosis:
         """How many `cases` each kind has."""
         return [int(self._by_threshold.counts[self._threshold_of(kind), kind]) for kind in range(len(KINDS))]
 
+    @property
+    def counted_at(self) -> dict[str, float]:
+        """The threshold of each kind's `cases`: `iou`, or where a kind costs most that is absent there."""
+        return {
+            name: self.result.protocol.thresholds[self._threshold_of(kind)] for kind, name in enumerate(KINDS)
+        }
+
     def cases(self, kind: int) -> Cases:
-        """The errors of one kind, at the threshold `iou` or, if it has none there, where it costs most.
+        """The errors of one kind, at its threshold in `counted_at`.
 
         Args:
             kind: its position in `lost`.
@@ -182,7 +189,7 @@ class Diagnosis:
     def _threshold_of(self, kind: int) -> int:
         gain, counts = (column[:, kind] for column in self._by_threshold)
         usual = self.result.protocol.thresholds.index(self.iou)
-        if counts[usual] or not counts.any():
+        if counts[usual] or not self.lost.iloc[kind] >= words.VISIBLE:
             return usual
         return int(np.lexsort((counts, np.nan_to_num(gain)))[-1])
 

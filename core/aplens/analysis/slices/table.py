@@ -69,7 +69,8 @@ def slices(
     suspects, largest = beyond_noise(whole), set(np.argsort(-counts, kind="stable")[:most].tolist())
     parts = {k: Slice(found.name, found.values[k]) for k in np.flatnonzero(counts).tolist()}
     weak = {k for k, part in parts.items() if part in suspects and confirmed(whole, part)}
-    listed, rows = [k for k in parts if k in weak or k in largest], {}
+    listed = [k for k in parts if k in weak or k in largest]
+    rows: dict[str, tuple[float, ...]] = {}
     for first in tracked(range(0, len(listed), _AT_ONCE), "Scoring the slices"):
         batch = listed[first : first + _AT_ONCE]
         scores = in_parallel(lambda k: scores_of(whole, parts[k]), batch, len(data.detections))

@@ -59,7 +59,10 @@ def _lost(session: Session, found: Diagnosis) -> None:
     at = f"{session.similarity} {words.thresholds(thresholds)}"
     below = "At any confidence. Each is fixed alone, so they need not add up. Click a bar for its pictures."
     if len(thresholds) > 1:
-        below += f" Gains are the mean over {at}; counts are at {found.iou:.2f}, for kinds that occur there."
+        others = "".join(
+            f", but “{kind}” at {iou:.2f}" for kind, iou in found.counted_at.items() if iou != found.iou
+        )
+        below += f" Gains are the mean over {at}. Counts are at {found.iou:.2f}{others}."
     show_heading("Where the rest is lost", below)
     bars = figures.error_bars.spec(found.lost, found.counts, "AP", meanings)
     title = f"{found.name}: AP {words.percent(found.ap, 2)} at {at}"
