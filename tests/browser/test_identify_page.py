@@ -47,7 +47,7 @@ def test_the_masks_of_uploads_are_tried_and_a_class_narrows_the_search(visit, sc
     ask(visitor, f"{value:.6f}")
     visitor.sees("of the masks, not of the boxes")
     visitor.press("See its waterfall")
-    wanted = {"from": "coco", "geometry": "masks", "figure": "AP50", "of": "cat", "at": "one", "iou": "0.50"}
+    wanted = {"from": "coco", "geometry": "masks", "figure": "AP50", "of": "cat"}
     assert wanted.items() <= view_of(visitor).items()
 
 

@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+import aplens
 import aplens_samples as samples
 from tests.browser.test_two_pipelines import headline, written
 from tests.pipelines import detector, ground_truth
@@ -17,7 +18,7 @@ def open_report(visitor, tmp_path):
     return page
 
 
-def test_the_gap_between_two_pipelines_is_the_pages(visit, tmp_path):
+def test_the_gap_between_two_pipelines_is_the_pages(visit, scenes, tmp_path):
     visitor = visit("differ?data=pipelines&from=yolov5&figure=AP50")
     paragraph, steps = headline(visitor), list(visitor.traces("waterfall").values())[1]["text"]
     page = open_report(visitor, tmp_path)
@@ -25,6 +26,8 @@ def test_the_gap_between_two_pipelines_is_the_pages(visit, tmp_path):
     expect(page.locator(".ap-verdict")).to_contain_text(paragraph)
     expect(page.locator(".ap-verdict")).to_be_in_viewport(ratio=1)
     assert page.locator("[data-figure]").first.evaluate("node => node.data[1].text") == steps
+    mine = aplens.evaluate(scenes, "yolov5").map  # under my own evaluator, not theirs
+    expect(page.locator("[data-stat=verdict]")).to_have_text(f"{100 * mine:.1f}")
 
 
 def test_two_ground_truths_of_other_images_still_give_a_report(visit, tmp_path):

@@ -4,6 +4,7 @@ import shlex
 import pytest
 from typer.testing import CliRunner
 
+import aplens
 import aplens_samples as samples
 from aplens_dashboard.cli.arguments import app
 from tests.pipelines import converted_sample
@@ -93,3 +94,12 @@ def test_without_a_match_the_next_step_is_their_files(numbers):
     answer = said(identify(*numbers, "--masks"))
     assert "Ask for the very results file and ground truth" in answer
     assert "THEIR_RESULTS --other-gt THEIR_GT --masks" in answer
+
+
+def test_with_their_files_at_hand_a_cut_of_my_own_is_held_against_my_own_number(scenes):
+    theirs = [str(samples.CONVERTED_RESULTS), "--other-gt", str(samples.CONVERTED_TRUTH)]
+    cut = aplens.evaluate(aplens.ScoreCut(0.3)(scenes)).map
+    gap = json.loads(identify(*theirs, f"{100 * cut:.4f}", "--json").stdout)["gap"]
+    assert f"{100 * cut:.2f} under COCO with" in gap
+    assert "29.14 under COCO" in gap
+    assert "THEIR_GT" not in said(identify(*theirs, "99.1234"))

@@ -187,7 +187,8 @@ def who_wins(data_a: Dataset, data_b: Dataset, name_a: str, name_b: str, size: S
             at = " or ".join(sorted(thresholds(won)))
             which = f"the {len(won)} presets at {data_a.similarity()} {at}, such as {won.index[0]}"
         elif len(won) > 4:
-            which = f"{len(won)} presets, such as {won.index[0]}"
+            at = words.thresholds(presets[won.index[0]].thresholds)
+            which = f"{len(won)} presets, such as {won.index[0]} at {data_a.similarity()} {at}"
         return f"{name} leads {margin(won)} points under {which}"
 
     return f"The winner depends on the protocol: {side(name_a, for_a)}; {side(name_b, for_b)}."

@@ -49,7 +49,7 @@ _RULES = {
     "score_floor": Rule(
         "select",
         "Confidence threshold",
-        "Only detections that score above it are evaluated.",
+        "Only detections that score above this threshold are evaluated.",
         "dropping low-scoring detections",
     ),
     "cap": Rule(

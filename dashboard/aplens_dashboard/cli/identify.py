@@ -67,8 +67,8 @@ def identify(
     command = gap = None
     if matches.advice:
         theirs = files._replace(other_gt=Path("THEIR_GT"), other_results=Path("THEIR_RESULTS"))
-        line = [*theirs.arguments, *_flags(data, options)]
-        blocks += [text(matches.advice), command_line(shlex.join(["aplens", "explain", *line]))]
+        line = ["aplens", "explain", *theirs.arguments, *_flags(data, options)]
+        blocks += [text(matches.advice), *([] if other else [command_line(shlex.join(line))])]
     with suppress(InputError):  # the match has no waterfall
         if best and matches:
             way = waterfall_of(best, runs)
@@ -101,7 +101,12 @@ def _fits(matches: Identification, best: Candidate) -> list[Any]:
     rows = matches.fit_rows(best)
     if not rows:
         return []
-    blocks = [text(f"Under {best.name}:"), table(matches.FIT_HEADER, rows[:_MOST_FITS], left=2)]
+    blocks = [
+        text(f"Under {best.name}:"),
+        table(
+            [name.replace("Value", "Value (0-100)") for name in matches.FIT_HEADER], rows[:_MOST_FITS], left=2
+        ),
+    ]
     if len(rows) > _MOST_FITS:
         blocks.append(text(f"--json also has the other {words.count(len(rows) - _MOST_FITS, 'row')}.", "dim"))
     return blocks
@@ -126,6 +131,7 @@ def _as_json(candidate: Candidate) -> dict[str, Any]:
 def _gap(runs: Mapping[str, Dataset], match: Candidate, way: Waterfall) -> str:
     """The two numbers of the match's waterfall, and its headline."""
     data, *others = (own.scored_as(match.geometry) for own in runs.values())
+    others = [] if way.is_on_one_run else others
     rules, names = match.protocol or match.preset, list(runs)
     start, end = (way.start, rules) if way.ends_at_match else (rules, way.end)
     bridge = aplens.explain(

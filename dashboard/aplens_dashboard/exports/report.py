@@ -195,6 +195,8 @@ def _numbers(runs: Mapping[str, Dataset], protocols: Mapping[str, Protocol], nam
         yield from (
             snippets.notice(note, "warning" if note == result.mismatch else "note") for note in result.notes
         )
+        if data.origin.slices:
+            yield snippets.heading("About all the data, not only the slice")
         yield joined(map(snippets.finding_text, aplens.check(data))) or tag(
             "p", "No mistakes were found in the files."
         )

@@ -157,14 +157,17 @@ def waterfall(bridge: Bridge, start: str, end: str, chosen: str | None = None) -
         return [first, *(_step_label(step, letters, bool(bridge.names)) for step in steps), last]
 
     x = axis(chart_text(bridge.figure), range=_span(levels, 0.3, 0.25), fixedrange=True)
+
+    def height(letters: int, margins: int) -> int:
+        lines = max(label.count("<br>") + 1 for label in names(letters))
+        return max(330, max(19 * lines + 12, 44) * len(levels) + margins)
+
     narrow = {
         "xaxis": {"range": _span(levels, 0.7, 0.7)},
         "yaxis": {"ticktext": names(22)},
-        "height": max(
-            330, (19 * max(label.count("<br>") + 1 for label in names(22)) + 12) * len(levels) + 130
-        ),
+        "height": height(22, 130),
     }
-    spec = chart([thread, bars, ends], x, rows_axis(names(40)), max(330, 44 * len(levels) + 110))
+    spec = chart([thread, bars, ends], x, rows_axis(names(40)), height(40, 150))
     return spec | when_narrow({"layout": narrow}, below=560)
 
 
@@ -292,7 +295,7 @@ def resamples(comparison: Comparison, name_a: str, name_b: str) -> Spec:
         | {"type": "rect", "x0": low, "x1": high, "fillcolor": faded(style.TEAL, 0.14), "line": {"width": 0}},
         tall | {"type": "line", "x0": 0, "x1": 0, "line": {"color": style.INK, "width": 1.5, "dash": "dot"}},
     ]
-    x = axis(range=_span([0, *edges], 0.2, 0.2))
+    x = axis(range=_span([0, *edges], 0.2, 0.2), ticklabelstandoff=8)  # clear of the other axis' 0
     x["title"] |= _lead_title(name_a, name_b, direction)
     label = note("no difference", 0, 1, yref="paper", yanchor="bottom")
     spec = chart([bars], x, axis("Resamples"), 380, shapes=shapes, annotations=[label], bargap=0.08)

@@ -225,11 +225,12 @@ def curves_together(curves: Mapping[str, Curve]) -> Spec:
     colours, labels = style.SERIES * len(curves), distinct_labels(curves, style.LEGEND_LETTERS)
     # Plotly puts a uid into CSS selectors, so it must hold none of a user's text.
     traces = [
-        raw_trace(curve, labels[k], colours[k]) | {"uid": f"run-{crc32(name.encode())}"}
+        raw_trace(curve, labels[k], colours[k]) | {"uid": f"run-{crc32(name.encode())}", "legendrank": k}
         for k, (name, curve) in enumerate(curves.items())
     ]
     height = 380 + style.LEGEND_ROW * max(len(curves) - 2, 0)
-    return pr_chart(traces, height=height) | when_saved({"layout": {"height": 380}})
+    on_top = [*traces[2:], *traces[:2]]  # the first two are those that are compared
+    return pr_chart(on_top, height=height) | when_saved({"layout": {"height": 380}})
 
 
 @figure

@@ -88,6 +88,8 @@ def about_pair(board: Leaderboard, name_a: str, name_b: str | None) -> list[str]
     presets = (resolve(name, None, a.data.geometry.key) for name in PRESETS)
     is_preset = any(own == rules.at(own.thresholds) for rules in presets)
     lead = "" if is_preset else "That is under rules of your own. "
+    if len(board.results) > 2:
+        lead += f"This is of {name_a} and {name_b} alone. "
     return [lead + who_wins(a.data, b.data, name_a, name_b, a.protocol.size)]
 
 

@@ -197,8 +197,7 @@ class Bridge:
         digits = _digits_for([self.gap, largest])
         digits, (gap, *sizes) = self._in_last_digits(parts, digits)
         models = next((step for step in self.steps if step.source == "detections"), None)
-        trailer = names[1] if self.gap < 0 else names[0]
-        causes = paragraph(gap, list(map(Part, parts, sizes)), digits, models, names, trailer)
+        causes = paragraph(gap, list(map(Part, parts, sizes)), digits, models, names)
         return f"{self.ends_line} {causes}"
 
     @property

@@ -41,11 +41,7 @@ def parts_of(steps: Sequence[Step]) -> list[list[Step]]:
     return list(parts.values())
 
 
-def paragraph(
-    gap: int, parts: Sequence[Part], digits: int, models: Step | None, names: Names, trailer: str
-) -> str:
-    """`trailer` is the one of `names` with the lower number."""
-
+def paragraph(gap: int, parts: Sequence[Part], digits: int, models: Step | None, names: Names) -> str:
     def points(size: int) -> str:
         return f"{abs(size) / 10**digits:.{digits}f}"
 
@@ -59,7 +55,9 @@ def paragraph(
     else:
         causes = f"The gap is {points(gap)} points" + (f": {shares}" if along else "")
     if against:
-        causes += f", although {trailer} gains " + _listed([f"{points(p.size)} from {p}" for p in against])
+        causes += "; the other way, " + _listed(
+            [f"{points(p.size)} {'come from' if p is against[0] else 'from'} {p}" for p in against]
+        )
     sentences = [f"{causes}."] if along or against else []
     size = next((part.size for part in parts if part.is_models), 0)
     return " ".join(

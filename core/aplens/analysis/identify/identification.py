@@ -162,6 +162,8 @@ class Identification(list[Candidate]):
         """What to ask for where nothing matches, or ""."""
         if self or not self._numbers:
             return ""
+        if any(group.first.pipeline for group in self.shown):
+            return "Neither pipeline gives it, so check that these are the very files behind it."
         return (
             "The number may be of other files, such as results exported with another cap or NMS. Ask for the "
             "very results file and ground truth behind it, and explain the gap between those and yours."

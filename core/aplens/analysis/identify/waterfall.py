@@ -18,6 +18,7 @@ class Waterfall(NamedTuple):
     end: str
     class_name: str | None  # as the first pipeline calls it
     ends_at_match: bool = False  # it is of the second pipeline
+    is_on_one_run: bool = False
 
 
 def waterfall_of(match: Candidate, runs: Mapping[str, Dataset], start: str = "", end: str = "") -> Waterfall:
@@ -28,10 +29,11 @@ def waterfall_of(match: Candidate, runs: Mapping[str, Dataset], start: str = "",
     if match.why_no_waterfall:
         raise InputError(match.why_no_waterfall)
     (name, data), *others = runs.items()
-    if not others:
+    # The user's own files under a changed rule give a number that is to be held against the user's own.
+    if not others or (match.pipeline == name and match.changes_rules):
         rivals = (end, next(iter(data.protocols)), "coco", *usual_gap(data))
         rival = _first_for(match, (own for own in rivals if own != match.preset or match.changes_rules))
-        return Waterfall(match.preset, rival, match.class_name)
+        return Waterfall(match.preset, rival, match.class_name, is_on_one_run=True)
     ((other_name, other),) = others
     if match.pipeline != other_name:
         return Waterfall(match.preset, _first_for(match, (end, *other.protocols, "coco")), match.class_name)

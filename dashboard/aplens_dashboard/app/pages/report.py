@@ -7,7 +7,7 @@ from functools import partial
 from aplens import InputError
 from aplens.analysis.tables import usual_protocols
 from aplens_dashboard.app.custom import CUSTOM
-from aplens_dashboard.app.pages.gap.bridge import asked_gap
+from aplens_dashboard.app.pages.gap.bridge import asked_gap, start_of
 from aplens_dashboard.app.pages.widgets import preset_behind
 from aplens_dashboard.app.session import Session
 from aplens_dashboard.exports.report import Choices, report
@@ -20,9 +20,12 @@ def report_writer(session: Session) -> Callable[[], str]:
     with suppress(InputError):  # the other run cannot be loaded, so the page has no answer either
         if session.other:
             pipelines = asked_gap(session.unnarrowed if session.has_two_truths else session)
+    protocol, rival = session.protocol, session.gap_start
+    if session.has_two_truths and start_of(session) != protocol:  # which is then the other side's evaluator
+        protocol, rival = rival, protocol
     choices = Choices(
-        session.protocol,
-        session.gap_start,
+        protocol,
+        rival,
         usual_protocols(session.data),
         session.protocols,
         session.iou,

@@ -9,7 +9,6 @@ import streamlit as st
 from aplens import PRESETS, Bridge, Dataset, Protocol, check, evaluate
 from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import tie_note
-from aplens.protocols import preset_title
 from aplens.protocols.protocol import SIZE_RANGES
 from aplens_dashboard import figures
 from aplens_dashboard.app import view
@@ -109,7 +108,7 @@ def show(session: Session) -> None:
     else:
         left, right = st.columns(2, gap="large")
         with left:
-            step = show_waterfall(bridge, preset_title(start), preset_title(end), about)
+            step = show_waterfall(bridge, *bridge.evaluators, about)
         with right:
             _evaluators(data, protocols, figure, (start, end), about)
     with headline, progress_bar():  # last, since it may wait for the bootstrap

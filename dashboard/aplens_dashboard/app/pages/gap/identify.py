@@ -53,7 +53,8 @@ def show(session: Session) -> None:
     _show_rows("matches", matches.HEADER, matches.rows(), about)
     if matches.advice:
         st.html(tag("div", matches.advice))
-        link_to(session, "data", "Add their files on the Data page")
+        if second is None:
+            link_to(session, "data", "Add their files on the Data page")
     chosen = _show_way_on(session, matches)
     if rows := matches.fit_rows(chosen):
         _show_rows(
@@ -139,7 +140,10 @@ def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
         match, runs, start_of(session) if session.other else session.protocol, session.protocol
     )
     rules, preset = match.protocol or Protocol(), resolve(match.preset, None, match.geometry)
-    if len(match.iou) == 1:
+    thresholds: dict[str, str | None]
+    if match.figure in ("AP50", "AP75"):  # the figure states its own, and the next one chosen has its usual
+        thresholds = {"at": None}
+    elif len(match.iou) == 1:
         thresholds = {"at": "one", "iou": words.threshold(match.iou[0])}
     else:
         thresholds = {"at": "ten" if match.iou == COCO_THRESHOLDS else "own"}
@@ -151,7 +155,7 @@ def _waterfall(session: Session, match: Candidate) -> dict[str, Any]:
         "geometry": match.geometry,
         "figure": match.figure,
         "of": way.class_name,
-        "other": other or SAME_FILES,
+        "other": SAME_FILES if way.is_on_one_run else other,
         "size": None,
         "rule": None,
         **thresholds,
