@@ -70,12 +70,12 @@ class Diagnosis:
         """The 95% interval of its AP over other such images, as for a slice. NaN with too few images."""
         return jackknife_interval(self._alone)
 
-    @property
+    @cached_property
     def others(self) -> Floats:
         """The other classes' mAP at each of the protocol's thresholds."""
         return mean_of_defined(np.delete(self.result.ap_by_threshold, self.label, axis=1), axis=1)
 
-    @property
+    @cached_property
     def iou(self) -> float:
         """The threshold at which it is furthest behind the other classes; failing that, the middle one."""
         ious = self.result.protocol.thresholds
@@ -87,12 +87,12 @@ class Diagnosis:
         """The confidence threshold of its counts: the one with the best F1 for the whole detector."""
         return thresholds(self.result.data, self.result.protocol, self.result.protocol.thresholds[0]).overall
 
-    @property
+    @cached_property
     def lost(self) -> pd.Series:
         """The AP that fixing each kind of error would gain, as the mean over the protocol's thresholds."""
         return pd.Series(mean_of_defined(self._by_threshold.gain, axis=0), list(KINDS))
 
-    @property
+    @cached_property
     def counts(self) -> list[int]:
         """How many `cases` each kind has."""
         return [int(self._by_threshold.counts[self._threshold_of(kind), kind]) for kind in range(len(KINDS))]
@@ -182,7 +182,7 @@ class Diagnosis:
             )
         return text
 
-    @property
+    @cached_property
     def _by_threshold(self) -> "_Errors":
         return _errors(self.result.data, self.result.protocol, self.label)
 
