@@ -144,7 +144,7 @@ FEATURES = {
     "check": (aplens.check, 2),
     "report": (write_report, 5),
     "identify": (lambda data: aplens.identify(data, "48.5"), None),
-    "error types": (aplens.error_types, None),
+    "error types": (lambda data: aplens.error_types(data).overall, None),
     "sweep": (aplens.sweep, None),
 }
 
