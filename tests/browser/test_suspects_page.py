@@ -1,6 +1,4 @@
 import csv
-import shutil
-from pathlib import Path
 
 import pytest
 
@@ -103,7 +101,8 @@ def test_ticks_and_typed_thresholds_stay_with_their_own_upload(visit, tmp_path):
     visitor.page.get_by_role("checkbox").first.check()
     visitor.rest()
     visitor.go("Data")
-    visitor.upload(Path(shutil.copy(samples.SCENES_TRUTH, tmp_path / "other.json")), samples.DETECTOR_A)
+    (tmp_path / "other.json").write_text(samples.SCENES_TRUTH.read_text().replace("scene-", "street-"))
+    visitor.upload(tmp_path / "other.json", samples.DETECTOR_A)
     assert (ticked(), threshold()) == ("0", "0.3965")
     ticked()
     visitor.page.get_by_role("checkbox").nth(1).check()
@@ -112,3 +111,9 @@ def test_ticks_and_typed_thresholds_stay_with_their_own_upload(visit, tmp_path):
     visitor.go("Data")
     visitor.take_for("gt.json", "Ground truth")
     assert (ticked(), threshold(), "from=yolo11" in visitor.page.url) == ("1", "0.6", True)
+
+    visitor.go("Data")  # as after a restart
+    visitor.press("Clear all")
+    visitor.press("Yes, clear")
+    visitor.upload(samples.SCENES_TRUTH, samples.DETECTOR_A)
+    assert ticked() == "1"

@@ -1,6 +1,7 @@
 """Ground truth and detections as columns: what every reader produces and the engine consumes."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ import numpy as np
 
 from aplens._util import words
 from aplens._util.arrays import Flags, Floats, Ints
+from aplens._util.caching import cached
 from aplens._util.columns import Columns
 from aplens._util.errors import InputError
 from aplens._util.files import Node
@@ -301,3 +303,10 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset {self.describe()}>"
+
+
+@cached(keep=1)
+def labelled_images_digest(data: Dataset) -> str:
+    """The same for every run on one ground truth, at every loading."""
+    names = sorted(data.images.names[k] for k in np.unique(data.objects.image))
+    return f"{zlib.crc32(repr(names).encode()):x}"

@@ -12,6 +12,7 @@ from streamlit.navigation.page import Page
 from aplens import PRESETS, RULES, Dataset, InputError, Matches, Protocol, Slice, evaluate, words
 from aplens.analysis.figure import MAP, Figure, figure_names
 from aplens.analysis.tables import first_class_with_curve, usual_gap
+from aplens.data.dataset import labelled_images_digest
 from aplens.data.fields import find_field
 from aplens.geometry import GEOMETRIES
 from aplens.protocols import COCO_THRESHOLDS, IoU, SizeRange, describe, name_note, preset_name, resolve
@@ -91,12 +92,15 @@ class Session:
         return SAMPLES[self.sample] if self.sample else self.workspace.files.source
 
     def own(self, name: str) -> str:
-        """The view's name for work on this dataset, such as ticks. Each upload has names of its own.
+        """The view's name for work on this dataset, such as ticks. For uploads, their images decide it.
 
-        Back restores a view but not the list of files, so a shared name would pass it to another dataset.
+        Back restores a view but not the list of files, so one name for all would pass it to another dataset.
         """
-        truths = self.workspace.files.having(Role.TRUTH, Role.RANKING)
-        return f"{name}.{truths[0].number}" if not self.sample and truths and truths[0].drop else name
+        if self.sample or not any(
+            truth.drop for truth in self.workspace.files.having(Role.TRUTH, Role.RANKING)
+        ):
+            return name
+        return f"{name}.{labelled_images_digest(self.data.whole)}"
 
     @property
     def link(self) -> dict[str, str]:

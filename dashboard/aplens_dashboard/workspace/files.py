@@ -1,6 +1,5 @@
 """The list of a browser's own files, each with what it is taken for."""
 
-import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,8 +13,7 @@ from aplens.loading import Node, locate, one_size, with_yaml
 from aplens_dashboard.panels.option_names import OPTION_LABELS
 from aplens_dashboard.sources import Source
 
-# Links hold them, and must not be taken for those of another start.
-_serial_numbers = count(random.randrange(10**6))
+_serial_numbers = count()
 
 
 class Role(Enum):
