@@ -448,3 +448,19 @@ def test_a_run_of_other_images_is_set_aside_even_if_its_classes_cannot_be_joined
     drop(workspace, TRUTH, RUN)
     listed = drop(workspace, {"named/kitchen.txt": "pot 10 10 50 50", "named/hall.txt": "coat 10 10 50 50"})
     assert ("predictions.json", "Not used") in listed
+
+
+def test_taking_their_ground_truth_for_mine_and_back_leaves_my_runs_mine(workspace):
+    drop(workspace, SMALL_TRUTH, SMALL_RUN)  # an earlier dataset, which stays in the list
+    drop(workspace, TRUTH, RUN)
+    drop(workspace, {"theirs.json": TRUTH["gt.json"]}, {"yours.json": OTHER_RUN["predictions.json"]})
+    [theirs] = workspace.files.having(Role.TRUTH)
+
+    def take_for(role):
+        workspace.change(lambda files: files.with_role(theirs, role))
+        return [(entry.label, entry.role) for entry in workspace.files.entries]
+
+    before = take_for(Role.SECOND_TRUTH)
+    assert list(workspace.runs) == ["predictions", "yours"]
+    take_for(Role.TRUTH)
+    assert take_for(Role.SECOND_TRUTH) == before

@@ -174,7 +174,10 @@ class FileList:
         set_aside = [e for e in self.entries if e.superseded and e.superseded.role is Role.RESULTS]
         if own := [e for e in set_aside if e.superseded and e.superseded.beside == truth.number]:
             return own
-        return self.having(Role.RESULTS) if set_aside and self.having(Role.TRUTH) == [truth] else []
+        # Else those in use are its own only if it pushed out a ground truth whose runs went with that.
+        pushed_out = {e.number for e in self.entries if e.superseded and e.superseded.unless == truth.number}
+        has_rival_runs = any(e.superseded and e.superseded.beside in pushed_out for e in set_aside)
+        return self.having(Role.RESULTS) if has_rival_runs and self.having(Role.TRUTH) == [truth] else []
 
     def with_returned(self, may_return: Callable[[Superseded], bool]) -> Self:
         """As far as there is room for them."""
