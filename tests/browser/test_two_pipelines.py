@@ -6,6 +6,7 @@ import re
 from playwright.sync_api import expect
 
 import aplens
+from aplens.protocols import preset_title
 from tests.pipelines import detector, edited, exported, ground_truth
 
 
@@ -93,3 +94,13 @@ def test_a_figures_size_is_the_size_that_all_pages_share(visit):
     visitor.go("Why do they differ?")
     visitor.choose("Figure", "AP75")
     assert "size=" not in visitor.page.url
+
+
+def test_choosing_their_evaluator_leaves_mine(visit):
+    visitor = visit("differ?data=pipelines")
+    box = visitor.page.get_by_role("combobox", name="To", exact=True)
+    box.click()
+    box.fill("voc2012")
+    visitor.page.get_by_role("option", name=preset_title("voc2012"), exact=True).click()
+    visitor.rest()
+    assert "for mine under COCO, and" in headline(visitor)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from aplens.analysis.diagnosis.diagnosis import Diagnosis
 
 _WORTH_TRYING = 0.005
+_USUAL_LOWEST_SCORE = 0.05
 _TIMES_USUAL = 4  # of an image with any such error
 
 
@@ -93,7 +94,8 @@ def _for_misses(diagnosis: "Diagnosis") -> str:
     data = diagnosis.result.data
     if not (data.detections.label == diagnosis.label).any():
         return "The results have no detection of this class: check that the model knows it, and add examples"
-    return "Add examples like the missed ones, or export with a lower score cut"
+    may_be_cut = data.detections.score.min() > _USUAL_LOWEST_SCORE
+    return "Add examples like the missed ones" + (", or export with a lower score cut" if may_be_cut else "")
 
 
 def _weak_slices(diagnosis: "Diagnosis") -> Iterator[Advice]:

@@ -112,11 +112,9 @@ class Thresholds:
 
         text = f"A threshold for each class, in place of one, {change(self.totals)}. "
         text += "Tuned ones look too good on the very data that they are tuned on"
-        if len(self.matches.data.images) > 1:
-            aside = (
-                " and with none set by hand" if "hand" in (self.overall_chosen_by, *self.chosen_by) else ""
-            )
-            text += f": tuned on half of the images, tried on the others{aside}, it {change(self.held_out)}"
+        is_all_tuned = "hand" not in (self.overall_chosen_by, *self.chosen_by)  # or the two would not compare
+        if is_all_tuned and len(self.matches.data.images) > 1:
+            text += f": tuned on half of the images and tried on the others, it {change(self.held_out)}"
         if len(few := objects[(objects > 0) & (objects < FEW_OBJECTS)]):
             of_all = f"{len(few):,} of {words.count(len(objects[objects > 0]), 'class')}"
             text += (

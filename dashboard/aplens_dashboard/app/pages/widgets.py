@@ -81,7 +81,15 @@ def preset_behind(session: Session, protocol: str) -> str:
     return session.base if protocol == CUSTOM else protocol
 
 
-def preset_box(name: str, value: str, label: str, options: Iterable[str], hint: str | None = None) -> None:
+def preset_box(
+    name: str,
+    value: str,
+    label: str,
+    options: Iterable[str],
+    hint: str | None = None,
+    keeps: Mapping[str, str] | None = None,
+) -> None:
+    """`keeps` has choices that would otherwise follow this one."""
     options = sorted(options, key=lambda own: own != CUSTOM)  # or it would hide at the end of a long list
     refused = f"refused {name}"
 
@@ -93,7 +101,7 @@ def preset_box(name: str, value: str, label: str, options: Iterable[str], hint: 
         except InputError as error:
             st.session_state[refused] = str(error)
         else:
-            view.choose({name: typed})
+            view.choose({**(keeps or {}), name: typed})
 
     if refusal := st.session_state.pop(refused, None):
         current().notices[refused] = f"{refusal} “{label}” is still {preset_title(value)}."
@@ -102,9 +110,9 @@ def preset_box(name: str, value: str, label: str, options: Iterable[str], hint: 
     bound(st.selectbox, f"view {name}", value, store, label, options, **look)
 
 
-def protocol_box(session: Session, label: str = "Protocol") -> None:
+def protocol_box(session: Session, label: str = "Protocol", keeps: Mapping[str, str] | None = None) -> None:
     hint = "The evaluator whose rules decide which detections are true positives. All pages share it."
-    preset_box("protocol", session.protocol, label, session.protocols, hint)
+    preset_box("protocol", session.protocol, label, session.protocols, hint, keeps)
 
 
 def class_box(session: Session) -> None:

@@ -25,7 +25,7 @@ from aplens_dashboard.panels import snippets
 def _controls(session: Session, start: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.preset_box("from", start, "From", session.protocols)
-        widgets.protocol_box(session, "To")
+        widgets.protocol_box(session, "To", {"from": view.text("from", start)} if session.other else None)
         _other_box(session)
         if not session.figure.fixes_threshold:
             hint = "With each evaluator's own thresholds, their difference is one more step."
