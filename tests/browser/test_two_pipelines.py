@@ -6,7 +6,6 @@ import re
 from playwright.sync_api import expect
 
 import aplens
-from aplens.protocols import preset_title
 from tests.pipelines import detector, edited, exported, ground_truth
 
 
@@ -98,9 +97,5 @@ def test_a_figures_size_is_the_size_that_all_pages_share(visit):
 
 def test_choosing_their_evaluator_leaves_mine(visit):
     visitor = visit("differ?data=pipelines")
-    box = visitor.page.get_by_role("combobox", name="To", exact=True)
-    box.click()
-    box.fill("voc2012")
-    visitor.page.get_by_role("option", name=preset_title("voc2012"), exact=True).click()
-    visitor.rest()
+    visitor.choose_preset("To", "voc2012")
     assert "for mine under COCO, and" in headline(visitor)

@@ -7,7 +7,7 @@ from aplens.protocols import name_note, preset_title
 
 
 def typed_into(visitor, label, text):
-    box = visitor.page.get_by_role("combobox", name=label).first
+    box = visitor.page.get_by_role("combobox", name=label, exact=True)
     box.click()
     box.press("Control+a")
     box.press_sequentially(text)

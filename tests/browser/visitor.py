@@ -59,15 +59,15 @@ class Visitor:
         self.page.locator("button:visible").filter(has_text=text).first.click()
         self.rest()
 
-    def choose(self, label, option):
-        box = self.page.get_by_role("combobox", name=label).first
+    def choose(self, label, option, exact=False):
+        box = self.page.get_by_role("combobox", name=label, exact=exact).first
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         self.rest()
 
     def choose_preset(self, label, name):
-        self.choose(label, preset_title(name))
+        self.choose(label, preset_title(name), exact=True)  # "To" is also in "More tools"
 
     def upload(self, *paths):
         """Some files, or one folder."""
